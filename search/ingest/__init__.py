@@ -1,0 +1,1 @@
+"""Deciding what to fetch and what each outcome means for the store."""

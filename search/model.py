@@ -1,0 +1,177 @@
+"""The values that travel round the crawl loop. Times are seconds since the epoch."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class State(StrEnum):
+    """Where a URL stands."""
+
+    INDEXED = "indexed"
+    QUEUED = "queued"
+    HUB = "hub"
+    NOINDEX = "noindex"
+    DUPLICATE = "duplicate"
+    MOVED = "moved"
+    GONE = "gone"
+    FAILING = "failing"
+    REJECTED = "rejected"
+    ROBOTS = "robots"
+    OUT_OF_SCOPE = "out_of_scope"
+    BLOCKED = "blocked"
+    UNKNOWN = "unknown"
+
+
+class Role(StrEnum):
+    """Why a URL is fetched."""
+
+    PAGE = "page"
+    FEED = "feed"
+    SITEMAP = "sitemap"
+    PROBE = "probe"  # A made-up URL, fetched to learn what the host's "not found" page looks like.
+    KEY = "key"  # An IndexNow key file: its body is compared with the key and nothing is extracted.
+
+
+class Via(StrEnum):
+    """How a link was found."""
+
+    PAGE = "page"
+    FEED = "feed"
+    SITEMAP = "sitemap"
+    NEWS_SITEMAP = "news sitemap"
+    ADVERT = "advert"  # A feed or sitemap named by <link rel=alternate> or by robots.txt.
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """An absolute URL found on a page or in a feed or sitemap. The frontier normalises it and checks its scope."""
+
+    url: str
+    text: str = ""
+    via: Via = Via.PAGE
+    role: Role = Role.PAGE
+    date: float | None = None  # The publication time that a feed or sitemap gives.
+    modified: float | None = None  # Its `updated` or `lastmod`.
+    rule: int | None = None  # The position of the spider's Rule that found it.
+    refused: str = ""  # Why the spider does not follow it (nofollow, no Rule), as a sentence.
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    """The right to fetch one URL, with all that the fetch needs."""
+
+    id: int
+    token: int  # Tells this lease from every other one of the URL, so that a late or repeated outcome is ignored.
+    url: str
+    source: str
+    role: Role = Role.PAGE
+    root: bool = False  # A start URL, feed or root sitemap, or where one redirects to.
+    depth: int = 0
+    rule: int | None = None
+    referrer: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    listed: float | None = None  # The date from a feed or sitemap, for a page that states none.
+    listed_title: str = ""  # The headline from a feed or news sitemap.
+    is_entry: bool = False  # A feed or news sitemap lists it, which is good evidence of an article.
+
+
+@dataclass(slots=True)
+class Document:
+    """The text and metadata of one page or file."""
+
+    url: str
+    text: str
+    title: str = ""
+    type: str = "html"  # html, pdf, docx, odt or text
+    language: str | None = None  # ISO 639-1
+    published: float | None = None
+    authors: list[str] = field(default_factory=list)
+    description: str = ""
+    headings: list[str] = field(default_factory=list)
+    alt: list[str] = field(default_factory=list)  # Images' alt text.
+    main: str = ""  # The text without menus and footers, where `text` has them. Duplicates are judged on it.
+    meta: dict[str, str] = field(default_factory=dict)
+    canonical: str | None = None
+    paywalled: bool = False
+    noarchive: bool = False
+    nosnippet: bool = False
+
+
+class Verdict(StrEnum):
+    """What a fetched body turned out to be."""
+
+    DOCUMENT = "document"
+    HUB = "hub"
+    NOINDEX = "noindex"
+    REJECTED = "rejected"  # Junk, a type we do not keep, or dropped by a pipeline: a stored copy leaves the results.
+    OBSTACLE = "obstacle"  # A wall, a challenge, an empty shell or a failed parser: a stored copy stays as it is.
+
+
+@dataclass(slots=True)
+class Reading:
+    """What extraction made of a body."""
+
+    verdict: Verdict
+    reason: str = ""  # A sentence, for every verdict but DOCUMENT.
+    document: Document | None = None  # Also set for HTML that is not indexed: traps and changes are told by its text.
+    role: Role = Role.PAGE  # FEED or SITEMAP when the content is one.
+    links: list[Link] = field(default_factory=list)  # Feed and sitemap entries, and advertised feeds.
+    nofollow: str = ""  # The page rule that forbids following the page's links, as a sentence.
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """A response as it is archived. The body has no transfer or content encoding; the headers hold no cookies."""
+
+    url: str
+    body: bytes
+    headers: tuple[tuple[str, str], ...] = ()
+    status: int = 200
+
+    def header_values(self, name: str) -> list[str]:
+        return [value for key, value in self.headers if key.lower() == name.lower()]
+
+    def header(self, name: str) -> str | None:
+        return next(iter(self.header_values(name)), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Fingerprint:
+    """What duplicates are found by."""
+
+    digest: str  # Of the title and text, whatever their white space.
+    bands: tuple[int, ...]  # MinHash bands: near-identical texts share at least one.
+
+
+class Result(StrEnum):
+    """What one lease brought."""
+
+    PAGE = "page"
+    NOT_MODIFIED = "not modified"
+    MOVED = "moved"
+    GONE = "gone"  # 404 or 410.
+    DISALLOWED = "disallowed"  # By robots.txt.
+    REFUSED = "refused"  # By us: a limit, a type we do not read, an address we do not connect to.
+    FAILED = "failed"  # After the retries: any other status, a time-out, DNS, TLS.
+    POSTPONED = "postponed"  # Not tried, and no fault of the URL: its host is paused or the crawl is ending.
+
+
+@dataclass(slots=True)
+class Outcome:
+    """The one end of a lease."""
+
+    lease: Lease
+    result: Result
+    fetched: float
+    status: int | None = None
+    reason: str = ""  # A sentence that names the rule, header, status or limit. It holds no URL, so errors add up.
+    ip: str | None = None
+    page: Page | None = None
+    reading: Reading | None = None  # Set for every PAGE but a key file.
+    links: list[Link] = field(default_factory=list)  # Found by the spider. Those of the reading are added to them.
+    fingerprint: Fingerprint | None = None  # The frontier computes it where it is missing.
+    target: str | None = None  # Where a MOVED URL leads.
+    permanent: bool = False
+    pause_until: float | None = None  # Lease nothing more on this host before then.
+    pause_asked: bool = False  # The host asked for the pause (Retry-After), so later crawls keep it too.

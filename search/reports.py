@@ -1,0 +1,101 @@
+"""What a vertical says about its URLs, sources and archive. The fields are those of the commands' JSON."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from typing import overload
+
+from search.model import State
+
+
+@overload
+def moment(seconds: float) -> datetime: ...
+@overload
+def moment(seconds: None) -> None: ...
+def moment(seconds: float | None) -> datetime | None:
+    """A stored time as users get it: in UTC, to the second."""
+    return None if seconds is None else datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=int(seconds))
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """Why a URL is, or is not, in the results."""
+
+    url: str
+    state: State
+    reason: str
+    target: str | None = None  # The other URL of a `moved` or `duplicate`.
+    source: str | None = None
+    referrer: str | None = None
+    depth: int | None = None
+    status: int | None = None
+    failures: int = 0  # Fetches in a row that failed: above 0, the site is not answering for this page.
+    first_seen: datetime | None = None
+    last_fetch: datetime | None = None
+    next_fetch: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Day:
+    day: date
+    fetched: int
+    added: int
+
+
+@dataclass(frozen=True, slots=True)
+class SourceStatus:
+    name: str
+    kind: str
+    documents: int
+    states: dict[str, int]
+    errors: dict[str, int]  # The commonest reasons for failing or rejected URLs, with their counts.
+    last_crawl: datetime | None
+    last_success: datetime | None
+    days: tuple[Day, ...]  # The last 30, oldest first.
+    mirrors: dict[str, str]  # Each mirror host with its original.
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    name: str
+    engine: str
+    documents: int
+    sources: tuple[SourceStatus, ...]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """One title and text that a page has had."""
+
+    fetched: datetime
+    title: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A stored document, which need not be searchable any more."""
+
+    id: int
+    url: str
+    title: str
+    text: str
+    published: datetime | None
+    language: str | None
+    source: str | None
+    authors: tuple[str, ...]
+    type: str
+    description: str
+    meta: dict[str, str]
+    searchable: bool
+    paywalled: bool
+    noarchive: bool
+    nosnippet: bool
+    length: int
+    status: int | None
+    host: str
+    ip: str | None
+    first_seen: datetime
+    fetched: datetime
+    changed: datetime

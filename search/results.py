@@ -1,0 +1,33 @@
+"""What a search returns. The fields are those of the JSON."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    url: str
+    title: str
+    snippet: str
+    source: str | None
+    language: str | None
+    published: datetime | None
+    score: float
+    copies: tuple[str, ...] = ()  # The other matching documents of its story.
+    highlights: tuple[tuple[int, int], ...] = ()  # Where the matches start and end in `snippet`.
+    type: str = "html"
+    paywalled: bool = False
+    noarchive: bool = False
+    id: int = 0  # Stays the same through edits and moves.
+    story: int = 0  # Shared by a story's copies.
+    explanation: dict[str, float] | None = None  # The parts of the score, if asked for.
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    query: str
+    total: int  # Matching documents, before folding.
+    hits: tuple[Hit, ...]
+    suggestion: str | None = None
+    stories: int = 0  # Hits on all pages together, after folding: `offset` counts these.
+    counts: dict[str, dict[str, int]] = field(default_factory=dict)  # By source, site, language, type and month.

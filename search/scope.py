@@ -1,0 +1,132 @@
+"""The one place that decides whether a URL may enter a vertical, and whose it is."""
+
+import fnmatch
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from search import urls
+from search.model import Role, State
+from search.patterns import Pattern, first_match, host_or_pattern
+from search.vertical import Source, Vertical
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """The source that takes a URL, or the state and the sentence with which it is refused."""
+
+    source: str | None = None
+    state: State = State.QUEUED
+    reason: str = ""
+
+
+class Scope:
+    """Takes normal URLs. `removed` holds the patterns that the owner has removed, which act like `block`."""
+
+    def __init__(self, vertical: Vertical, removed: Iterable[str] = ()) -> None:
+        self._sources: dict[str, _SourceScope] = {
+            name: _SourceScope(source) for name, source in vertical.sources.items()
+        }
+        self._block = [host_or_pattern(text) for text in vertical.block]
+        self._removed = [host_or_pattern(text) for text in removed]
+        self._roots = {url: scope for scope in reversed(self._sources.values()) for url in scope.roots}
+        self._position = {name: position for position, name in enumerate(self._sources)}
+        self._open: list[_SourceScope] = [scope for scope in self._sources.values() if scope.source.open_web]
+        self._by_site: dict[str | None, list[_SourceScope]] = defaultdict(list)
+        for scope in self._sources.values():
+            for site in scope.sites:
+                self._by_site[site].append(scope)
+
+    def decide(self, url: str, finder: str | None = None, role: Role = Role.PAGE, *, listed: bool = False) -> Decision:
+        """Judge a link, redirect, entry or submission.
+
+        `finder` is the source that came upon it, and `listed` says that one of its feeds or sitemaps lists it.
+        """
+        if refusal := self.blocks(url):
+            return refusal
+        if len(url) > urls.MAX_URL_LENGTH:
+            return Decision(None, State.REJECTED, f"It is past the URL length limit of {urls.MAX_URL_LENGTH:,}.")
+        if root := self._roots.get(urls.key(url)):
+            return Decision(root.source.name)
+        own = self._sources.get(finder or "")
+        owner = own if own and role is not Role.PAGE else self._owner(url, own, listed)
+        if owner is None:
+            return _outside(f'No source includes it. To crawl it, add "{urls.folder(url)}*" to a source\'s include.')
+        if role is not Role.PROBE and (pattern := first_match(owner.exclude, url)):
+            return _outside(f'It matches the exclude pattern "{pattern.text}" of the source {owner.source.name}.')
+        address = urls.address(urls.hostname(url))
+        if address and not address.is_global and not self.names_host(url):
+            return _outside("It is at a private address, which is fetched only if the vertical file names the host.")
+        return Decision(owner.source.name)
+
+    def blocks(self, url: str) -> Decision | None:
+        if pattern := first_match(self._block, url):
+            return Decision(None, State.BLOCKED, f'It matches "{pattern.text}" in the block list.')
+        if pattern := first_match(self._removed, url):
+            return Decision(None, State.BLOCKED, f'The owner removed "{pattern.text}". `remove --lift` undoes that.')
+        return None
+
+    def names_host(self, url: str, source: str | None = None) -> bool:
+        """Whether the file (or one source) spells out the URL's host, on any port: its owner then vouches for it."""
+        host = urls.hostname(url).removeprefix("www.")
+        return any(scope.names(host) for scope in ([self._sources[source]] if source else self._sources.values()))
+
+    def names_server(self, url: str, source: str) -> bool:
+        """Whether a source spells out the URL's very host and port, as it must for its secrets to be sent there."""
+        return urls.server(url).removeprefix("www.") in self._sources[source].servers
+
+    def _owner(self, url: str, finder: "_SourceScope | None", listed: bool) -> "_SourceScope | None":
+        site = urls.server(url).removeprefix("www.")
+        candidates = [*self._by_site.get(site, ()), *self._by_site.get(None, ())]
+        for scope in sorted(candidates, key=lambda scope: self._position[scope.source.name]):
+            if scope.includes(url):
+                return scope
+        if finder and listed and not (finder.source.start or finder.source.include):
+            return finder
+        takers = [scope for scope in self._open if first_match(scope.everywhere, url)]
+        return finder if finder in takers else next(iter(takers), None)
+
+
+class _SourceScope:
+    def __init__(self, source: Source) -> None:
+        self.source: Source = source
+        self.roots = [urls.key(url) for url in (*source.start, *source.feeds, *source.sitemaps)]
+        self.exclude = [Pattern(text) for text in source.exclude]
+        patterns = [Pattern(text) for text in source.include]
+        self.everywhere = [pattern for pattern in patterns if pattern.is_everything]
+        self._include = [pattern for pattern in patterns if not pattern.is_everything]
+        self._prefixes = () if patterns else tuple(_default_prefix(url, source) for url in source.start)
+        spelled = [pattern.host.removeprefix("www.") for pattern in self._include if pattern.host]
+        self.servers = {urls.server(url).removeprefix("www.") for url in self.roots} | set(spelled)
+        self._hosts = {urls.hostname(f"http://{server}/") for server in self.servers}
+        # "*.corp.example" and "10.0.*" name hosts; "*.com" is the open web by another name.
+        self._families = [host for host in self._hosts if re.fullmatch(r"\*(\.[^.*]+){2,}|[\d.]+\*", host)]
+        self.sites = {prefix.partition("/")[0] for prefix in self._prefixes} | {
+            pattern.host.removeprefix("www.") if pattern.host and "*" not in pattern.host else None
+            for pattern in self._include
+        }
+
+    def includes(self, url: str) -> bool:
+        return _siteless(url).startswith(self._prefixes) or first_match(self._include, url) is not None
+
+    def names(self, host: str) -> bool:
+        return host in self._hosts or any(
+            fnmatch.fnmatchcase(host, family) and (family[0] == "*" or urls.address(host)) for family in self._families
+        )
+
+
+def _default_prefix(start: str, source: Source) -> str:
+    if source.kind == "news":
+        return _siteless(urls.origin(start) + "/")
+    # People leave the slash off a folder's name, and mean that folder and not its parent.
+    is_folder = "?" not in start and "." not in start.rpartition("/")[2]
+    return _siteless(start.removesuffix("/") + "/" if is_folder else urls.folder(start))
+
+
+def _siteless(url: str) -> str:
+    return url.partition("://")[2].removeprefix("www.")
+
+
+def _outside(reason: str) -> Decision:
+    return Decision(None, State.OUT_OF_SCOPE, reason)

@@ -1,0 +1,1 @@
+"""One SQLite file for each vertical: the truth from which everything else is derived."""

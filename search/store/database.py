@@ -1,0 +1,175 @@
+"""The SQLite file: opening it, migrating it, and short transactions from any thread or process."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib import resources
+from pathlib import Path
+from typing import Any, Self
+
+from search.errors import NotCrawledError, StoreError
+
+FORMAT_VERSION = 1
+FILE_NAME = "store.sqlite"
+_BUSY_SECONDS = 120
+_ADVICE = {
+    sqlite3.SQLITE_FULL: "the disk is full. Free some space and run the command again; nothing stored is lost",
+    sqlite3.SQLITE_IOERR: "the disk is full or failing. Free some space and run the command again",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check the permissions of the data folder",
+    sqlite3.SQLITE_READONLY: "cannot be written. Check the permissions of the data folder",
+    sqlite3.SQLITE_CORRUPT: "the store is damaged. Put a backup in its place",
+    sqlite3.SQLITE_NOTADB: "this is not a Searchbot store. Put a backup in its place, or move the file away",
+    sqlite3.SQLITE_BUSY: "another process has been writing to it for minutes. Stop that one and try again",
+}
+
+Row = sqlite3.Row
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+
+class Database:
+    """One vertical's store. Each thread gets its own connection, so it can be shared."""
+
+    def __init__(self, folder: Path, *, create: bool = False) -> None:
+        self.folder = folder
+        self.path = folder / FILE_NAME
+        self._connections: dict[threading.Thread, sqlite3.Connection] = {}
+        self._lock = threading.Lock()
+        try:
+            if create:
+                folder.mkdir(parents=True, exist_ok=True)
+            else:
+                self.path.stat()
+        except OSError as error:
+            if isinstance(error, FileNotFoundError) and not create:
+                raise NotCrawledError(f"{folder.name} has no data yet. Run: searchbot crawl {folder.name}") from None
+            raise StoreError(f"{folder}: {error.strerror}. The data folder must be a folder you may use.") from None
+        self.read_only = not os.access(folder, os.W_OK)
+        try:
+            self._migrate()
+        except BaseException:
+            self.close()
+            raise
+
+    def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
+        try:
+            return self._connection().execute(sql, parameters)
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error
+
+    def execute_many(self, sql: str, rows: Iterable[Parameters]) -> None:
+        try:
+            self._connection().executemany(sql, rows)
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error
+
+    def one(self, sql: str, parameters: Parameters = ()) -> Row | None:
+        rows = self.execute(sql, parameters).fetchall()
+        return rows[0] if rows else None
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        row = self.one(sql, parameters)
+        return row[0] if row else None
+
+    def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return [row[0] for row in self.execute(sql, parameters)]
+
+    @contextmanager
+    def transaction(self, *, write: bool = True) -> Iterator[None]:
+        """All or nothing; with `write=False`, one consistent view. Inside another transaction it joins that one."""
+        connection = self._connection()
+        if connection.in_transaction:
+            yield
+            return
+        self.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        try:
+            yield
+            self.execute("COMMIT")
+        except BaseException:
+            connection.rollback()
+            raise
+
+    def setting(self, key: str) -> Any:
+        return self.value("SELECT value FROM settings WHERE key = ?", (key,))
+
+    def set_setting(self, key: str, value: str | float | None) -> None:
+        self.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, value))
+
+    def next_change(self) -> int:
+        """A number above that of every earlier change. Call it inside the transaction that makes the change."""
+        return int(self.value("UPDATE settings SET value = value + 1 WHERE key = 'change' RETURNING value"))
+
+    def close(self) -> None:
+        with self._lock:
+            while self._connections:
+                self._connections.popitem()[1].close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _connection(self) -> sqlite3.Connection:
+        thread = threading.current_thread()
+        if connection := self._connections.get(thread):
+            return connection
+        with self._lock:
+            for ended in [other for other in self._connections if not other.is_alive()]:
+                self._connections.pop(ended).close()
+            self._connections[thread] = connection = self._connect()
+        return connection
+
+    def _connect(self) -> sqlite3.Connection:
+        # WAL needs a shared-memory file, which cannot be made in a read-only folder; "immutable" does without it.
+        at_rest = self.read_only and not self.path.with_name(FILE_NAME + "-wal").exists()
+        uri = self.path.absolute().as_uri() + ("?immutable=1" if at_rest else "?mode=ro" if self.read_only else "")
+        try:
+            connection = sqlite3.connect(uri, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+            connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768")
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error
+        connection.row_factory = sqlite3.Row
+        return connection
+
+    def _migrate(self) -> None:
+        """Run each folder of migrations/ that the store has not had, all in one transaction."""
+        if self._version() == FORMAT_VERSION:
+            return
+        from filelock import FileLock
+
+        if self.read_only:
+            raise StoreError(f"{self.folder}: cannot be written. Check the permissions of the data folder.")
+        # Turning WAL on fails at once, with no wait, when another process is doing the same.
+        with FileLock(self.folder / "migrate.lock"):
+            self.execute("PRAGMA journal_mode = WAL").fetchall()
+            with self.transaction():
+                for version in range(self._version() + 1, FORMAT_VERSION + 1):
+                    for statement in _statements(version):
+                        self.execute(statement)
+                    self.execute(f"PRAGMA user_version = {version}")
+
+    def _version(self) -> int:
+        version = int(self.value("PRAGMA user_version"))
+        if version > FORMAT_VERSION:
+            raise StoreError(
+                f"{self.path}: a newer Searchbot wrote this store (format {version}; this one reads up to "
+                f"{FORMAT_VERSION}). Upgrade Searchbot. The store is untouched."
+            )
+        return version
+
+    def _explained(self, error: sqlite3.DatabaseError) -> Exception:
+        advice = _ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+        return StoreError(f"{self.path}: {advice}.") if advice else type(error)(*error.args)
+
+
+def _statements(version: int) -> Iterator[str]:
+    """One at a time, because `executescript` would commit the transaction around them."""
+    statement = ""
+    for script in sorted((resources.files(__package__) / "migrations" / str(version)).iterdir(), key=str):
+        for line in script.read_text(encoding="utf-8").splitlines(keepends=True):
+            statement += line
+            if sqlite3.complete_statement(statement):
+                yield statement
+                statement = ""

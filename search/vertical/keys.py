@@ -1,0 +1,158 @@
+"""Every key of the vertical file, with its type and default."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from search.patterns import Pattern
+from search.vertical.values import (
+    AnyCase,
+    DailyHours,
+    HostsOrPatterns,
+    Languages,
+    OneOrMany,
+    Patterns,
+    Seconds,
+    Secret,
+    Strings,
+    Urls,
+)
+
+DAY = 86400.0
+NEWS_DEFAULTS = {"max_depth": 3, "max_pages": 500, "backfill": "7d"}
+
+Count = Annotated[int, Field(ge=1, le=10**12, strict=True)]
+Weight = Annotated[float, Field(ge=0, le=100, strict=True)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Select(Table):
+    """CSS selectors that override extraction."""
+
+    title: str | None = None
+    body: str | None = None
+    published: str | None = None
+    author: str | None = None
+
+    @field_validator("*")
+    @classmethod
+    def _is_css(cls, selector: str) -> str:
+        import cssselect
+
+        try:
+            cssselect.parse(selector)
+        except cssselect.SelectorError as error:
+            raise ValueError(f'"{selector}" is not a CSS selector: {error}') from error
+        return selector
+
+
+class Revisit(Table):
+    min: Seconds = 15 * 60.0
+    max: Seconds = 30 * DAY
+
+    @model_validator(mode="after")
+    def _is_a_range(self) -> Self:
+        if not 0 < self.min <= self.max < math.inf:
+            raise ValueError("min must be above zero and at most max (30d by default), and max cannot be endless")
+        return self
+
+
+class Auth(Table):
+    user: str
+    password: Secret
+
+
+class Ranking(Table):
+    """Multiples of the usual weights: 0 turns one off."""
+
+    recency: Weight = 1.0
+    links: Weight = 1.0
+
+
+class CrawlKeys(Table):
+    """The keys that stand at the top as the default for every source, or in a source."""
+
+    kind: Annotated[Literal["site", "news"], AnyCase] = "site"
+    exclude: Patterns = ()
+    types: Annotated[tuple[Annotated[Literal["html", "pdf", "docx", "odt", "text"], AnyCase], ...], OneOrMany] = ()
+    delay: Annotated[float, Field(ge=0, le=DAY, strict=True)] = 1.0
+    per_host: Annotated[int, Field(ge=1, le=32, strict=True)] = 1
+    load_share: Annotated[float, Field(gt=0, le=1, strict=True)] | None = None
+    robots: Annotated[Literal["obey", "ignore"], AnyCase] = "obey"
+    hours: DailyHours | None = None
+    time_limit: Seconds = math.inf
+    max_depth: Annotated[int, Field(ge=0, strict=True)] | None = None
+    max_pages: Count | None = None
+    max_per_host: Count | None = None
+    max_queue: Count = 1_000_000
+    strategy: Annotated[Literal["best", "breadth", "depth"], AnyCase] = "best"
+    backfill: Seconds = math.inf
+    revisit: Revisit = Field(default_factory=Revisit)
+    keep_gone: Seconds = 30 * DAY
+    keep_versions: Count = 20
+    ca_file: Path | None = None
+    headers: dict[str, str] = Field(default_factory=dict)
+    auth: Auth | None = None
+
+
+class Source(CrawlKeys):
+    """One publisher or site, with the vertical's and its kind's defaults filled in."""
+
+    name: str
+    start: Urls = ()
+    feeds: Urls = ()
+    sitemaps: Urls = ()
+    include: Patterns = ()
+    articles: Patterns = ()
+    select: Select = Field(default_factory=Select)
+    spider: str | None = None
+
+    @property
+    def open_web(self) -> bool:
+        return any(Pattern(text).is_everything for text in self.include)
+
+    @property
+    def follows_links(self) -> bool:
+        return bool(self.start or self.include) and self.max_depth != 0
+
+    @model_validator(mode="after")
+    def _has_somewhere_to_begin(self) -> Self:
+        if not (self.start or self.feeds or self.sitemaps):
+            raise ValueError('it needs somewhere to begin. Add start = ["https://..."], or feeds, or sitemaps')
+        return self
+
+
+class VerticalKeys(CrawlKeys):
+    """The file's top level, apart from `sources`."""
+
+    title: str = ""
+    contact: Annotated[str, Field(pattern=r"^[ -~]*$")] = ""
+    languages: Languages = ("en", "de")
+    engine: Annotated[Literal["whoosh", "tantivy"], AnyCase] = "whoosh"
+    block: HostsOrPatterns = ()
+    max_documents: Count | None = None
+    ranking: Ranking = Field(default_factory=Ranking)
+    submissions: Annotated[Literal["review", "open", "off"], AnyCase] = "review"
+    cors_origins: Strings = ()
+    password: Secret | None = None
+    scrapy: dict[str, Any] = Field(default_factory=dict)
+
+
+class Vertical(VerticalKeys):
+    """One collection: its settings and where it lives."""
+
+    name: str
+    path: Path
+    data: Path
+    sources: dict[str, Source]
+
+    def source(self, name: str | None) -> Source:
+        """The settings that hold for a source's documents, also where the file lacks it, as with imported ones."""
+        if name in self.sources:
+            return self.sources[name]
+        return Source.model_construct(name=name or "", **{key: getattr(self, key) for key in CrawlKeys.model_fields})

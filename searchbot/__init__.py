@@ -1,0 +1,1 @@
+"""Getting pages: the Scrapy project and the `searchbot` command."""

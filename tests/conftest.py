@@ -1,0 +1,145 @@
+"""Fixtures that let a test read as a user's story. The vertical under test is called "test"."""
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import tomlkit
+from hypothesis import HealthCheck, settings
+
+import search
+from search import vertical as verticals
+from tests.site import Site
+
+ROOT = Path(__file__).parent.parent
+SHARED_DATA = ROOT.parent / "shared" / "data"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+
+
+@dataclass
+class Clock:
+    offset: float = 0.0
+
+    def advance(self, seconds):
+        self.offset += seconds
+
+
+@pytest.fixture
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the public test sets are not in ../shared/data; docs/benchmarks.md says where to get them")
+    return SHARED_DATA
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty working folder, and no proxy."""
+    (tmp_path / "verticals").mkdir()
+    monkeypatch.setenv("SEARCHBOT_HOME", str(tmp_path))
+    for name in [name for name in os.environ if name.lower().endswith("_proxy") or name == "REDIS_URL"]:
+        monkeypatch.delenv(name)
+    return tmp_path
+
+
+@pytest.fixture
+def make_site():
+    sites = []
+
+    def make(*args, **kwargs):
+        sites.append(Site(*args, **kwargs))
+        return sites[-1]
+
+    yield make
+    for site in sites:
+        site.close()
+
+
+@pytest.fixture
+def site(make_site):
+    return make_site()
+
+
+@pytest.fixture
+def write_vertical(home):
+    """write_vertical(sources={"a": {"start": ...}}, engine=...) writes the file, with no delay, and loads it."""
+
+    def write(name="test", **keys):
+        (home / "verticals" / f"{name}.toml").write_text(tomlkit.dumps({"delay": 0, **keys}), encoding="utf-8")
+        return verticals.load(name)
+
+    return write
+
+
+@pytest.fixture
+def clock():
+    """The clock that commands see."""
+    return Clock()
+
+
+@pytest.fixture
+def start(home, clock):
+    """Starts `searchbot` as a process of its own, which is killed if it outlives the test."""
+    processes = []
+
+    def start(*arguments, **options):
+        program = ["-m", "tests.launch" if clock.offset else "searchbot"]
+        environment = {**os.environ, "TEST_CLOCK_OFFSET": str(clock.offset), "PYTHONPATH": str(ROOT)}
+        defaults = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": home}
+        command = [sys.executable, *program, *map(str, arguments)]
+        processes.append(subprocess.Popen(command, env=environment, encoding="utf-8", **defaults | options))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        if process.poll() is None:
+            process.kill()
+            process.wait()
+
+
+@pytest.fixture
+def searchbot(start):
+    """Runs `searchbot` to its end, checks the exit code, and gives its stdout and stderr."""
+
+    def run(*arguments, code=0):
+        process = start(*arguments)
+        stdout, stderr = process.communicate(timeout=150)
+        assert process.returncode == code, stderr
+        assert "Traceback" not in stderr, stderr
+        return subprocess.CompletedProcess(arguments, code, stdout, stderr)
+
+    return run
+
+
+@pytest.fixture
+def crawl(home, site, write_vertical, searchbot):
+    """Crawls the vertical. If there is none yet, or keys are given, it has one source that starts at `site`."""
+
+    def crawl(*, all=False, code=0, **keys):
+        if keys or not (home / "verticals" / "test.toml").exists():
+            write_vertical(sources={"site": {"start": site.url("/"), **keys}})
+        return searchbot("crawl", "test", *(["--all"] if all else []), code=code)
+
+    return crawl
+
+
+@pytest.fixture
+def find(home):
+    def find(query, **options):
+        with search.open("test") as vertical:
+            return [hit.url for hit in vertical.search(query, **{"limit": 1000, **options}).hits]
+
+    return find
+
+
+@pytest.fixture
+def why(home):
+    def why(url):
+        with search.open("test") as vertical:
+            return vertical.why(url)
+
+    return why
