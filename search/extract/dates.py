@@ -1,0 +1,52 @@
+"""Stated dates as seconds since the epoch. A time with no zone is taken as UTC."""
+
+import re
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+from search.model import Lease
+
+_CLOCK_SKEW = 15 * 60
+_FURTHEST_ZONE = 14 * 3600
+_ISO = re.compile(r"(\d{4})[-/](\d\d)[-/](\d\d)(?:(?:T| |, )(\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?(Z|[+-]\d\d:?\d\d)?)?")
+_RFC_822 = re.compile(r"(\w{3},? )?\d\d? \w{3} \d{4} \d\d:\d\d(:\d\d)?( [A-Z]+| [+-]\d{4})?")
+
+
+def stated(text: str | None, now: float) -> float | None:
+    """A date as machines write it: ISO 8601 or RFC 822."""
+    text = (text or "").strip()
+    try:
+        if _RFC_822.fullmatch(text):
+            return believable(parsedate_to_datetime(text), now)
+        if match := _ISO.match(text):
+            text = f"{match[1]}-{match[2]}-{match[3]}T{match[4] or '00:00'}{match[5] or ''}"
+        return believable(datetime.fromisoformat(text), now)
+    except ValueError:
+        return None
+
+
+def written(text: str, now: float) -> float | None:
+    """A date as people write it, in any language. It must name a day, a month and a year."""
+    if (moment := stated(text, now)) is not None:
+        return moment
+    if not re.search(r"\d{4}|\d\d?[./]\d\d?[./]\d\d", text):
+        return None
+    from dateparser.search import search_dates
+
+    settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"], "TIMEZONE": "UTC"}
+    if re.search(r"\d\.\s?\d\d?\.\s?\d\d", text):
+        settings["DATE_ORDER"] = "DMY"
+    found = search_dates(text[:200], settings=settings)
+    return believable(found[0][1], now) if found else None
+
+
+def believable(moment: datetime, now: float) -> float | None:
+    """None for the future, and for the placeholders that programs write where they know no date."""
+    latest = now + (_CLOCK_SKEW if moment.tzinfo else _FURTHEST_ZONE)
+    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return seconds if moment.year > 1700 and abs(seconds) > 86400 and seconds <= latest else None
+
+
+def listed(lease: Lease, now: float) -> float | None:
+    """The date from a feed or sitemap."""
+    return lease.listed if lease.listed is not None and lease.listed <= now + _CLOCK_SKEW else None
