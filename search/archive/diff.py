@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 Kind = Literal["same", "removed", "added"]
 
@@ -37,12 +37,14 @@ def word_diff(old: str, new: str) -> list[tuple[Kind, str]]:
 def _aligned(old: str, new: str, unit: re.Pattern[str], max_work: float) -> Iterator[tuple[str, str]]:
     """Each stretch of `old` with the stretch of `new` that stands in its place."""
     before, after = ([], []) if old == new else (unit.findall(old), unit.findall(new))
-    if not 0 < len(before) * len(after) <= max_work:
-        yield old, new
-        return
     # RapidFuzz compares a list's items by their hashes; small numbers are their own, so no two words collide.
     numbers = {token: number for number, token in enumerate(dict.fromkeys(before + after))}
-    steps = Levenshtein.opcodes([numbers[token] for token in before], [numbers[token] for token in after])
+    codes = [numbers[token] for token in before], [numbers[token] for token in after]
+    shared = Prefix.similarity(*codes) + Postfix.similarity(*codes)
+    if old == new or max(len(before) - shared, 0) * max(len(after) - shared, 0) > max_work:
+        yield old, new
+        return
+    steps = Levenshtein.opcodes(*codes)
     pairs = [("".join(before[s.src_start : s.src_end]), "".join(after[s.dest_start : s.dest_end])) for s in steps]
 
     def is_kept(position: int) -> bool:

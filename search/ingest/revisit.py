@@ -13,9 +13,11 @@ HOUR = 3600.0
 DAY = 24 * HOUR
 
 # The scale of all intervals: a page that nobody is shown and that changes this often is visited this often.
-_PACE = 3 * HOUR
+_PACE = 6 * HOUR
+# A page counts as this old when it appears, which puts a fresh article's first revisit as far ahead.
+_HEAD_START = 3 * HOUR
 # The time between changes that is assumed in a source with no history. It puts the first revisit one day ahead.
-_USUAL_LIFE = 8 * DAY
+_USUAL_LIFE = 4 * DAY
 # How many of a page's own changes its source's rate is worth.
 _PRIOR_CHANGES = 0.5
 
@@ -63,12 +65,12 @@ def next_visit(
     expected = _article_rate(history, now) if news else _site_rate(history, source_rate)
     pace = _PACE / (1 + popularity)
     # No schedule keeps up with a page that changes faster than its pace, so chasing it only wastes fetches.
-    interval = max(math.sqrt(pace / (expected + _seen_rate(history))), pace)
+    interval = math.sqrt(pace / (expected + min(_seen_rate(history), 1 / pace)))
     return now + min(max(interval, policy.min), policy.max)
 
 
 def _age(history: ChangeHistory, now: float) -> float:
-    return max(now - history.born, 0.0) + _PACE
+    return max(now - history.born, 0.0) + _HEAD_START
 
 
 def _seen_rate(history: ChangeHistory) -> float:
