@@ -1,0 +1,1 @@
+"""NewsSeeker: three made-up publishers on loopback, and the vertical that crawls them."""

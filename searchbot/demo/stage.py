@@ -1,0 +1,98 @@
+"""Setting the demo up in the working folder: its vertical file, and its publishers on the ports that the file names."""
+
+import contextlib
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+import filelock
+
+from search import vertical as verticals
+from search.errors import StoreError
+from searchbot.demo.server import HOST, PublisherServer
+from searchbot.demo.sites import PUBLISHERS
+
+NAME = "newsseeker"
+
+_TEMPLATE = (files(__package__) / f"{NAME}.toml").read_text(encoding="utf-8")
+_PORT = re.compile(rf"(?<={re.escape(HOST)}:)\d{{1,5}}")
+_PORTS_TO_TRY = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    name: str  # Of the vertical.
+    ports: Sequence[int]
+
+    @property
+    def origins(self) -> dict[str, str]:
+        return {publisher: f"http://{HOST}:{port}" for publisher, port in zip(PUBLISHERS, self.ports, strict=True)}
+
+    def is_edited(self) -> bool:
+        return self._mark.exists()
+
+    def edit_headline(self) -> None:
+        self._mark.touch()
+
+    def restore_headline(self) -> None:
+        self._mark.unlink(missing_ok=True)
+
+    @property
+    def _mark(self) -> Path:
+        """It lies with the data, so that the headline is edited once in the life of a store, whoever serves it."""
+        return _data(self.name) / "demo-headline-edited"
+
+
+@contextlib.contextmanager
+def staged() -> Iterator[Stage]:
+    """Runs the publishers, unless another demo in this folder already does."""
+    with contextlib.ExitStack() as stack:
+        try:
+            stage = _set_up(stack)
+        except OSError as error:
+            place = error.filename or verticals.home()
+            raise StoreError(f"{place}: {error.strerror}. Run the demo in a folder that you can write to.") from None
+        yield stage
+
+
+def _set_up(stack: contextlib.ExitStack) -> Stage:
+    names = itertools.chain([NAME], (f"{NAME}-{number}" for number in itertools.count(2)))
+    name, text = next((name, text) for name in names if (text := _text_if_ours(name)))
+    usual = Stage(name, [int(port) for port in _PORT.findall(text)])
+    path = verticals.path_of(name)
+    for folder in (path.parent, _data(name)):
+        folder.mkdir(parents=True, exist_ok=True)
+    try:
+        stack.enter_context(filelock.FileLock(_data(name) / "demo.lock", timeout=0))
+    except filelock.Timeout:
+        return usual
+    stage = Stage(name, [_start(stack, usual, position) for position in range(len(PUBLISHERS))])
+    if stage.ports[0] != usual.ports[0]:
+        stage.restore_headline()  # At a new address the article has no history yet.
+    if stage != usual or not path.exists():
+        ports = map(str, stage.ports)
+        path.write_text(_PORT.sub(lambda _: next(ports), _TEMPLATE), encoding="utf-8")
+    return stage
+
+
+def _start(stack: contextlib.ExitStack, usual: Stage, position: int) -> int:
+    """A publisher whose port is taken moves past the others' ports, so that they can stay where they are."""
+    spare = range(max(usual.ports) + 1, min(max(usual.ports) + _PORTS_TO_TRY, 2**16))
+    server = PublisherServer.on_first_free([usual.ports[position], *spare], PUBLISHERS[position], usual.is_edited)
+    return stack.enter_context(server).port
+
+
+def _text_if_ours(name: str) -> str | None:
+    """The demo's file as it stands or would be written, or None if the name belongs to the user."""
+    path = verticals.path_of(name)
+    if not path.exists():
+        return _TEMPLATE
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    return text if _PORT.sub("0", text) == _PORT.sub("0", _TEMPLATE) else None
+
+
+def _data(name: str) -> Path:
+    return verticals.home() / "data" / name
