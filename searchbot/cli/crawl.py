@@ -1,0 +1,41 @@
+"""searchbot crawl"""
+
+import importlib
+from typing import Annotated
+
+import typer
+
+
+def command(
+    name: Annotated[
+        str,
+        typer.Argument(metavar="NAME[.SOURCE]", help="The vertical, or the path of its file, or one of its sources."),
+    ],
+    everything: Annotated[bool, typer.Option("--all", help="Check every known URL now, due or not.")] = False,
+    follow: Annotated[bool, typer.Option("--follow", help="Keep running, and fetch pages as they come due.")] = False,
+    redis: Annotated[
+        str | None, typer.Option(metavar="URL", help="Fetch nothing here, and hand the work to `searchbot worker`s.")
+    ] = None,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show Scrapy's log.")] = False,
+) -> None:
+    """Fetch what is due and make it searchable. Ctrl-C stops, and the next crawl carries on.
+
+    Example: searchbot crawl news
+    """
+    from searchbot.target import Target
+
+    target = Target.named(name)
+    if redis:
+        coordinator = importlib.import_module("searchbot.cluster.coordinator")
+        coordinator.coordinate(target, redis, everything=everything, follow=follow, verbose=verbose)
+        return
+
+    from search.extract.process import Extractor
+
+    extractor = Extractor()  # Its child loads the parsers while this process loads Scrapy.
+    try:
+        from searchbot.launch import crawl
+
+        crawl(target, verbose=verbose, all=everything, follow=follow, extractor=extractor)
+    finally:
+        extractor.close()

@@ -1,0 +1,128 @@
+"""searchbot preview"""
+
+import textwrap
+from collections import defaultdict
+from datetime import UTC, datetime
+from typing import Annotated
+
+import typer
+
+from search import urls
+from search import vertical as verticals
+from search.errors import InputError, NotCrawledError, SearchbotError
+from search.ingest.owner import scope_of
+from search.model import Document, Link, Outcome, Result, Verdict, Via
+from search.scope import Scope
+from search.store.database import Database
+from search.vertical import Source, Vertical
+from searchbot.cli.output import Name, local_time, say
+from searchbot.fetch import fetch
+
+_SHOWN_CHARACTERS = 1500
+_SHOWN_LINKS = 40
+
+_VERDICTS = {
+    Verdict.DOCUMENT: "It would be stored and searchable.",
+    Verdict.HUB: "It is a hub: read for its links, and not searchable.",
+}
+
+
+def command(
+    name: Name,
+    url: Annotated[str, typer.Argument(metavar="URL", help="The page, feed or sitemap to fetch.")],
+    full: Annotated[bool, typer.Option("--full", help="Show all of the text and every link.")] = False,
+) -> None:
+    """Fetch one page and show what would be stored and which links would be followed. Nothing is stored.
+
+    Example: searchbot preview news https://www.example.org/2026/harbour-reopens
+    """
+    vertical, url = verticals.load(name), urls.typed(url)
+    scope = _scope(vertical)
+    source = _source_for(url, vertical, scope)
+    [outcome] = fetch(vertical, [url], source.name)
+    say(f"URL        {outcome.lease.url}" + (f" (redirected from {url})" if outcome.lease.url != url else ""))
+    say(f"Source     {source.name}")
+    if outcome.result in (Result.FAILED, Result.POSTPONED):
+        raise SearchbotError(f"It could not be fetched. {outcome.reason}")
+    say(f"Result     {_result(outcome, scope)}")
+    if (reading := outcome.reading) is None:
+        return
+    if reading.verdict is Verdict.DOCUMENT and reading.document:
+        _show_document(reading.document, full=full)
+    groups: dict[str, dict[str, None]] = defaultdict(dict)
+    for link in (*reading.links, *outcome.links):
+        refusal = link.refused or (reading.nofollow if link.via is Via.PAGE else "") or _refusal(link, source, scope)
+        groups[refusal][link.url] = None
+    _show_links(groups, full=full)
+
+
+def _scope(vertical: Vertical) -> Scope:
+    try:
+        with Database(vertical.data) as db:
+            return scope_of(vertical, db)
+    except NotCrawledError:
+        return Scope(vertical)
+
+
+def _source_for(url: str, vertical: Vertical, scope: Scope) -> Source:
+    decision = scope.decide(url)
+    # A source that has only feeds takes whatever they list, so the page may be one of its own.
+    listed = (scope.decide(url, name, listed=True).source for name in vertical.sources)
+    if name := decision.source or next(filter(None, listed), None):
+        return vertical.sources[name]
+    raise InputError(f"{url} would not be fetched. {decision.reason}")
+
+
+def _result(outcome: Outcome, scope: Scope) -> str:
+    if reading := outcome.reading:
+        return f"{_VERDICTS.get(reading.verdict, 'It would not be searchable.')} {reading.reason}".strip()
+    if outcome.target:
+        refusal = scope.decide(urls.normalise(outcome.target), outcome.lease.source).reason
+        return f"It redirects to {outcome.target}, which would not be fetched. {refusal}"
+    return f"It would not be searchable. {outcome.reason}"
+
+
+def _refusal(link: Link, source: Source, scope: Scope) -> str:
+    try:
+        url = urls.normalise(link.url)
+    except urls.BadURLError:
+        return "It is not a valid web address."
+    if link.via is Via.PAGE and not source.follows_links:
+        return "The source follows no links: it has max_depth = 0, or only feeds and sitemaps."
+    return scope.decide(url, source.name, link.role, listed=link.via not in (Via.PAGE, Via.ADVERT)).reason
+
+
+def _show_document(document: Document, *, full: bool) -> None:
+    published = None if document.published is None else local_time(datetime.fromtimestamp(document.published, UTC))
+    marks = [name for name in ("paywalled", "noarchive", "nosnippet") if getattr(document, name)]
+    fields = {
+        "Title": document.title,
+        "Published": published or "unknown",
+        "Authors": ", ".join(document.authors),
+        "Language": document.language,
+        "Type": document.type,
+        "Canonical": document.canonical,
+        "Marked": ", ".join(marks),
+        "Text": f"{len(document.text.split()):,} words",
+    }
+    for label, value in fields.items():
+        if value:
+            say(f"{label:<10} {value}")
+    is_cut = not full and len(document.text) > _SHOWN_CHARACTERS
+    text = f"{document.text[:_SHOWN_CHARACTERS]}\n[...] --full shows the rest." if is_cut else document.text
+    say(f"\n{textwrap.indent(text, '    ')}")
+
+
+def _show_links(groups: dict[str, dict[str, None]], *, full: bool) -> None:
+    """`groups` has the URLs for each reason to drop a link, and those that are followed under no reason."""
+    followed = groups.pop("", {})
+    say(f"\nLinks followed: {len(followed):,}")
+    for url in list(followed)[: None if full else _SHOWN_LINKS]:
+        say(f"    {url}")
+    if not full and len(followed) > _SHOWN_LINKS:
+        say(f"    [...] --full shows {len(followed) - _SHOWN_LINKS:,} more.")
+    say(f"\nLinks dropped: {sum(map(len, groups.values())):,}")
+    for reason, dropped in groups.items():
+        say(f"  {reason}")
+        for url in dropped:
+            say(f"    {url}")

@@ -1,0 +1,80 @@
+"""A supply of leases for a fixed list of URLs, which keeps the outcomes in memory."""
+
+import dataclasses
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+from search import urls
+from search.model import Lease, Outcome, Result, Role
+from search.scope import Scope
+from searchbot.supply import Batch, Room, gates_folder
+from searchbot.target import Target
+from searchbot.wire.gates import FileGates, OpenGates
+
+MAX_REDIRECTS = 10
+
+
+class ListedSupply:
+    """A lease's id is its URL's place in the list, and its token counts the redirects."""
+
+    def __init__(self, target: Target, listed: Sequence[str]) -> None:
+        folder = gates_folder(target.vertical)
+        self.gates = FileGates(folder) if folder.is_dir() else OpenGates()
+        self._scope = Scope(target.vertical)
+        source = target.vertical.source(target.source)
+        roles = {**dict.fromkeys(source.sitemaps, Role.SITEMAP), **dict.fromkeys(source.feeds, Role.FEED)}
+        roots = {*source.start, *roles}
+        self._leases = [
+            Lease(place, 0, url, source.name, roles.get(url, Role.PAGE), root=url in roots)
+            for place, url in enumerate(map(urls.normalise, listed))
+        ]
+        self._waiting = list(self._leases)
+        self._outcomes: dict[int, Outcome] = {}
+
+    def outcomes(self) -> list[Outcome]:
+        return [
+            self._outcomes.get(lease.id) or Outcome(lease, Result.POSTPONED, time.time(), reason="It was interrupted.")
+            for lease in self._leases
+        ]
+
+    async def open(self) -> None:
+        pass
+
+    async def take(self, count: int, room: Room) -> Batch:
+        taken: list[Lease] = []
+        left: list[Lease] = []
+        by_server: Counter[str] = Counter()
+        for lease in self._waiting:
+            server = urls.server(lease.url)
+            by_server[server] += 1
+            (taken if len(taken) < count and by_server[server] <= room(lease.source, server) else left).append(lease)
+        self._waiting = left
+        return Batch(taken, None if len(self._outcomes) == len(self._leases) else 1.0)
+
+    async def settle(self, outcomes: Sequence[Outcome]) -> None:
+        for outcome in outcomes:
+            lease = outcome.lease
+            target = self._followed(outcome)
+            if target and lease.token < MAX_REDIRECTS:
+                self._waiting.append(dataclasses.replace(lease, url=target, token=lease.token + 1))
+            elif target:
+                self._outcomes[lease.id] = dataclasses.replace(
+                    outcome, result=Result.FAILED, reason="It is a redirect loop."
+                )
+            else:
+                self._outcomes[lease.id] = outcome
+
+    async def release(self, leases: Sequence[Lease]) -> None:
+        pass
+
+    async def close(self, *, stopped: bool, failed: bool) -> None:
+        if isinstance(self.gates, FileGates):
+            self.gates.close()
+
+    def _followed(self, outcome: Outcome) -> str | None:
+        try:
+            target = urls.normalise(outcome.target or "")
+        except urls.BadURLError:
+            return None
+        return target if self._scope.decide(target, outcome.lease.source, outcome.lease.role).source else None

@@ -1,0 +1,147 @@
+"""robots.txt by RFC 9309. Scrapy's own middleware allows everything when the file cannot be fetched."""
+
+import asyncio
+import math
+import time
+from dataclasses import dataclass
+from typing import Self, cast
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.utils.datatypes import LocalCache
+
+from search import urls
+from search.model import Result
+from search.vertical import Source
+from searchbot import robots
+from searchbot.outcomes import redirect_target, status_reason
+from searchbot.wire import manners
+from searchbot.wire.downloader import OUTAGE_PAUSE, PoliteDownloader
+from searchbot.wire.errors import Abandoned, NetworkError, NotFetched
+
+KEPT_FOR = 3600.0
+MAX_REDIRECTS = 5
+MAX_ORIGINS = 5000
+
+
+@dataclass(slots=True)
+class _Entry:
+    answer: asyncio.Task[robots.Rules | NotFetched]
+    expires: float = math.inf
+
+
+class RobotsMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._entries: LocalCache[tuple[str, str], _Entry] = LocalCache(MAX_ORIGINS)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    @property
+    def _downloader(self) -> PoliteDownloader:
+        return cast(PoliteDownloader, self._crawler.engine.downloader)
+
+    async def process_request(self, request: Request) -> None:
+        if request.meta.get("is_robots_txt"):
+            return
+        route = self._downloader.router.route(request)
+        source = route.source
+        if source.robots == "ignore" and source.name and route.scope.names_host(route.url, source.name):
+            return
+        rules = await self._rules(urls.origin(route.url), source)
+        request.meta.update(crawl_delay=rules.crawl_delay, sitemaps=rules.sitemaps)
+        if reason := rules.refusal(request.url):
+            raise NotFetched(Result.DISALLOWED, reason)
+
+    async def _rules(self, origin: str, source: Source) -> robots.Rules:
+        # A source with credentials may be shown another file than one without.
+        key = (origin, source.name if source.auth or source.headers or source.ca_file else "")
+        entry = self._entries.get(key)
+        is_first = entry is None or entry.expires <= time.time()
+        if entry is None or is_first:
+            entry = self._entries[key] = _Entry(asyncio.create_task(self._ask(origin, source, key)))
+        answer = entry.answer.result() if entry.answer.done() else await asyncio.shield(entry.answer)
+        if isinstance(answer, robots.Rules):
+            return answer
+        if isinstance(answer, Abandoned):
+            raise Abandoned
+        # One URL bears the failure of a dead host, and the others wait for a later crawl at no cost.
+        is_spared = not is_first and self._downloader.servers[urls.server(origin)].postponement()
+        raise NotFetched(Result.POSTPONED if is_spared else answer.result, answer.reason, answer.status)
+
+    async def _ask(self, origin: str, source: Source, key: tuple[str, str]) -> robots.Rules | NotFetched:
+        answer: robots.Rules | NotFetched
+        try:
+            answer, expires = await self._download(origin, source), time.time() + KEPT_FOR
+        except Abandoned as error:
+            answer, expires = error, 0.0
+        except NotFetched as error:
+            answer, expires = self._unreachable(origin, source, error)
+        except Exception:
+            reason = "robots.txt cannot be read, so nothing is fetched from the host."
+            answer, expires = self._unreachable(origin, source, NotFetched(Result.POSTPONED, reason))
+        if entry := self._entries.get(key):
+            entry.expires = expires
+        return answer
+
+    def _unreachable(self, origin: str, source: Source, error: NotFetched) -> tuple[NotFetched, float]:
+        """The end of each of the origin's requests, and until when."""
+        server = self._downloader.servers[urls.server(origin)]
+        if error.result is Result.REFUSED:
+            return error, time.time() + OUTAGE_PAUSE
+        if self._other_scheme_works(origin):
+            # http and https share a server's pause, and a closed port 80 must not stop a site.
+            return NotFetched(Result.FAILED, error.reason, error.status), time.time() + OUTAGE_PAUSE
+        if not server.postponement():
+            self._downloader.give_up(server, source, error.reason)
+        return error, server.pause.until if server.pause else 0.0
+
+    def _other_scheme_works(self, origin: str) -> bool:
+        other = ("http://" if origin.startswith("https:") else "https://") + urls.server(origin)
+        answers = (entry.answer for (known, _), entry in self._entries.items() if known == other)
+        return any(answer.done() and isinstance(answer.result(), robots.Rules) for answer in answers)
+
+    async def _download(self, origin: str, source: Source) -> robots.Rules:
+        url = f"{origin}/robots.txt"
+        for hop in range(MAX_REDIRECTS + 1):
+            response = await self._get(url, source, is_redirect=hop > 0)
+            if response.status >= 500 or response.status == 429:
+                reason = (
+                    f"robots.txt is unreachable, so nothing is fetched from the host. {status_reason(response.status)}"
+                )
+                raise NotFetched(Result.POSTPONED, reason, response.status)
+            if 200 <= response.status < 300:
+                return await asyncio.to_thread(robots.Rules, response.body, url)
+            target = redirect_target(response)
+            if target is None:
+                break
+            url = target
+        return robots.Rules(b"", url)
+
+    async def _get(self, url: str, source: Source, *, is_redirect: bool) -> Response:
+        meta = {
+            "is_robots_txt": True,
+            "source": source.name,
+            "dont_redirect": True,
+            "first_bytes": robots.MAX_BYTES + 1,
+            "download_timeout": _time_limit(self._crawler),
+        }
+        try:
+            if is_redirect and (block := self._downloader.router.scope.blocks(urls.normalise(url))):
+                raise NotFetched(Result.REFUSED, block.reason)
+            return await self._crawler.engine.download_async(Request(url, meta=meta))
+        except NotFetched as error:
+            is_the_hosts = isinstance(error, NetworkError) or error.status is None
+            if isinstance(error, Abandoned) or (is_the_hosts and not is_redirect):
+                raise
+            reason = f"robots.txt is unreachable, so nothing is fetched from the host. {error.reason}"
+            raise NotFetched(Result.POSTPONED, reason) from error
+
+
+def _time_limit(crawler: Crawler) -> float:
+    """Short, so that a dead host costs little, unless the owner has set a limit for slow servers."""
+    limit = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
+    return min(limit, max(manners.RETRY_WINDOW, limit / 6))

@@ -1,0 +1,179 @@
+"""What the spider of a source and that of a whole vertical share: they are fed leases and hand back outcomes."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from scrapy import Request, Spider, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider
+from scrapy.http import Response
+from scrapy.settings import BaseSettings
+from scrapy.utils.misc import load_object
+from twisted.python.failure import Failure
+
+from search.errors import InputError
+from search.extract.kinds import is_html
+from search.extract.process import Extractor
+from search.index.background import BackgroundIndexer
+from search.model import Lease, Link, Outcome, Page, Result, Role, Via
+from search.scope import Scope
+from search.vertical import Vertical
+from searchbot import components, outcomes
+from searchbot.feeder import Feeder
+from searchbot.links import MAX_LINKS, Found, find_links
+from searchbot.run import Run
+from searchbot.supply import LocalSupply, Supply
+from searchbot.wire import credentials
+from searchbot.wire.errors import Abandoned, NotFetched
+
+if TYPE_CHECKING:
+    from searchbot.spiders.source import SourceSpider
+
+MAX_SELF_REDIRECTS = 4
+WORKER_SUPPLY = "searchbot.cluster.worker.supply_for"
+
+_LARGE_PAGE = 2**19
+
+
+class FedSpider(Spider):
+    """The loader sets `vertical`, `scope` and `sources`. The other attributes can be given as spider arguments."""
+
+    vertical: Vertical
+    scope: Scope
+    sources: Sequence[str]
+    all: bool = False
+    follow: bool = False
+    supply: Supply | None = None
+    indexer: BackgroundIndexer | None = None
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        if not hasattr(cls, "vertical"):
+            raise InputError(f"{cls.__name__} belongs to a vertical. Run it by name: scrapy crawl VERTICAL.SOURCE")
+        super().update_settings(settings)
+        components.install(settings, cls.vertical)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        spider.all, spider.follow = is_on(spider.all), is_on(spider.follow)
+        if crawler.spider is None:  # Otherwise it reads one source for the spider of the whole vertical.
+            spider.vertical = components.overridden(cls.vertical, crawler.settings, kwargs)
+            credentials.check(spider.vertical, spider.sources)
+            crawler.signals.connect(spider._close_feeder, signals.spider_closed)
+        return spider
+
+    @cached_property
+    def feeder(self) -> Feeder:
+        return Feeder(self.crawler, self.vertical, self._request_for)
+
+    @cached_property
+    def extractor(self) -> Extractor:
+        return Extractor()
+
+    def reader(self, source: str) -> "SourceSpider":
+        """The spider whose rules hold for a source's pages."""
+        raise NotImplementedError
+
+    async def start(self) -> AsyncIterator[Any]:
+        # Scrapy drains start() without waiting for responses, so the feeder hands its requests to the engine itself.
+        _ = self.extractor
+        await self.feeder.run(self.supply or self._default_supply())
+        if self.feeder.stopped:
+            raise CloseSpider("failed" if self.feeder.error else "shutdown")
+        return
+        yield
+
+    def _default_supply(self) -> Supply:
+        if self.settings.get("REDIS_URL"):
+            supply: Supply = load_object(WORKER_SUPPLY)(self)
+            return supply
+        is_logging = self.settings.getbool("LOG_ENABLED") and not self.settings["LOG_FILE"]
+        live = not is_logging or self.settings["LOG_LEVEL"] in ("ERROR", "CRITICAL")
+        run = Run(self.vertical, self.sources, self.indexer, everything=self.all, follow=self.follow, live=live)
+        return LocalSupply(run)
+
+    async def _close_feeder(self) -> None:
+        if "extractor" in vars(self):
+            closing = asyncio.to_thread(self.extractor.close)
+            await asyncio.gather(closing, self.feeder.close())
+
+    def _request_for(self, lease: Lease, url: str | None = None) -> Request:
+        request = outcomes.request_for(lease, url)
+        request.callback, request.errback = self._receive, self._fail
+        return request
+
+    async def _receive(self, response: Response) -> list[Any]:
+        lease: Lease = response.meta["lease"]
+        outcome = outcomes.of_response(lease, response)
+        if outcome.target and outcomes.is_same_page(lease, outcome.target):
+            # A site that sets a cookie or a session id and sends us back is followed within the lease.
+            if (hops := response.meta.get("self_redirects", 0)) < MAX_SELF_REDIRECTS:
+                again = self._request_for(lease, outcome.target)
+                again.meta["self_redirects"] = hops + 1
+                return [again]
+            outcome = Outcome(lease, Result.FAILED, outcome.fetched, outcome.status, "It is a redirect loop to itself.")
+        self.feeder.fetched(lease)
+        try:
+            items = await self._read(response, outcome)
+        except Abandoned:
+            self.feeder.give_back(lease)
+            return []
+        except Exception as error:
+            reason = f"The spider raised {type(error).__name__}."
+            if isinstance(error, CloseSpider):
+                self.feeder.give_back(lease)
+            self.feeder.settle(Outcome(lease, Result.FAILED, outcome.fetched, outcome.status, reason))
+            raise
+        if lease.root and lease.role is Role.PAGE and self.vertical.source(lease.source).start:
+            outcome.links += [Link(url, via=Via.ADVERT, role=Role.SITEMAP) for url in response.meta.get("sitemaps", ())]
+        if not items:
+            self.feeder.settle(outcome)
+        return items
+
+    async def _read(self, response: Response, outcome: Outcome) -> list[Any]:
+        """The items of a response. With none, its outcome is complete."""
+        lease, page = outcome.lease, outcome.page
+        if outcome.result in (Result.FAILED, Result.GONE):
+            self.reader(lease.source).tell_errback(lease, response)
+        if page is None or lease.role is Role.KEY:
+            return []
+        found = await links_of(page)
+        if found and found.refresh and not outcomes.is_same_page(lease, found.refresh):
+            outcome.result, outcome.target, outcome.permanent, outcome.page = Result.MOVED, found.refresh, True, None
+            outcome.reason = "A meta refresh leads on from it."
+            return []
+        if found and len(found.links) > MAX_LINKS:
+            outcome.result, outcome.page = Result.REFUSED, None
+            outcome.reason = f"It is past the limit of {MAX_LINKS:,} links a page."
+            return []
+        return await self.reader(lease.source).read(response, outcome, found)
+
+    def _fail(self, failure: Failure) -> None:
+        request: Request = failure.request  # type: ignore[attr-defined]
+        lease, error = request.meta["lease"], failure.value
+        assert error is not None
+        if isinstance(error, Abandoned):
+            self.feeder.give_back(lease)
+            return
+        if not isinstance(error, NotFetched):
+            self.logger.warning("Error downloading %s: %r", request, error)
+        outcome = outcomes.of_error(lease, error, self.settings.getint("DOWNLOAD_MAXSIZE"))
+        self.feeder.settle(outcome)
+        if outcome.result is not Result.POSTPONED:
+            self.reader(lease.source).tell_errback(lease, failure)
+
+
+async def links_of(page: Page) -> Found | None:
+    """None for anything but HTML."""
+    if not is_html(page):
+        return None
+    arguments = (page.url, page.body, page.header("Content-Type"))
+    return await asyncio.to_thread(find_links, *arguments) if len(page.body) > _LARGE_PAGE else find_links(*arguments)
+
+
+def is_on(argument: object) -> bool:
+    """A switch as `-a` gives it."""
+    return str(argument).strip().lower() not in ("", "0", "false", "no", "off", "none")

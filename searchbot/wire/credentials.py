@@ -1,0 +1,64 @@
+"""A source's headers, password and certificates, and where they may go."""
+
+import base64
+import re
+import ssl
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from search import urls
+from search.errors import VerticalError
+from search.scope import Scope
+from search.vertical import Source, Vertical, with_secrets
+
+_HARMLESS = {"accept", "accept-language", "from", "user-agent"}
+_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+def check(vertical: Vertical, sources: Iterable[str]) -> None:
+    """Find a missing secret or a bad certificate file before anything is fetched."""
+    for source in map(vertical.source, sources):
+        place = f"{vertical.path}: sources.{source.name}"
+        for name, value in _all_headers(source).items():
+            if not _TOKEN.fullmatch(name) or not value.isprintable():
+                raise VerticalError(f'{place}.headers: "{name}" needs a name with no spaces and a value on one line.')
+        try:
+            if source.ca_file:
+                tls_context(source.ca_file)
+        except OSError as error:
+            problem = "holds no certificate in PEM format" if isinstance(error, ssl.SSLError) else "cannot be read"
+            raise VerticalError(f"{place}.ca_file: {source.ca_file} {problem}. Check the file.") from None
+
+
+def headers_for(url: str, source: Source, scope: Scope) -> dict[str, str]:
+    """Any header might be a secret, so all but a harmless few go only to the servers that the source spells out."""
+    if not (source.headers or source.auth):
+        return {}
+    if source.name and scope.names_server(url, source.name) and not _is_downgrade(url, source):
+        return _all_headers(source)
+    return {name: value for name, value in source.headers.items() if name.lower() in _HARMLESS and "${" not in value}
+
+
+@lru_cache(maxsize=64)
+def tls_context(ca_file: Path | None) -> ssl.SSLContext:
+    """Trusts the system's certificates and those of the file."""
+    context = ssl.create_default_context()
+    if ca_file:
+        context.load_verify_locations(ca_file)
+    return context
+
+
+def _all_headers(source: Source) -> dict[str, str]:
+    headers = {name: with_secrets(value).strip() for name, value in source.headers.items()}
+    if source.auth:
+        pair = f"{with_secrets(source.auth.user)}:{with_secrets(source.auth.password)}"
+        headers["Authorization"] = "Basic " + base64.b64encode(pair.encode()).decode()
+    return headers
+
+
+def _is_downgrade(url: str, source: Source) -> bool:
+    """Whether a secret would travel unencrypted to a server that the source does not name with http://."""
+    site = re.escape(urls.server(url).removeprefix("www."))
+    named = (*source.start, *source.feeds, *source.sitemaps, *source.include)
+    return url.startswith("http:") and not any(re.match(rf"http://(www\.)?{site}(/|$)", text) for text in named)
