@@ -21,6 +21,7 @@ class Hit:
     id: int = 0  # Stays the same through edits and moves.
     story: int = 0  # Shared by a story's copies.
     explanation: dict[str, float] | None = None  # The parts of the score, if asked for.
+    vertical: str | None = None  # Which one it comes from, when several are searched.
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,5 @@
+"""German compounds."""
+
+
+def parts(word: str) -> set[str]:
+    return set()

@@ -1,0 +1,44 @@
+"""Whether an index is the one for this vertical and store."""
+
+from search import analysis
+from search.index.engine import UnusableIndexError
+from search.index.table import Table
+from search.store import catalog
+from search.store.database import Database
+from search.vertical import Vertical
+
+FORMAT = "1"  # Raise it with any change to the entries, the table or an engine's files.
+
+_DIFFERENCES = {
+    "format": "The index was made by another version of Searchbot.",
+    "analyser": "The index was made with another version of the analyser.",
+    "languages": "The index was made for other languages than the vertical now names.",
+    "store": "The index belongs to another store.",
+}
+
+
+def purpose(vertical: Vertical, db: Database) -> dict[str, str]:
+    languages = " ".join(sorted(vertical.languages))
+    return {"format": FORMAT, "analyser": analysis.VERSION, "languages": languages, "store": catalog.identity(db)}
+
+
+def valid_table(state: bytes, vertical: Vertical, db: Database) -> Table:
+    made_for = Table.purpose_of(state)
+    for name, value in purpose(vertical, db).items():
+        if made_for.get(name) != value:
+            raise UnusableIndexError(_DIFFERENCES[name])
+    table = Table.from_bytes(state)
+    if _is_ahead(table, db):
+        raise UnusableIndexError("The index is ahead of the store, as after a backup has been put back.")
+    return table
+
+
+def _is_ahead(table: Table, db: Database) -> bool:
+    """A restored store may since have passed the checkpoint by another road, on which the last document differs."""
+    if table.checkpoint > catalog.newest_change(db):
+        return True
+    if table.last_document is None:
+        return False
+    document_id, change, digest = table.last_document
+    stored = catalog.change_of(db, document_id)
+    return stored is not None and stored[0] <= table.checkpoint and stored != (change, digest)

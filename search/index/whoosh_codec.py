@@ -1,0 +1,71 @@
+"""A Whoosh codec that keeps each term's postings as one block of arrays.
+
+The stock codec handles postings one by one in Python, which is most of the time that Whoosh takes to index or search.
+Segments, the term dictionary, deletions and commits stay Whoosh's own.
+"""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+import zstandard
+from numpy.typing import NDArray
+
+with warnings.catch_warnings(action="ignore"):  # Whoosh has SyntaxWarnings for whoever imports it first.
+    from whoosh import columns, fields, formats, index, reading, writing
+    from whoosh.codec import whoosh3
+    from whoosh.matching import ListMatcher
+    from whoosh.system import pack_ushort
+
+__all__ = ["NUMBER", "ArrayCodec", "Numbers", "Postings", "columns", "fields", "formats", "index", "reading", "writing"]
+
+NUMBER = np.dtype("<u4")
+Numbers = NDArray[np.uint32]
+
+_WORTH_COMPRESSING = 256
+
+
+class Postings(NamedTuple):
+    documents: Numbers  # Whoosh's numbers within the segment, rising.
+    counts: Numbers
+    positions: Numbers  # Those of each document in turn. Empty in a counted field.
+
+
+class ArrayFieldWriter(whoosh3.W3FieldWriter):  # type: ignore[misc]
+    def add_term(self, term: bytes, postings: Postings) -> None:
+        block = b"".join(postings)  # type: ignore[arg-type]
+        block = b"z" + zstandard.compress(block, 1) if len(block) > _WORTH_COMPRESSING else b"-" + block
+        info = whoosh3.W3TermInfo(df=len(postings.documents))
+        info.set_extent(self._postfile.tell(), len(block))
+        self._postfile.write(block)
+        self._tindex.add(pack_ushort(self._fieldid) + term, info.to_bytes())
+
+
+class ArrayCodec(whoosh3.W3Codec):  # type: ignore[misc]
+    def field_writer(self, storage: Any, segment: Any) -> ArrayFieldWriter:
+        return ArrayFieldWriter(self, storage, segment)
+
+    def postings_reader(self, dbfile: Any, terminfo: Any, format_: Any, term: Any = None, scorer: Any = None) -> Any:
+        """For Whoosh's own searchers."""
+        documents, counts, _ = _decoded(dbfile, terminfo)
+        return ListMatcher(documents.tolist(), counts.tolist(), scorer=scorer, term=term, terminfo=terminfo)
+
+    @staticmethod
+    def postings(reader: Any, info: Any) -> Postings:
+        """Those of a term in one segment, deleted documents included."""
+        return _decoded(reader._terms._postfile, info)
+
+    @staticmethod
+    def term_info(reader: Any, field: str, term: bytes) -> Any:
+        """None for an absent term; the reader's own method takes several times as long to say so."""
+        terms = reader._terms
+        found = terms._tindex.get(terms._keycoder(field, term)) if field in terms._fieldmap else None
+        return found and whoosh3.W3TermInfo.from_bytes(found)
+
+
+def _decoded(file: Any, info: Any) -> Postings:
+    offset, (length,) = info.extent()  # Whoosh reads the length back as a tuple.
+    block = file.get(offset, length)
+    numbers = np.frombuffer(zstandard.decompress(block[1:]) if block[:1] == b"z" else block[1:], NUMBER)
+    size = info.doc_frequency()
+    return Postings(numbers[:size], numbers[size : 2 * size], numbers[2 * size :])

@@ -1,0 +1,99 @@
+"""Whoosh segments: reading one, and making the postings of a new one from entries or from older segments."""
+
+import heapq
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from search.index.engine import Integers
+from search.index.whoosh_codec import NUMBER, ArrayCodec, Numbers, Postings
+
+Terms = Iterator[tuple[bytes, Postings]]
+
+_NO_POSITIONS: Numbers = np.empty(0, NUMBER)
+
+
+class Segment:
+    """An open segment at one commit."""
+
+    def __init__(self, reader: Any, keys: Integers, deleted: Iterable[int]) -> None:
+        self.reader = reader
+        self.keys = keys
+        self.live = np.ones(len(keys), bool)
+        self.live[list(deleted)] = False
+
+    def postings(self, field: str, term: str) -> Postings | None:
+        info = ArrayCodec.term_info(self.reader, field, term.encode())
+        return ArrayCodec.postings(self.reader, info) if info else None
+
+    def terms(self, field: str, prefix: bytes = b"") -> Iterator[tuple[bytes, Any]]:
+        if field in self.reader.indexed_field_names():
+            for (name, term), info in self.reader.iter_from(field, prefix):
+                if name != field or not term.startswith(prefix):
+                    return
+                yield term, info
+
+
+class Inverter:
+    """Collects one field of a batch of entries, and gives it back by term."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = defaultdict(itertools.count().__next__)
+        self._documents: list[int] = []
+        self._terms: list[Numbers] = []
+        self._values: list[Numbers] = []
+
+    def add_counts(self, document: int, counts: dict[str, int]) -> None:
+        self._add(document, counts, np.fromiter(counts.values(), NUMBER, len(counts)))
+
+    def add_tokens(self, document: int, tokens: list[str]) -> None:
+        self._add(document, tokens, np.arange(len(tokens), dtype=NUMBER))
+
+    def _add(self, document: int, terms: Iterable[str], values: Numbers) -> None:
+        if len(values):
+            self._documents.append(document)
+            self._terms.append(np.fromiter(map(self._numbers.__getitem__, terms), NUMBER, len(values)))
+            self._values.append(values)
+
+    def terms(self, *, ordered: bool) -> Terms:
+        if not self._documents:
+            return
+        terms = np.concatenate(self._terms)
+        order = np.argsort(terms, kind="stable")
+        documents = np.repeat(np.array(self._documents, NUMBER), [len(each) for each in self._terms])[order]
+        terms, values = terms[order], np.concatenate(self._values)[order]
+        firsts = np.flatnonzero(np.r_[True, (terms[1:] != terms[:-1]) | (documents[1:] != documents[:-1])])
+        counts = np.diff(firsts, append=len(terms)).astype(NUMBER) if ordered else values
+        every = np.arange(len(self._numbers) + 1)
+        bounds, spans = np.searchsorted(terms[firsts], every).tolist(), np.searchsorted(terms, every).tolist()
+        documents = documents[firsts]
+        for term, number in sorted(self._numbers.items()):
+            start, end = bounds[number], bounds[number + 1]
+            positions = values[spans[number] : spans[number + 1]] if ordered else _NO_POSITIONS
+            yield term.encode(), Postings(documents[start:end], counts[start:end], positions)
+
+
+def merged(segments: Sequence[Segment], field: str) -> Terms:
+    """The terms of several segments as one, whose documents are their live ones in turn."""
+    starts = itertools.accumulate((int(segment.live.sum()) for segment in segments), initial=0)
+    streams = [_renumbered(segment, field, start) for segment, start in zip(segments, starts, strict=False)]
+    for term, group in itertools.groupby(heapq.merge(*streams, key=itemgetter(0)), itemgetter(0)):
+        parts = [postings for _, postings in group]
+        yield term, parts[0] if len(parts) == 1 else Postings(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _renumbered(segment: Segment, field: str, start: int) -> Terms:
+    numbers = (np.cumsum(segment.live) - 1 + start).astype(NUMBER)
+    has_deletions = not segment.live.all()
+    for term, info in segment.terms(field):
+        documents, counts, positions = ArrayCodec.postings(segment.reader, info)
+        if has_deletions:
+            live = segment.live[documents]
+            positions = positions[np.repeat(live, counts)] if len(positions) else positions
+            documents, counts = documents[live], counts[live]
+        if len(documents):
+            yield term, Postings(numbers[documents], counts, positions)

@@ -1,0 +1,1 @@
+"""Answering queries: matching, scoring, folding and presenting, the same way on every engine."""

@@ -1,0 +1,96 @@
+"""Searching several verticals as one."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from search import urls
+from search.errors import QueryError
+from search.rank.ordering import MAX_LIMIT, check_page
+from search.rank.searcher import Searcher
+from search.results import Hit, Results
+
+MAX_OFFSET = 10_000  # Every hit before the page must be read from each vertical.
+
+
+class MetaSearch:
+    """Scores of different verticals cannot be compared, so hits are merged by rank: all firsts, then all seconds."""
+
+    def __init__(self, searchers: dict[str, Searcher]) -> None:
+        self._searchers = searchers
+
+    def search(
+        self,
+        query: str,
+        *,
+        match: str = "all",
+        limit: int = 10,
+        offset: int = 0,
+        sort: str = "relevance",
+        **options: Any,
+    ) -> Results:
+        """As `Searcher.search`. Each URL is shown once and counts once in `total`; `counts` are added up."""
+        check_page(limit, offset, sort)
+        if offset > MAX_OFFSET:
+            raise QueryError(f"offset is {offset}, and the limit over several verticals is {MAX_OFFSET:,}.")
+        options |= {"match": match, "sort": sort}
+        step = min(offset + limit, MAX_LIMIT)
+        firsts = {name: each.search(query, limit=step, **options) for name, each in self._searchers.items()}
+        ranked = [self._ranked(name, first, step, options) for name, first in firsts.items()]
+        merged = (hit for _, hit in heapq.merge(*ranked, key=lambda pair: _order(*pair, sort)))
+        hits = _each_url_once(merged, offset + limit)
+        total = len(
+            {urls.key(url) for each in self._searchers.values() for url in each.matching_urls(query, match=match)}
+        )
+        shared = sum(first.total for first in firsts.values()) - total
+        stories = max(len(hits), sum(first.stories for first in firsts.values()) - shared)
+        suggestion = self._suggestion(list(firsts.values()), match)
+        return Results(query, total, tuple(hits[offset:]), suggestion, stories, _added(list(firsts.values())))
+
+    def _ranked(self, name: str, results: Results, step: int, options: dict[str, Any]) -> Iterator[tuple[int, Hit]]:
+        """A vertical's hits with their ranks. Further pages are read only if they are needed."""
+        offset = 0
+        while True:
+            yield from enumerate((replace(hit, vertical=name) for hit in results.hits), offset)
+            offset += step
+            if not step or offset >= results.stories:
+                return
+            results = self._searchers[name].search(results.query, limit=step, offset=offset, **options)
+
+    def _suggestion(self, found: list[Results], match: str) -> str | None:
+        """One vertical may not know a word that is right in another: a suggestion must find more in all together."""
+        most, chosen = sum(results.total for results in found), None
+        for query in dict.fromkeys(results.suggestion for results in found if results.suggestion):
+            if (total := sum(len(each.matching_ids(query, match=match)) for each in self._searchers.values())) > most:
+                most, chosen = total, query
+        return chosen
+
+
+def _order(rank: int, hit: Hit, sort: str) -> float:
+    if sort == "relevance":
+        return rank
+    if hit.published is None:
+        return float("inf")
+    return hit.published.timestamp() * (-1 if sort == "newest" else 1)
+
+
+def _each_url_once(hits: Iterator[Hit], count: int) -> list[Hit]:
+    seen: set[str] = set()
+    kept: list[Hit] = []
+    while len(kept) < count and (hit := next(hits, None)):
+        if urls.key(hit.url) not in seen:
+            kept.append(replace(hit, copies=tuple(url for url in hit.copies if urls.key(url) not in seen)))
+            seen.update(map(urls.key, (hit.url, *hit.copies)))
+    return kept
+
+
+def _added(found: list[Results]) -> dict[str, dict[str, int]]:
+    counts: dict[str, Counter[str]] = {}
+    for results in found:
+        for name, values in results.counts.items():
+            counts.setdefault(name, Counter()).update(values)
+    return {
+        name: dict(sorted(each.items()) if name == "month" else each.most_common()) for name, each in counts.items()
+    }

@@ -1,0 +1,18 @@
+"""`searchbot reindex`."""
+
+from search.index.indexer import rebuild
+from search.store.database import Database
+from search.store.documents import Documents
+from search.vertical import load
+from searchbot.cli.output import Name, note, say
+
+
+def command(name: Name) -> None:
+    """Rebuild the index from the store. Nothing is fetched, and searches keep working meanwhile.
+
+    Example: searchbot reindex news
+    """
+    vertical = load(name)
+    with Database(vertical.data) as db:
+        note(f"Indexing {vertical.name} with {vertical.engine.capitalize()}. Documents: {Documents(db).count():,}.")
+        say(f"The index is rebuilt. Searchable documents: {rebuild(vertical, db):,}.")

@@ -1,0 +1,101 @@
+"""`searchbot search`."""
+
+import os
+import sys
+from typing import Annotated, Any, Literal
+
+import typer
+
+import search
+from search.errors import InputError
+from search.results import Hit, Results
+from searchbot.cli.output import AsJson, note, printable, say, say_json
+
+_WEIGHT = "A multiple of the usual weight of {}; 0 turns it off."
+_INDENT = " " * 4
+
+
+def command(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The vertical, or several with commas between.")],
+    words: Annotated[
+        list[str], typer.Argument(metavar="QUERY", help="Put -- before a query that starts with a minus.")
+    ],
+    any_word: Annotated[bool, typer.Option("--any", help="Rank by whichever words match, as for a question.")] = False,
+    limit: Annotated[int, typer.Option(help="How many hits to show, up to 1,000.")] = 10,
+    offset: Annotated[int, typer.Option(help="How many hits to skip.")] = 0,
+    sort: Annotated[
+        Literal["relevance", "newest", "oldest"], typer.Option(help="Undated pages come last.")
+    ] = "relevance",
+    recency: Annotated[float | None, typer.Option(help=_WEIGHT.format("recency in news"))] = None,
+    links: Annotated[float | None, typer.Option(help=_WEIGHT.format("link rank"))] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Show the parts of each score.")] = False,
+    counts: Annotated[bool, typer.Option("--counts", help="Count by source, site, language, type and month.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find pages.
+
+    A query can have words, "a phrase", "near words"~5, OR, NOT, -minus, brackets and a prefix*; the fields title:,
+    author: and url:; and the filters site:, source:, lang:, type:, after: and before:.
+
+    Example: searchbot search news '"climate summit" site:example.org after:7d' --sort newest
+    """
+    query = " ".join(words)
+    if not query.strip() and not as_json:
+        raise InputError(f"The query is empty. To list every page, run: searchbot search {name} '*'")
+    options: dict[str, Any] = {"limit": limit, "offset": offset, "sort": sort, "recency": recency, "links": links}
+    options |= {"explain": explain, "counts": counts}
+    with search.open(name) as vertical:
+        results = vertical.search(query, match="any" if any_word else "all", **options)
+        if as_json:
+            say_json(results)
+            return
+        partial = results if results.total or any_word else vertical.search(query, match="any", **options)
+    if results.suggestion:
+        say(f"Did you mean: {results.suggestion}\n")
+    if partial.total > results.total:
+        say("No page matches the whole query. These are partial matches.\n")
+    _show(partial, offset)
+
+
+def _show(results: Results, offset: int) -> None:
+    for number, hit in enumerate(results.hits, offset + 1):
+        _show_hit(number, hit)
+    for name, counts in results.counts.items():
+        if counts:
+            say(f"By {name}: " + ", ".join(f"{label} {count:,}" for label, count in counts.items()))
+    if not results.total:
+        say("No results.")
+        return
+    folded = f", folded into {results.stories:,}" if results.stories < results.total else ""
+    say(f"{results.total:,} {'result' if results.total == 1 else 'results'}{folded}.")
+    if results.hits and (shown := offset + len(results.hits)) < results.stories:
+        note(f"For more, add: --offset {shown}")
+
+
+def _show_hit(number: int, hit: Hit) -> None:
+    print(f"{number:>2}. {_bold(' '.join(hit.title.split()) or hit.url)}")
+    say(_INDENT + hit.url)
+    facts = (hit.vertical, hit.source, hit.published and f"{hit.published:%Y-%m-%d}", hit.type != "html" and hit.type)
+    if line := " · ".join(fact for fact in (*facts, hit.paywalled and "paywalled") if fact):
+        say(_INDENT + line)
+    if hit.snippet:
+        print(_INDENT + _highlighted(hit))
+    for url in hit.copies:
+        say(f"{_INDENT}Also at {url}")
+    if hit.explanation:
+        parts = " + ".join(f"{name} {part:.2f}" for name, part in hit.explanation.items())
+        say(f"{_INDENT}Score {hit.score:.2f} = {parts}")
+    say()
+
+
+def _highlighted(hit: Hit) -> str:
+    pieces, done = [], 0
+    for start, end in hit.highlights:
+        pieces += [printable(hit.snippet[done:start]), _bold(hit.snippet[start:end])]
+        done = end
+    return "".join([*pieces, printable(hit.snippet[done:])])
+
+
+def _bold(text: str) -> str:
+    styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return f"\x1b[1m{printable(text)}\x1b[0m" if styled else printable(text)
