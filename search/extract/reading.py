@@ -30,8 +30,8 @@ def _read(page: Page, lease: Lease, source: Source, now: float) -> Reading:
         markup = Markup(page)
         reading, rules = webpage.read(markup, page, lease, source, now), page_rules(page, markup.tags)
     else:
-        reading, rules = Reading(Verdict.DOCUMENT, document=_file(kind, page, lease, now)), page_rules(page)
-    return _with_rules(_if_wanted(reading, lease, source), rules)
+        reading, rules = _if_wanted(_file(kind, page, lease, now), lease, source), page_rules(page)
+    return _with_rules(reading, rules)
 
 
 def _listing(kind: Kind, page: Page, lease: Lease, now: float) -> Reading | None:
@@ -77,18 +77,12 @@ def _last_modified(page: Page, now: float) -> float | None:
     return modified if modified and modified < sent - 60 else None
 
 
-def _if_wanted(reading: Reading, lease: Lease, source: Source) -> Reading:
-    if reading.verdict is not Verdict.DOCUMENT or reading.document is None:
-        return reading
+def _if_wanted(document: Document, lease: Lease, source: Source) -> Reading:
     if lease.role in (Role.FEED, Role.SITEMAP):
-        return replace(reading, verdict=Verdict.HUB, reason=f"It is listed as a {lease.role}, but is not one.")
-    type_ = reading.document.type
-    if not source.types or type_ in source.types:
-        return reading
-    reason = f"The source's `types` ({', '.join(source.types)}) leave out {type_}"
-    if type_ == "html":
-        return replace(reading, verdict=Verdict.HUB, reason=f"{reason}, so it is read only for its links.")
-    return Reading(Verdict.REJECTED, f"{reason}.")
+        return Reading(Verdict.REJECTED, f"It is listed as a {lease.role} but is not one.")
+    if source.types and document.type not in source.types:
+        return Reading(Verdict.REJECTED, f"The source's `types` ({', '.join(source.types)}) leave out {document.type}.")
+    return Reading(Verdict.DOCUMENT, document=document)
 
 
 def _with_rules(reading: Reading, rules: dict[str, str]) -> Reading:

@@ -1,25 +1,52 @@
 """What an HTML page is to its source: a document, a hub or junk."""
 
-from search.extract import dates, language
+from search.extract import dates, hubs, language, news, overrides, paywalls, spam, walls
 from search.extract.blocks import joined
 from search.extract.markup import Markup
 from search.extract.text import field
-from search.model import Document, Lease, Page, Reading, Verdict
+from search.model import Document, Lease, Page, Reading, Role, Verdict
+from search.patterns import Pattern, first_match
 from search.vertical import Source
 
 
 def read(markup: Markup, page: Page, lease: Lease, source: Source, now: float) -> Reading:
     document = _whole_page(markup, now)
-    verdict, reason = Verdict.DOCUMENT, ""
-    if not document.text:
-        verdict, reason = Verdict.HUB, "It has no text of its own, so it is read only for its links."
-    elif source.kind == "news" and (lease.root or sum(len(b.text) - b.linked for b in markup.content) < 80):
-        verdict, reason = Verdict.HUB, "It lists other pages."
-    elif source.kind == "news":
-        document.text, document.main = document.main or document.text, ""
+    verdict, reason = _judge(markup, page, lease, source)
+    if verdict is Verdict.DOCUMENT:
+        article = news.as_article(document, markup, lease, now) if source.kind == "news" else document
+        article = overrides.overridden(article, markup, source.select, now)
+        if article.text:
+            document = article
+        else:
+            verdict, reason = Verdict.HUB, "It has no article text, so it is read only for its links."
     document.published = document.published or dates.listed(lease, now)
     document.language = language.identify(document.main or document.text, markup.language)
     return Reading(verdict, reason, document, links=list(markup.adverts()))
+
+
+def _judge(markup: Markup, page: Page, lease: Lease, source: Source) -> tuple[Verdict, str]:
+    if reason := walls.why_wall(markup, page):
+        return Verdict.OBSTACLE, reason
+    if source.open_web and (reason := spam.why_spam(markup)):
+        return Verdict.REJECTED, reason
+    if reason := _why_hub(markup, lease, source):
+        return Verdict.HUB, reason
+    return Verdict.DOCUMENT, ""
+
+
+def _why_hub(markup: Markup, lease: Lease, source: Source) -> str | None:
+    if not markup.blocks:
+        return "It has no text of its own, so it is read only for its links."
+    if lease.role in (Role.FEED, Role.SITEMAP):
+        return f"It is listed as a {lease.role} but is an HTML page, so it is read only for its links."
+    if source.types and "html" not in source.types:
+        return "The source's `types` leave out html, so it is read only for its links."
+    if source.articles and lease.role is not Role.PROBE:
+        is_article = first_match(map(Pattern, source.articles), markup.url)
+        return None if is_article else "It matches none of the source's `articles`, so it is read only for its links."
+    if source.kind != "news":
+        return None
+    return hubs.why_hub(markup, lease, has_body=bool(overrides.selected_body(markup, source.select)))
 
 
 def _whole_page(markup: Markup, now: float) -> Document:
@@ -36,4 +63,5 @@ def _whole_page(markup: Markup, now: float) -> Document:
         main="" if main == text else main,
         meta=markup.meta,
         canonical=markup.canonical,
+        paywalled=paywalls.is_declared(markup),
     )
