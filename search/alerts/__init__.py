@@ -1,7 +1,7 @@
 """Saved searches whose new matches are sent on after each crawl."""
 
-from search.vertical import Vertical
+from search.alerts.running import Delivery, after_crawl, run
+from search.alerts.subscriptions import add, destination, remove, saved
+from search.store.alerts import Alert, Channel
 
-
-def after_crawl(vertical: Vertical) -> None:
-    """Report new matches. It never raises, so no alert can fail a crawl."""
+__all__ = ["Alert", "Channel", "Delivery", "add", "after_crawl", "destination", "remove", "run", "saved"]

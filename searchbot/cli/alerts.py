@@ -1,0 +1,123 @@
+"""`searchbot alerts NAME add|list|remove|run`."""
+
+import time
+from typing import Annotated
+
+import typer
+
+from search import alerts
+from search.alerts import Alert, Channel, mail
+from search.errors import NotCrawledError
+from search.index.indexer import catch_up
+from search.query.parser import parse
+from search.store.database import Database
+from search.vertical import Vertical, load
+from searchbot.cli.output import AsJson, Name, note, say, say_json
+
+command = typer.Typer(no_args_is_help=True)
+
+
+@command.callback()
+def _alerts(context: typer.Context, name: Name) -> None:
+    """Keep saved searches, whose new matches are reported after each crawl.
+
+    Example: searchbot alerts news add "harbour strike" --email desk@example.org
+    """
+    context.obj = name
+
+
+@command.command("add")
+def _add(
+    context: typer.Context,
+    words: Annotated[list[str], typer.Argument(metavar="QUERY", help="Any query that `search` takes.")],
+    any_word: Annotated[bool, typer.Option("--any", help="Match any of the words, not all.")] = False,
+    webhook: Annotated[list[str] | None, typer.Option(metavar="URL", help="POST the matches as JSON.")] = None,
+    slack: Annotated[list[str] | None, typer.Option(metavar="URL", help="Post to Slack's incoming webhook.")] = None,
+    mattermost: Annotated[list[str] | None, typer.Option(metavar="URL", help="The same for Mattermost.")] = None,
+    email: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ADDRESS",
+            help="Send mail by the server in SEARCHBOT_SMTP_HOST. Optional: SEARCHBOT_SMTP_PORT, "
+            "SEARCHBOT_SMTP_USER, SEARCHBOT_SMTP_PASSWORD and SEARCHBOT_SMTP_FROM.",
+        ),
+    ] = None,
+) -> None:
+    """Save a search. With no destination, its matches go to stdout. What matches already is not reported.
+
+    Example: searchbot alerts news add '"climate summit" lang:en' --slack '${SLACK_HOOK}'
+    """
+    vertical, query = load(context.obj), " ".join(words)
+    parse(query, time.time())
+    given = {Channel.WEBHOOK: webhook, Channel.SLACK: slack, Channel.MATTERMOST: mattermost, Channel.EMAIL: email}
+    wanted = [(channel, address) for channel, addresses in given.items() for address in addresses or ()]
+    with Database(vertical.data, create=True) as db:
+        for channel, address in wanted or [(Channel.STDOUT, "")]:
+            say(_described(alerts.add(vertical, db, query, channel, address, "any" if any_word else "all")))
+    note("New matches are reported after each crawl.")
+    if email and not mail.is_set_up():
+        note("Set SEARCHBOT_SMTP_HOST where the crawl runs. Until then, the messages wait.")
+
+
+@command.command("list")
+def _list(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the alerts, with what each has failed to deliver.
+
+    Example: searchbot alerts news list
+    """
+    saved = _saved(load(context.obj))
+    if as_json:
+        shown = ("id", "query", "match", "waiting", "error")
+        say_json([{key: getattr(each, key) for key in shown} | {"to": alerts.destination(each)} for each in saved])
+        return
+    for alert in saved:
+        say(_described(alert))
+        if alert.waiting:
+            say(f"   Waiting to be delivered: {alert.waiting:,}. {alert.error and f'Last try: {alert.error}.'}")
+
+
+@command.command("remove")
+def _remove(
+    context: typer.Context, which: Annotated[str, typer.Argument(metavar="ALERT", help="Its number, or its query.")]
+) -> None:
+    """Remove an alert, and what it has not delivered.
+
+    Example: searchbot alerts news remove 2
+    """
+    vertical = load(context.obj)
+    with Database(vertical.data) as db:
+        for alert in alerts.remove(vertical, db, which):
+            say(f"Removed: {_described(alert)}")
+
+
+@command.command("run")
+def _run(context: typer.Context) -> None:
+    """Report new matches now, as after an import, and try failed deliveries again. Exits 1 if one fails.
+
+    Example: searchbot alerts news run
+    """
+    vertical = load(context.obj)
+    if not _saved(vertical):
+        return
+    with Database(vertical.data) as db:
+        catch_up(vertical, db)
+        deliveries = alerts.run(vertical, db)
+    for delivery in deliveries:
+        note(str(delivery))
+    if any(delivery.error for delivery in deliveries):
+        raise typer.Exit(1)
+
+
+def _saved(vertical: Vertical) -> list[Alert]:
+    try:
+        with Database(vertical.data) as db:
+            saved = alerts.saved(db)
+    except NotCrawledError:
+        saved = []
+    if not saved:
+        note(f"{vertical.name} has no alerts. Add one: searchbot alerts {vertical.name} add QUERY")
+    return saved
+
+
+def _described(alert: Alert) -> str:
+    return f"{alert.id}  {alert.query}{' (any word)' if alert.match == 'any' else ''}  ->  {alerts.destination(alert)}"
