@@ -1,0 +1,148 @@
+"""Importing files: reading them, extracting their pages and storing them in batches, while an indexer keeps up."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from search import urls
+from search.archive import inputs, warc
+from search.archive.lines import Line, Problem
+from search.archive.warc import Capture
+from search.extract import kinds, language
+from search.extract.process import Extractor
+from search.index.background import BackgroundIndexer
+from search.index.indexer import catch_up
+from search.ingest.imports import Importer
+from search.model import Lease, Reading
+from search.store.database import Database
+from search.vertical import Vertical
+
+# What is held in memory at once. A batch is also one transaction, which a running crawl has to wait for.
+_BATCH_LINES = 500
+_PAGES_IN_FLIGHT = 48
+_BATCH_SIZE = 8 * 2**20
+# An import that is over sooner is indexed at its end, which spares starting a process.
+_INDEX_ALONGSIDE_SECONDS = 1.0
+
+
+@dataclass(slots=True)
+class Tally:
+    stored: int = 0
+    bad: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)  # Sound, and no document: the reasons with their counts.
+
+
+def import_files(
+    vertical: Vertical,
+    db: Database,
+    paths: Iterable[Path],
+    on_problem: Callable[[Path, Problem], None],
+    on_progress: Callable[[Tally, bool], None],
+) -> Tally:
+    """Store all that is good in the files, and return once it is searchable.
+
+    `on_progress` is also told whether the reading is over, and only the indexing is left.
+    """
+    started, indexer = time.monotonic(), None
+    try:
+        with closing(_Intake(vertical, db)) as intake:
+            for path in paths:
+                for item in inputs.read(path):
+                    if problem := intake.take(item):
+                        on_problem(path, problem)
+                    on_progress(intake.tally, False)
+                    if indexer is None and time.monotonic() - started > _INDEX_ALONGSIDE_SECONDS:
+                        indexer = BackgroundIndexer(vertical)
+                        indexer.start()
+            intake.flush()
+        on_progress(intake.tally, True)
+        if indexer:
+            indexer.finish()
+        else:
+            catch_up(vertical, db)
+    except BaseException:
+        if indexer:
+            indexer.abort()
+        raise
+    return intake.tally
+
+
+class _Intake:
+    """Stores lines and pages in the order in which they come, so that the last one for a URL is its newest version."""
+
+    def __init__(self, vertical: Vertical, db: Database) -> None:
+        self.tally = Tally()
+        self._vertical = vertical
+        self._importer = Importer(vertical, db)
+        self._extractor = Extractor()
+        self._lines: list[Line] = []
+        self._pages: deque[tuple[Capture, Future[Reading]]] = deque()
+        self._held = 0
+
+    def take(self, item: Line | Capture | Problem) -> Problem | None:
+        if isinstance(item, Line):
+            self._take_line(item)
+            return None
+        problem = self._take_page(item) if isinstance(item, Capture) else item
+        self.tally.bad += problem is not None
+        return problem
+
+    def flush(self) -> None:
+        self._store_lines()
+        self._store_pages(keep=0)
+
+    def close(self) -> None:
+        self._extractor.close()
+
+    def _take_line(self, line: Line) -> None:
+        self._store_pages(keep=0)
+        line.document.language = line.document.language or language.identify(line.document.text)
+        self._lines.append(line)
+        self._held += len(line.document.text)
+        if len(self._lines) >= _BATCH_LINES or self._held > _BATCH_SIZE:
+            self._store_lines()
+
+    def _take_page(self, capture: Capture) -> Problem | None:
+        page = capture.page
+        if urls.path_and_query(page.url) == "/robots.txt":
+            return None
+        if reason := kinds.unreadable(page.header("Content-Type"), page.body):
+            self.tally.left_out[reason] += 1
+        elif len(page.body) > warc.MAX_PAGE_BYTES:
+            return Problem(capture.place, f"{page.url} is past the page size limit of {warc.MAX_PAGE_BYTES >> 20} MiB")
+        else:
+            self._store_lines()
+            self._pages.append((capture, self._extract(capture)))
+            self._held += len(page.body)
+            self._store_pages(keep=_PAGES_IN_FLIGHT)
+        return None
+
+    def _extract(self, capture: Capture) -> Future[Reading]:
+        url, how = capture.page.url, capture.how_read
+        source = self._importer.source_of(url)
+        if how is None:
+            return self._extractor.submit(capture.page, Lease(0, 0, url, source.name), source, capture.fetched)
+        if source.name not in self._vertical.sources:
+            source = source.model_copy(update={"kind": how.kind, "select": how.select, "articles": ("*",)})
+        lease = Lease(0, 0, url, source.name, listed=how.published, listed_title=how.title, is_entry=True)
+        return self._extractor.submit(capture.page, lease, source, capture.fetched)
+
+    def _store_lines(self) -> None:
+        if self._lines:
+            self._importer.add_documents([(line.document, line.source) for line in self._lines], time.time())
+            self.tally.stored += len(self._lines)
+            self._lines, self._held = [], 0
+
+    def _store_pages(self, keep: int) -> None:
+        while len(self._pages) > keep or (len(self._pages) > 1 and self._held > _BATCH_SIZE):
+            capture, future = self._pages.popleft()
+            self._held -= len(capture.page.body)
+            reading = future.result()
+            if self._importer.add_page(capture.page, reading, capture.fetched, capture.ip, time.time()):
+                self.tally.stored += 1
+            else:
+                self.tally.left_out[reading.reason] += 1

@@ -1,0 +1,153 @@
+"""WARC: stored pages as `response` records, written and read.
+
+What Searchbot knows of a page goes into record fields named Searchbot-*, which other readers ignore. A document that
+was imported as text has no page, and becomes a `resource` record that holds its JSON line.
+"""
+
+import io
+import json
+import string
+from collections.abc import Iterator
+from datetime import datetime
+from http.client import responses
+from importlib import metadata
+from typing import IO, Any, Literal, NamedTuple
+from urllib.parse import quote
+
+from pydantic import BaseModel
+from warcio.archiveiterator import WARCIterator
+from warcio.bufferedreaders import BufferedReader
+from warcio.exceptions import ArchiveLoadFailed
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+from search import urls
+from search.archive import lines
+from search.archive.dates import timestamp
+from search.archive.lines import Line, Problem
+from search.model import Page
+from search.vertical import Select, Source
+
+MAX_PAGE_BYTES = 64 * 2**20
+
+_READING = "Searchbot-Reading"
+_LINE_TYPE = "application/json; profile=searchbot"
+# The body is kept decoded and whole, so these would misdescribe it; and cookies are never kept.
+_DROPPED_HEADERS = {"content-encoding", "transfer-encoding", "content-length", "set-cookie"}
+
+
+class HowRead(BaseModel):
+    """What the extraction of an exported page depended on, so that another vertical reads it the same way."""
+
+    source: str | None
+    kind: Literal["site", "news"]
+    select: Select
+    title: str
+    published: float | None
+
+
+class Capture(NamedTuple):
+    place: str
+    page: Page
+    fetched: float
+    ip: str | None
+    how_read: HowRead | None
+
+
+class Writer:
+    def __init__(self, out: IO[bytes], collection: str, *, compress: bool) -> None:
+        self._warc = WARCWriter(out, gzip=compress, warc_version="1.1")
+        software = f"Searchbot/{metadata.version('searchbot-engine')}"
+        about = {"software": software, "format": "WARC File Format 1.1", "isPartOf": collection}
+        self._warc.write_record(self._warc.create_warcinfo_record(None, about))
+
+    def write_line(self, fields: dict[str, Any]) -> None:
+        self._write("resource", fields, lines.encode(fields), {"Content-Type": _LINE_TYPE})
+
+    def write_page(self, fields: dict[str, Any], page: Page, ip: str | None, source: Source) -> None:
+        published = fields["published"] and timestamp(fields["published"])
+        how = HowRead(
+            source=fields["source"], kind=source.kind, select=source.select, title=fields["title"], published=published
+        )
+        headers = [(_ascii(name), _ascii(value)) for name, value in _kept(page.headers)]
+        status = f"{page.status} {responses.get(page.status, 'OK')}"
+        http = StatusAndHeaders(status, [*headers, ("Content-Length", str(len(page.body)))], protocol="HTTP/1.1")
+        extra = {"WARC-IP-Address": ip, _READING: json.dumps(how.model_dump())}
+        self._write("response", fields, page.body, extra, http)
+
+    def _write(self, kind: str, fields: dict[str, Any], body: bytes, extra: dict[str, Any], http: Any = None) -> None:
+        named = {
+            "WARC-Date": f"{datetime.fromisoformat(fields['fetched']):%Y-%m-%dT%H:%M:%SZ}",
+            "Searchbot-Content-Hash": fields["content_hash"],
+            "Searchbot-Depth": fields["depth"],
+            "Searchbot-Referrer": fields["referrer"],
+        }
+        headers = {name: str(value) for name, value in (named | extra).items() if value is not None}
+        record = self._warc.create_warc_record(
+            fields["url"], kind, io.BytesIO(body), len(body), warc_headers_dict=headers, http_headers=http
+        )
+        self._warc.write_record(record)
+
+
+def read(stream: IO[bytes]) -> Iterator[Capture | Line | Problem]:
+    """The pages that were fetched with success, from an uncompressed stream."""
+    number = 0
+    try:
+        for number, record in enumerate(WARCIterator(stream), 1):
+            try:
+                if found := _content(record, f"record {number}"):
+                    yield found
+            except ValueError as error:
+                yield Problem(f"record {number}", str(error))
+    # warcio raises AttributeError for a response that names no URL, as one cut off in its header does.
+    except (ArchiveLoadFailed, AttributeError):
+        yield Problem(f"record {number + 1}", "the WARC is damaged from here on. Copy or make the file again")
+
+
+def _content(record: Any, place: str) -> Capture | Line | None:
+    field, http = record.rec_headers.get_header, record.http_headers
+    if record.content_type == _LINE_TYPE:
+        return lines.decode(_body(record).decode())
+    if record.rec_type != "response" or http is None or http.get_statuscode() not in ("200", "203"):
+        _read_to_end(record)
+        return None
+    url = urls.normalise(field("WARC-Target-URI"))
+    encoding = http.get_header("Content-Encoding", "").lower().removeprefix("x-")
+    if encoding in ("br", "zstd") and encoding not in BufferedReader.get_supported_decompressors():
+        raise ValueError(f"{url} is compressed with {encoding}, which is not read. Record it with gzip or none")
+    try:
+        fetched = timestamp(field("WARC-Date", ""))
+    except ValueError as error:
+        raise ValueError(f"its WARC-Date {error}") from None
+    page = Page(url, _body(record), tuple(_kept(http.headers)), int(http.get_statuscode()))
+    return Capture(place, page, fetched, field("WARC-IP-Address"), _how_read(field(_READING)))
+
+
+def _how_read(field: str | None) -> HowRead | None:
+    try:
+        return HowRead.model_validate_json(field) if field else None
+    except ValueError:
+        raise ValueError(f"its {_READING} field is damaged. Export the file again") from None
+
+
+def _body(record: Any) -> bytes:
+    """At most one byte past the limit, so that a video costs little and the caller can tell what it was."""
+    body: bytes = record.content_stream().read(MAX_PAGE_BYTES + 1)
+    _read_to_end(record)
+    return body
+
+
+def _read_to_end(record: Any) -> None:
+    # warcio gives the part that there is of a record that is cut off, and says nothing.
+    while record.length is not None and record.raw_stream.read(2**20):
+        pass
+    if record.length is None or record.raw_stream.limit:
+        raise ValueError("the file ends in the middle of it. Copy or make the file again")
+
+
+def _kept(headers: Any) -> Iterator[tuple[str, str]]:
+    return ((name, value) for name, value in headers if name.lower() not in _DROPPED_HEADERS)
+
+
+def _ascii(text: str) -> str:
+    return quote(text, safe=string.punctuation + " ", errors="replace")

@@ -1,0 +1,64 @@
+"""`searchbot import`."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from search.archive.importing import Tally, import_files
+from search.archive.inputs import STDIN
+from search.archive.lines import Problem
+from search.errors import InputError
+from search.store.database import Database
+from search.vertical import load
+from searchbot.cli.output import Name, note, say
+
+_PROGRESS_SECONDS = 5
+
+
+def command(
+    name: Name,
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="FILE...", help='JSON Lines or WARC, gzipped or not. "-" or none reads stdin.'),
+    ] = None,
+) -> None:
+    """Add documents from files, with no network. Bad lines are reported and the good ones kept.
+
+    A JSON line needs "url" and "text", and may have "title", "published", "language", "source" and "authors".
+
+    Example: searchbot import news stories.jsonl pages.warc.gz
+    """
+    vertical = load(name)
+    if not files and sys.stdin.isatty():
+        raise InputError(f"Name a file to import, as in: searchbot import {name} stories.jsonl")
+    for path in files or ():
+        if path != STDIN and not path.exists():
+            raise InputError(f"{path}: there is no such file. Check its name; nothing was imported.")
+    with Database(vertical.data, create=True) as db:
+        tally = import_files(vertical, db, files or [STDIN], _report, _Progress())
+    say(f"Imported {tally.stored:,} document{'' if tally.stored == 1 else 's'} into {vertical.name}.")
+    for reason, count in tally.left_out.most_common(10):
+        note(f"Left out {count:,}: {reason}")
+    if tally.bad:
+        note(f"Not imported because of the errors above: {tally.bad:,}. Mend them and import the file again.")
+        raise typer.Exit(InputError.exit_code)
+
+
+def _report(path: Path, problem: Problem) -> None:
+    note(": ".join(filter(None, ["stdin" if path == STDIN else str(path), problem.place, f"{problem.message}."])))
+
+
+class _Progress:
+    """A line every few seconds, and none for a short import."""
+
+    def __init__(self) -> None:
+        self._started = self._told = time.monotonic()
+
+    def __call__(self, tally: Tally, is_read: bool) -> None:
+        now = time.monotonic()
+        if now - (self._started if is_read else self._told) >= _PROGRESS_SECONDS:
+            self._told = now
+            note(f"Stored {tally.stored:,}{'. Waiting for the index…' if is_read else '…'}")
