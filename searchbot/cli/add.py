@@ -1,0 +1,111 @@
+"""searchbot add"""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from search import vertical as verticals
+from search.errors import InputError, SearchbotError
+from search.scope import Scope
+from search.vertical import Vertical
+from searchbot.adding import editing, seeds
+from searchbot.adding.plan import Placement, Plan
+from searchbot.cli.output import Name, note, say
+
+_SHOWN_ITEMS = 6
+
+
+class Kind(StrEnum):
+    SITE = "site"
+    NEWS = "news"
+
+
+def command(
+    name: Name,
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="URL...", help="Pages, feeds or sitemaps; or OPML or text files that list them."),
+    ] = None,
+    kind: Annotated[
+        Kind | None,
+        typer.Option(case_sensitive=False, help="site: all visible text. news: articles only.", show_default="picked"),
+    ] = None,
+    open_web: Annotated[
+        bool, typer.Option("--open-web", help="Make the URLs the seeds of one source that follows links anywhere.")
+    ] = False,
+    delay: Annotated[
+        float | None,
+        typer.Option(min=0, max=86400, metavar="SECONDS", help="Least time between requests; 0 for your own server."),
+    ] = None,
+) -> None:
+    """Write or extend a vertical, and find each site's feeds and sitemaps.
+
+    With no URL it makes an empty vertical, for `searchbot import`.
+
+    Example: searchbot add news https://www.newsatonce.example/ subscriptions.opml
+    """
+    if "://" in name:
+        raise InputError(f"The vertical's name comes first, as in: searchbot add news {name}")
+    path = verticals.path_of(name)
+    vertical = verticals.load(name) if path.exists() else verticals.parse("", path)
+    wanted, bad_lines = seeds.read(arguments or [])
+    for problem in bad_lines:
+        note(problem)
+    if not wanted and (bad_lines or open_web or kind or delay is not None):
+        raise InputError(f"There is no URL to add. Try: searchbot add {name} https://www.example.org/")
+    plan = Plan(vertical, kind.value if kind else None, delay)
+    if open_web:
+        plan.seed_open_web(wanted)
+    else:
+        paced = vertical if delay is None else vertical.model_copy(update={"delay": delay})
+        _place(plan, paced, [seed.url for seed in wanted], even_unreached=kind is not None)
+    if wanted and not plan.placements:
+        raise SearchbotError(
+            "Nothing was added. To add a URL that cannot be read now, give --kind site or --kind news."
+        )
+    is_written = editing.save(path, plan.placements)
+    for placement in plan.placements:
+        _show(placement)
+    say(f"Wrote {path}." if is_written else f"{path} is unchanged.")
+    say(f"Next: searchbot crawl {name}" if wanted or vertical.sources else f"Next: searchbot import {name} FILE")
+    if bad_lines:
+        raise typer.Exit(InputError.exit_code)
+
+
+def _place(plan: Plan, vertical: Vertical, urls: list[str], *, even_unreached: bool) -> None:
+    from searchbot.adding.survey import survey
+
+    scope, new = Scope(vertical), []
+    for url in urls:
+        if plan.has(url):
+            plan.keep(url)
+        elif refusal := scope.blocks(url):
+            note(f"{url} is not added. {refusal.reason}")
+        else:
+            new.append(url)
+    for found in survey(vertical, new, note):
+        if found.problem and not even_unreached:
+            note(f"{found.url} is not added. {found.problem}")
+            continue
+        if warning := found.problem or found.warning:
+            note(f"{found.url} is added, but could not be read. {warning}")
+        plan.add(found)
+
+
+def _show(placement: Placement) -> None:
+    state = "new source" if placement.is_new else "extended" if placement.added else "already there"
+    say(f"{placement.source}: {state}")
+    for key, value in placement.added.items():
+        items = value if isinstance(value, list) else [value]
+        for position, item in enumerate(items[:_SHOWN_ITEMS]):
+            say(f"  {'' if position else key:<13}{item}")
+        if len(items) > _SHOWN_ITEMS:
+            say(f"  {'':<13}and {len(items) - _SHOWN_ITEMS:,} more")
+    if placement.titles:
+        say("  It would collect, for example:")
+    for title in placement.titles:
+        say(f"    {' '.join(title.split())[:110]}")
+    if placement.left_out:
+        say(f"  Entries of its feeds that lie outside its scope, and are left out: {placement.left_out}")
+    say()
