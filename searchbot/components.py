@@ -15,6 +15,8 @@ from searchbot import settings as project
 # The keys that `-a` may set. They bound one run and, unlike the scope, take nothing out of the results.
 RUN_KEYS = ("delay", "per_host", "max_pages", "time_limit")
 
+# Starting a crawler sets the project's settings once more, over any of the same priority.
+_ABOVE_PROJECT = SETTINGS_PRIORITIES["project"] + 1
 _REPLACED = {
     "DOWNLOADER": "searchbot.wire.downloader.PoliteDownloader",
     "SCHEDULER": "searchbot.scheduler.LeaseScheduler",
@@ -53,11 +55,11 @@ _BASES: dict[str, Mapping[str, Any]] = {
 
 def install(settings: BaseSettings, vertical: Vertical) -> None:
     """Add the components, then the vertical's own settings."""
-    settings.setdict(_REPLACED, priority="project")
+    settings.setdict(_REPLACED, priority=_ABOVE_PROJECT)
     for name, components in _BASES.items():
-        settings[f"{name}_BASE"].update(components, priority="project")
+        settings.set(f"{name}_BASE", {**settings[f"{name}_BASE"], **components}, priority=_ABOVE_PROJECT)
     if vertical.contact:
-        settings.set("USER_AGENT", f"{settings['USER_AGENT']} (+{vertical.contact})", priority="project")
+        settings.set("USER_AGENT", f"{settings['USER_AGENT']} (+{vertical.contact})", priority=_ABOVE_PROJECT)
     settings.setdict({name.upper(): value for name, value in vertical.scrapy.items()}, priority="spider")
 
 

@@ -17,6 +17,7 @@ from search.model import Lease, Outcome, Result
 from search.vertical import Vertical
 from searchbot.supply import Batch, Supply
 from searchbot.wire.downloader import PoliteDownloader
+from searchbot.wire.manners import BUSY_STATUSES
 from searchbot.wire.servers import Server
 
 logger = logging.getLogger(__name__)
@@ -93,7 +94,7 @@ class Feeder:
             server = self._downloader.servers.get(urls.server(outcome.lease.url))
             if pause := server and server.postponement():
                 outcome.pause_until, outcome.pause_asked = pause.until, pause.asked
-                if pause.asked and outcome.result is Result.FAILED:
+                if pause.asked and outcome.status in BUSY_STATUSES:
                     outcome.result, outcome.reason = Result.POSTPONED, pause.reason
             self._outcomes.append(outcome)
 

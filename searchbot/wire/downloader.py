@@ -37,7 +37,7 @@ Attempt = Response | NetworkError
 class PoliteDownloader(Downloader):
     def __init__(self, crawler: Crawler) -> None:
         spider: Any = crawler.spider or crawler.spidercls  # `scrapy shell` builds the engine before the spider.
-        self.router = Router(spider.vertical)
+        self.router = Router(spider.vertical, proxies=crawler.settings.getbool("HTTPPROXY_ENABLED"))
         self.servers = Servers(OpenGates(), crawler.settings.getint("CONCURRENT_REQUESTS") or 10_000)
         self.closed = False
         self._follows = spider.follow is True

@@ -33,11 +33,11 @@ class Route:
 
 
 class Router:
-    def __init__(self, vertical: Vertical) -> None:
+    def __init__(self, vertical: Vertical, *, proxies: bool) -> None:
         self.scope = Scope(vertical)
         self._vertical = vertical
         self._addresses = Addresses(self.scope)
-        self._proxies = urllib.request.getproxies()
+        self._proxies = urllib.request.getproxies() if proxies else {}
 
     def route(self, request: Request) -> Route:
         try:
