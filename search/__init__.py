@@ -1,1 +1,36 @@
-"""Keeping and finding pages."""
+"""Keeping and finding pages. `open` is the way in, and the names listed here are the whole public API."""
+
+from search.api import OpenVertical, OpenVerticals, open
+from search.errors import (
+    BusyError,
+    InputError,
+    NotCrawledError,
+    QueryError,
+    SearchbotError,
+    StoreError,
+    VerticalError,
+)
+from search.model import Page, State
+from search.reports import Explanation, Record, Status, Version
+from search.results import Hit, Results
+
+__all__ = [
+    "BusyError",
+    "Explanation",
+    "Hit",
+    "InputError",
+    "NotCrawledError",
+    "OpenVertical",
+    "OpenVerticals",
+    "Page",
+    "QueryError",
+    "Record",
+    "Results",
+    "SearchbotError",
+    "State",
+    "Status",
+    "StoreError",
+    "Version",
+    "VerticalError",
+    "open",
+]

@@ -52,7 +52,7 @@ class Link:
     role: Role = Role.PAGE
     date: float | None = None  # The publication time that a feed or sitemap gives.
     modified: float | None = None  # Its `updated` or `lastmod`.
-    rule: int | None = None  # The position of the spider's Rule that found it.
+    rule: int | str | None = None  # The spider's own note of the Rule or Request that found it.
     refused: str = ""  # Why the spider does not follow it (nofollow, no Rule), as a sentence.
 
 
@@ -67,7 +67,7 @@ class Lease:
     role: Role = Role.PAGE
     root: bool = False  # A start URL, feed or root sitemap, or where one redirects to.
     depth: int = 0
-    rule: int | None = None
+    rule: int | str | None = None
     referrer: str | None = None
     etag: str | None = None
     last_modified: str | None = None

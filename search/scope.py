@@ -21,18 +21,44 @@ class Decision:
     reason: str = ""
 
 
+class _SourceScope:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.roots = [urls.key(url) for url in (*source.start, *source.feeds, *source.sitemaps)]
+        self.exclude = [Pattern(text) for text in source.exclude]
+        patterns = [Pattern(text) for text in source.include]
+        self.everywhere = [pattern for pattern in patterns if pattern.is_everything]
+        self._include = [pattern for pattern in patterns if not pattern.is_everything]
+        self._prefixes = () if patterns else tuple(default_prefix(url, source) for url in source.start)
+        spelled = [pattern.host.removeprefix("www.") for pattern in self._include if pattern.host]
+        self.servers = {urls.server(url).removeprefix("www.") for url in self.roots} | set(spelled)
+        self._hosts = {urls.hostname(f"http://{server}/") for server in self.servers}
+        # "*.corp.example" and "10.0.*" name hosts; "*.com" is the open web by another name.
+        self._families = [host for host in self._hosts if re.fullmatch(r"\*(\.[^.*]+){2,}|[\d.]+\*", host)]
+        self.sites = {prefix.partition("/")[0] for prefix in self._prefixes} | {
+            pattern.host.removeprefix("www.") if pattern.host and "*" not in pattern.host else None
+            for pattern in self._include
+        }
+
+    def includes(self, url: str) -> bool:
+        return _siteless(url).startswith(self._prefixes) or first_match(self._include, url) is not None
+
+    def names(self, host: str) -> bool:
+        return host in self._hosts or any(
+            fnmatch.fnmatchcase(host, family) and (family[0] == "*" or urls.address(host)) for family in self._families
+        )
+
+
 class Scope:
     """Takes normal URLs. `removed` holds the patterns that the owner has removed, which act like `block`."""
 
     def __init__(self, vertical: Vertical, removed: Iterable[str] = ()) -> None:
-        self._sources: dict[str, _SourceScope] = {
-            name: _SourceScope(source) for name, source in vertical.sources.items()
-        }
+        self._sources = {name: _SourceScope(source) for name, source in vertical.sources.items()}
         self._block = [host_or_pattern(text) for text in vertical.block]
         self._removed = [host_or_pattern(text) for text in removed]
         self._roots = {url: scope for scope in reversed(self._sources.values()) for url in scope.roots}
         self._position = {name: position for position, name in enumerate(self._sources)}
-        self._open: list[_SourceScope] = [scope for scope in self._sources.values() if scope.source.open_web]
+        self._open = [scope for scope in self._sources.values() if scope.source.open_web]
         self._by_site: dict[str | None, list[_SourceScope]] = defaultdict(list)
         for scope in self._sources.values():
             for site in scope.sites:
@@ -76,9 +102,9 @@ class Scope:
         """Whether a source spells out the URL's very host and port, as it must for its secrets to be sent there."""
         return urls.server(url).removeprefix("www.") in self._sources[source].servers
 
-    def _owner(self, url: str, finder: "_SourceScope | None", listed: bool) -> "_SourceScope | None":
+    def _owner(self, url: str, finder: _SourceScope | None, listed: bool) -> _SourceScope | None:
         site = urls.server(url).removeprefix("www.")
-        candidates = [*self._by_site.get(site, ()), *self._by_site.get(None, ())]
+        candidates = self._by_site.get(site, []) + self._by_site.get(None, [])
         for scope in sorted(candidates, key=lambda scope: self._position[scope.source.name]):
             if scope.includes(url):
                 return scope
@@ -88,40 +114,8 @@ class Scope:
         return finder if finder in takers else next(iter(takers), None)
 
 
-class _SourceScope:
-    def __init__(self, source: Source) -> None:
-        self.source: Source = source
-        self.roots = [urls.key(url) for url in (*source.start, *source.feeds, *source.sitemaps)]
-        self.exclude = [Pattern(text) for text in source.exclude]
-        patterns = [Pattern(text) for text in source.include]
-        self.everywhere = [pattern for pattern in patterns if pattern.is_everything]
-        self._include = [pattern for pattern in patterns if not pattern.is_everything]
-        self._prefixes = () if patterns else tuple(_default_prefix(url, source) for url in source.start)
-        spelled = [pattern.host.removeprefix("www.") for pattern in self._include if pattern.host]
-        self.servers = {urls.server(url).removeprefix("www.") for url in self.roots} | set(spelled)
-        self._hosts = {urls.hostname(f"http://{server}/") for server in self.servers}
-        # "*.corp.example" and "10.0.*" name hosts; "*.com" is the open web by another name.
-        self._families = [host for host in self._hosts if re.fullmatch(r"\*(\.[^.*]+){2,}|[\d.]+\*", host)]
-        self.sites = {prefix.partition("/")[0] for prefix in self._prefixes} | {
-            pattern.host.removeprefix("www.") if pattern.host and "*" not in pattern.host else None
-            for pattern in self._include
-        }
-
-    def includes(self, url: str) -> bool:
-        return _siteless(url).startswith(self._prefixes) or first_match(self._include, url) is not None
-
-    def names(self, host: str) -> bool:
-        return host in self._hosts or any(
-            fnmatch.fnmatchcase(host, family) and (family[0] == "*" or urls.address(host)) for family in self._families
-        )
-
-
-def _default_prefix(start: str, source: Source) -> str:
-    if source.kind == "news":
-        return _siteless(urls.origin(start) + "/")
-    # People leave the slash off a folder's name, and mean that folder and not its parent.
-    is_folder = "?" not in start and "." not in start.rpartition("/")[2]
-    return _siteless(start.removesuffix("/") + "/" if is_folder else urls.folder(start))
+def default_prefix(start: str, source: Source) -> str:
+    return _siteless(urls.origin(start) + "/" if source.kind == "news" else urls.folder(start))
 
 
 def _siteless(url: str) -> str:

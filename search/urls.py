@@ -58,6 +58,13 @@ def typed(text: str) -> str:
     return normalise("http://" + text.removeprefix("//")) if is_local else url
 
 
+def readings(text: str) -> list[str]:
+    """The normal URLs that typed text may mean: with no scheme, either one."""
+    url = typed(text)
+    rest = url.partition("://")[2]
+    return [url] if _SCHEME.match(text.strip()) else [url, f"http://{rest}", f"https://{rest}"]
+
+
 def key(url: str) -> str:
     """The identity of a normal URL: the order of differently named parameters makes no other page."""
     base, _, query = url.partition("?")

@@ -83,9 +83,20 @@ class Documents:
             yield from batch
             last = batch[-1].id
 
-    def count(self) -> int:
-        """How many are searchable."""
-        return int(self._db.value("SELECT count(*) FROM documents WHERE searchable"))
+    def count(self, source: str | None = None, host: str | None = None) -> int:
+        """How many are searchable: in all, in a source, or on one host of a source."""
+        given = {name: value for name, value in (("source", source), ("host", host)) if value is not None}
+        condition = " AND ".join(["1", *(f"{name} = :{name}" for name in given)])
+        return int(self._db.value(f"SELECT total(documents) FROM tallies WHERE {condition}", given))
+
+    def urls(self) -> Iterator[str]:
+        """Of every document, searchable or not."""
+        return (row[0] for row in self._db.execute("SELECT url FROM documents ORDER BY id"))
+
+    def on_host(self, host: str) -> Iterator[StoredDocument]:
+        """The searchable ones, each read when its turn comes."""
+        ids = self._db.column("SELECT id FROM documents WHERE host = ? AND searchable", (host,))
+        return filter(None, map(self.get, ids))
 
     def versions(self, document_id: int) -> list[StoredVersion]:
         """Oldest first."""

@@ -21,7 +21,7 @@ from search.vertical.values import (
 )
 
 DAY = 86400.0
-NEWS_DEFAULTS = {"max_depth": 3, "max_pages": 500, "backfill": "7d"}
+NEWS_DEFAULTS = {"max_depth": 3, "max_pages": 500, "max_queue": 50_000, "backfill": "7d"}
 
 Count = Annotated[int, Field(ge=1, le=10**12, strict=True)]
 Weight = Annotated[float, Field(ge=0, le=100, strict=True)]

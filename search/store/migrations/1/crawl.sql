@@ -22,7 +22,7 @@ CREATE TABLE urls (
     root INTEGER NOT NULL,
     depth INTEGER NOT NULL,
     hops INTEGER NOT NULL,  -- Redirects that led here.
-    rule INTEGER,
+    rule,  -- The spider's own note, a number or text, of the Rule or Request that found it.
     referrer_id INTEGER,
     listed REAL,
     listed_modified REAL,
@@ -43,6 +43,7 @@ CREATE TABLE urls (
     status INTEGER,
     permanent INTEGER NOT NULL,
     failures INTEGER NOT NULL,
+    trouble TEXT NOT NULL,  -- Why the last fetch brought nothing, where that leaves the state as it was.
     etag TEXT,
     last_modified TEXT,
     digest TEXT,
@@ -53,6 +54,7 @@ CREATE INDEX urls_ready ON urls (source, host, lane, priority DESC, inlinks DESC
 CREATE INDEX urls_due ON urls (source, due) WHERE NOT ready AND lease IS NULL AND due IS NOT NULL;
 CREATE INDEX urls_leased ON urls (source) WHERE lease IS NOT NULL;
 CREATE INDEX urls_roots ON urls (host) WHERE root;
+CREATE INDEX urls_trapped ON urls (host) WHERE state = 'rejected' AND fetched IS NULL;
 CREATE INDEX urls_targets ON urls (target_id) WHERE target_id IS NOT NULL;
 
 -- Followed links between pages. Links to a page that moved for good point at its new URL.
@@ -65,26 +67,28 @@ CREATE TABLE links (
 CREATE INDEX links_inbound ON links (to_id);
 
 CREATE TABLE hosts (
-    host TEXT PRIMARY KEY,
+    id INTEGER PRIMARY KEY,
+    host TEXT NOT NULL UNIQUE,
     inlinks INTEGER NOT NULL DEFAULT 0,  -- Pages on other hosts that link to it.
     paused_until REAL,
-    pause_reason TEXT,
-    probe_id INTEGER,
+    trouble TEXT,  -- Why it was last paused, until it answers again.
+    probed INTEGER NOT NULL DEFAULT 0,
     not_found TEXT,  -- The page it answers a made-up URL with, if that is no 404.
     mirror_of TEXT
-) WITHOUT ROWID;
+);
 
--- How often two hosts served the same text, and another text, at the same path.
+-- How often two hosts served the same text at the same path, and how much recent differences speak against it.
 CREATE TABLE host_pairs (
     original TEXT NOT NULL,
     copy TEXT NOT NULL,
     same INTEGER NOT NULL,
-    different INTEGER NOT NULL,
+    doubt INTEGER NOT NULL,
     PRIMARY KEY (original, copy)
 ) WITHOUT ROWID;
+CREATE INDEX host_pairs_copy ON host_pairs (copy);
 
--- First fetches of URLs of one shape or family, by which traps are told.
-CREATE TABLE yields (
+-- Fetches that brought nothing new, charged to what asked for them: a family of URLs, or a sitemap's dates.
+CREATE TABLE debts (
     host TEXT NOT NULL,
     name TEXT NOT NULL,
     debt INTEGER NOT NULL,
@@ -93,8 +97,8 @@ CREATE TABLE yields (
 
 CREATE TABLE sources (
     name TEXT PRIMARY KEY,
-    rules TEXT,  -- A digest of the scope that its URLs were last judged by.
     reading TEXT,  -- A digest of the keys that its pages were last read with.
+    elected INTEGER NOT NULL DEFAULT 0,  -- The change number up to which links have been weighed among duplicates.
     last_crawl REAL,
     last_success REAL,
     changes REAL NOT NULL DEFAULT 0,  -- Changes seen in its pages,
@@ -102,13 +106,15 @@ CREATE TABLE sources (
     notes TEXT NOT NULL DEFAULT '[]'  -- What its last crawl had to report.
 ) WITHOUT ROWID;
 
-CREATE TABLE days (
+CREATE TABLE runs (
     source TEXT NOT NULL,
-    day INTEGER NOT NULL,  -- Days since the epoch.
+    started REAL NOT NULL,
     fetched INTEGER NOT NULL,
     added INTEGER NOT NULL,
-    words INTEGER NOT NULL,  -- In the added documents.
-    PRIMARY KEY (source, day)
+    changed INTEGER NOT NULL,
+    words INTEGER NOT NULL,  -- In the added and changed documents.
+    missed INTEGER NOT NULL,  -- Pages that were new, or had been documents, and gave none.
+    PRIMARY KEY (source, started)
 ) WITHOUT ROWID;
 
 CREATE TABLE removals (pattern TEXT PRIMARY KEY, removed REAL NOT NULL) WITHOUT ROWID;

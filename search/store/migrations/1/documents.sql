@@ -26,13 +26,34 @@ CREATE TABLE documents (
     hidden REAL,  -- When it left the results, if it is to be purged.
     shown REAL NOT NULL DEFAULT 0  -- Times shown in results, with older ones fading.
 );
-CREATE INDEX documents_digest ON documents (digest);
+CREATE INDEX documents_digest ON documents (digest, searchable);
+CREATE INDEX documents_canonical ON documents (canonical) WHERE canonical != url;
 CREATE INDEX documents_story ON documents (story);
 CREATE INDEX documents_age ON documents (source, coalesce(published, first_seen)) WHERE searchable;
 CREATE INDEX documents_hidden ON documents (hidden) WHERE hidden IS NOT NULL;
 
+-- Searchable documents, counted as they come and go.
+CREATE TABLE tallies (
+    source TEXT NOT NULL,
+    host TEXT NOT NULL,
+    documents INTEGER NOT NULL,
+    PRIMARY KEY (source, host)
+) WITHOUT ROWID;
+CREATE TRIGGER tally_added AFTER INSERT ON documents BEGIN
+    INSERT INTO tallies VALUES (coalesce(new.source, ''), new.host, new.searchable)
+    ON CONFLICT DO UPDATE SET documents = documents + new.searchable;
+END;
+CREATE TRIGGER tally_changed AFTER UPDATE OF searchable, source, host ON documents BEGIN
+    UPDATE tallies SET documents = documents - old.searchable WHERE source = coalesce(old.source, '') AND host = old.host;
+    INSERT INTO tallies VALUES (coalesce(new.source, ''), new.host, new.searchable)
+    ON CONFLICT DO UPDATE SET documents = documents + new.searchable;
+END;
+CREATE TRIGGER tally_deleted AFTER DELETE ON documents BEGIN
+    UPDATE tallies SET documents = documents - old.searchable WHERE source = coalesce(old.source, '') AND host = old.host;
+END;
+
 -- The bulky fields, apart so that scans of `documents` stay quick: zstd-compressed JSON.
-CREATE TABLE contents (document_id INTEGER PRIMARY KEY, content BLOB NOT NULL);
+CREATE TABLE contents (document_id INTEGER PRIMARY KEY, bands TEXT NOT NULL, content BLOB NOT NULL);
 
 CREATE TABLE tombstones (change INTEGER PRIMARY KEY, document_id INTEGER NOT NULL);
 

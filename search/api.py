@@ -1,0 +1,207 @@
+"""The Python API. Every import of `search` runs this module, so the heavy parts are imported when they are used."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, overload
+
+from search import urls
+from search.errors import InputError, NotCrawledError
+from search.model import Page
+from search.reports import Explanation, Record, Status, Version, moment
+from search.results import Results
+
+if TYPE_CHECKING:
+    from search.rank.searcher import Searcher
+    from search.store.database import Database
+    from search.store.documents import Documents, StoredDocument
+
+
+class OpenVertical:
+    """Safe to share between threads. It sees new documents without being reopened, even the first ones."""
+
+    def __init__(self, name: str | os.PathLike[str]) -> None:
+        from search.vertical import load
+
+        self.settings = load(name)
+        self._lock = threading.RLock()
+        self._db: Database | None = None
+        self._searcher: Searcher | None = None
+
+    def search(
+        self,
+        query: str,
+        *,
+        match: str = "all",
+        limit: int = 10,
+        offset: int = 0,
+        sort: str = "relevance",
+        recency: float | None = None,
+        links: float | None = None,
+        explain: bool = False,
+        counts: bool = False,
+    ) -> Results:
+        """One page of hits. `match` is "all" or "any", and `sort` is "relevance", "newest" or "oldest"."""
+        return self.searcher.search(
+            query,
+            match=match,
+            limit=limit,
+            offset=offset,
+            sort=sort,
+            recency=recency,
+            links=links,
+            explain=explain,
+            counts=counts,
+        )
+
+    def matches(self, query: str, *, match: str = "all") -> Iterator[Record]:
+        """Every matching document, a story's copies included, read as they are asked for."""
+        return map(_record, self.searcher.matches(query, match=match))
+
+    def complete(self, prefix: str, limit: int = 8) -> list[str]:
+        """Queries that begin like this one."""
+        return self.searcher.complete(prefix, limit)
+
+    def similar(self, url: str, limit: int = 10) -> Results:
+        """Documents like the one at a URL."""
+        stored = self._stored(url)
+        if stored is None:
+            raise InputError(f"{url} has no stored document. `searchbot why {self.settings.name} URL` says why.")
+        return self.searcher.similar(stored.id, limit)
+
+    def document(self, url: str) -> Record | None:
+        """What is stored for a URL, or for where it has moved to."""
+        stored = self._stored(url)
+        return _record(stored) if stored else None
+
+    def history(self, url: str) -> list[Version]:
+        """Each title and text that a page has had, oldest first."""
+        stored = self._stored(url)
+        versions = self._documents.versions(stored.id) if stored else []
+        return [Version(moment(version.fetched), version.title, version.text) for version in versions]
+
+    def stored_copy(self, url: str, version: int = -1) -> Page | None:
+        """The page as it was fetched. `version` is an index into `history`. A document imported as text has none."""
+        stored = self._stored(url)
+        versions = self._documents.versions(stored.id) if stored else []
+        if stored is None or not -len(versions) <= version < len(versions):
+            return None
+        return self._documents.page(stored.id, versions[version].id)
+
+    def why(self, url: str) -> Explanation:
+        """Why a URL is, or is not, in the results."""
+        from search.ingest.explain import why
+
+        try:
+            db = self.db
+        except NotCrawledError:
+            db = None
+        return why(self.settings, db, url, time.time())
+
+    def status(self) -> Status:
+        from search.ingest.health import status
+
+        return status(self.settings, self.db, time.time())
+
+    def submit(self, urls: str | Iterable[str]) -> list[Explanation]:
+        """Queue URLs for the next crawl. Each answer has the state `queued`, or says why the URL is refused."""
+        from search.ingest.owner import submit
+
+        return submit(
+            self.settings, self._database(create=True), [urls] if isinstance(urls, str) else urls, time.time()
+        )
+
+    def close(self) -> None:
+        with self._lock:
+            if self._searcher:
+                self._searcher.close()
+            if self._db:
+                self._db.close()
+            self._searcher = self._db = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def db(self) -> Database:
+        """For Searchbot's own commands and pages: no part of the public API."""
+        return self._database(create=False)
+
+    @property
+    def searcher(self) -> Searcher:
+        """For Searchbot's own commands and pages: no part of the public API."""
+        from search.rank.searcher import Searcher
+
+        with self._lock:
+            self._searcher = self._searcher or Searcher(self.settings, self.db)
+            return self._searcher
+
+    @property
+    def _documents(self) -> Documents:
+        from search.store.documents import Documents
+
+        return Documents(self.db)
+
+    def _database(self, *, create: bool) -> Database:
+        from search.store.database import Database
+
+        with self._lock:
+            self._db = self._db or Database(self.settings.data, create=create)
+            return self._db
+
+    def _stored(self, url: str) -> StoredDocument | None:
+        return next(filter(None, (self._documents.at_key(urls.key(each)) for each in urls.readings(url))), None)
+
+
+class OpenVerticals:
+    """Several verticals searched as one: their hits are merged by rank, and each URL is shown once."""
+
+    def __init__(self, verticals: Sequence[OpenVertical]) -> None:
+        self._verticals = verticals
+
+    def search(self, query: str, **options: Any) -> Results:
+        """Takes the options of `OpenVertical.search`."""
+        from search.rank.meta import MetaSearch
+
+        return MetaSearch({each.settings.name: each.searcher for each in self._verticals}).search(query, **options)
+
+    def close(self) -> None:
+        for vertical in self._verticals:
+            vertical.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+@overload
+def open(name: str | os.PathLike[str]) -> OpenVertical: ...
+@overload
+def open(name: list[str] | tuple[str, ...]) -> OpenVerticals: ...
+def open(name: str | os.PathLike[str] | Sequence[str]) -> OpenVertical | OpenVerticals:
+    """Open a vertical by its name or the path of its file, or several by a list or as "news,handbooks"."""
+    if isinstance(name, str) and "," in name and not Path(name).is_file():
+        name = [part.strip() for part in name.split(",") if part.strip()]
+    if isinstance(name, str | os.PathLike):
+        return OpenVertical(name)
+    if not name:
+        raise InputError("Name at least one vertical.")
+    return OpenVerticals([OpenVertical(each) for each in dict.fromkeys(name)])
+
+
+def _record(stored: StoredDocument) -> Record:
+    names = [field.name for field in fields(Record)]
+    values = {name: getattr(stored if hasattr(stored, name) else stored.document, name) for name in names}
+    values |= {name: moment(values[name]) for name in ("published", "first_seen", "fetched", "changed")}
+    values["authors"] = tuple(values["authors"])
+    return Record(**values)

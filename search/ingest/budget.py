@@ -1,0 +1,76 @@
+"""What one source may still fetch in this run, and whose turn it is."""
+
+import math
+import time
+from collections import Counter, deque
+
+from search.ingest import shares
+from search.ingest.run import Run
+from search.store.queue import WaitingHost
+from search.store.urls import Lane
+from search.vertical import Source
+
+_DISCOVERY = (Lane.FRESH, Lane.NEW, Lane.BACKLOG)
+
+
+class Budget:
+    def __init__(self, source: Source, started: float) -> None:
+        self.source = source
+        self.hosts: deque[str] = deque()
+        self._started = started
+        self._by_host: Counter[str] = Counter()
+        self._by_lane: Counter[Lane] = Counter()
+        self._shares: dict[str, float] = {}
+        self._stale_at = 0.0
+
+    @property
+    def left(self) -> float:
+        return (self.source.max_pages or math.inf) - self._by_lane.total()
+
+    def stop_reason(self, now: float) -> str:
+        """Why the clock allows no more fetches, if it does not."""
+        if self.source.hours and self.source.hours.wait(now):
+            return f'It is crawled only in hours = "{self.source.hours}"'
+        return "It reached its time_limit" if now - self._started >= self.source.time_limit else ""
+
+    def is_open(self, now: float) -> bool:
+        return self.left > 0 and not self.stop_reason(now)
+
+    def spend(self, host: str, lane: Lane, amount: int = 1) -> None:
+        self._by_host[host] += amount
+        self._by_lane[lane] += amount
+
+    def within_share(self, host: str) -> bool:
+        return self._by_host[host] < self._shares.get(host, math.inf)
+
+    def lanes(self) -> tuple[Lane, ...]:
+        """In the order to try them for the next fetch, so that neither revisits nor discovery starve the other."""
+        discovered = sum(self._by_lane[lane] for lane in _DISCOVERY)
+        per_revisit = 3 if self.source.kind == "news" else 1
+        if discovered >= per_revisit * (self._by_lane[Lane.REVISIT] + 1):
+            others = (Lane.REVISIT, *_DISCOVERY)
+        else:
+            others = (Lane.FRESH, Lane.NEW, Lane.REVISIT, Lane.BACKLOG)
+        return (Lane.ROOT, *others) if self.roots_come_first else (*others, Lane.ROOT)
+
+    @property
+    def roots_come_first(self) -> bool:
+        """Roots are due on every crawl, and a thousand seeds must not use up every run's budget."""
+        return 2 * (self._by_lane[Lane.ROOT] + 1) <= (self.source.max_pages or math.inf)
+
+    def survey(self, run: Run, busy: set[str], room: float, *, force: bool) -> None:
+        """List the hosts that wait, in turn. With many hosts this is done rarely enough to cost little."""
+        began = time.monotonic()
+        if began < self._stale_at and not force:
+            return
+        source = self.source
+        waiting = run.store.queue.hosts(source.name)
+        names = {host.host for host in waiting}
+        # A host whose only URLs are in flight is about to have more.
+        hosts = [*waiting, *(WaitingHost(host, 0, 0) for host in busy - names)]
+        hosts = shares.in_turn(hosts, self._by_host, source.strategy)
+        self.hosts = deque(host.host for host in hosts if host.host in names)
+        left = min(self.left, room if room > 0 else math.inf)
+        is_short = left < math.inf or (source.strategy == "depth" and source.time_limit < math.inf)
+        self._shares = shares.shares(hosts, self._by_host, left, source.strategy) if is_short else {}
+        self._stale_at = began + 10 * (time.monotonic() - began) if len(hosts) > 50 else 0.0

@@ -1,0 +1,35 @@
+"""Keeping a vertical within `max_documents`."""
+
+import math
+
+from search.ingest.keeping import Keeping
+from search.ingest.run import Run
+from search.model import State
+from search.store.urls import UrlRow
+
+
+def room_left(run: Run) -> float:
+    limit = run.vertical.max_documents
+    return math.inf if limit is None else limit - run.store.documents.count()
+
+
+def full_notice(limit: int) -> str:
+    return (
+        f"The vertical is full (max_documents = {limit:,}). What it has is kept fresh, "
+        "and news sources drop their oldest articles for new ones."
+    )
+
+
+def make_room(run: Run, keeping: Keeping, added: UrlRow) -> None:
+    """Drop the oldest article of any news source for one just added. Lowering the limit drops none by itself."""
+    if run.source(added).kind != "news" or added.state != State.INDEXED or room_left(run) >= 0:
+        return
+    news = [name for name, source in run.vertical.sources.items() if source.kind == "news"]
+    # Two at a time, so that a vertical above a lowered limit shrinks to it as articles come in.
+    for _ in range(2):
+        oldest = min(filter(None, map(run.store.writer.oldest, news)), default=None)
+        row = run.store.urls.get(oldest[1]) if oldest and room_left(run) < 0 else None
+        for dropped in [*keeping.duplicates.of(row), row] if row else ():
+            dropped.schedule(None)
+            reason = "It was the oldest article when the vertical was full (max_documents), and made room."
+            keeping.withdraw(dropped, State.REJECTED, reason, erase=True)

@@ -1,0 +1,214 @@
+"""The crawl's side of the store: leases out, outcomes in."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+
+from filelock import FileLock, Timeout
+
+from search.errors import BusyError, StoreError
+from search.ingest import upkeep
+from search.ingest.capacity import full_notice, room_left
+from search.ingest.leasing import Leasing, Room
+from search.ingest.newsfirst import NewsFirst
+from search.ingest.outcomes import Outcomes
+from search.ingest.pauses import Pauses
+from search.ingest.rescope import reading_digest, rescope
+from search.ingest.run import Run
+from search.ingest.summary import Summary
+from search.model import Lease, Outcome, Result
+from search.store.database import Database
+from search.store.sources import RunRow
+from search.store.urls import Lane, UrlRow
+from search.vertical import Vertical
+
+_SOON = 0.05
+_POLL = 1.0  # How often a crawl that waits looks for submissions.
+
+
+class Frontier:
+    """One run over some sources of a vertical, for one thread at a time.
+
+    `searchable` asks for all that is stored to be made searchable, and tells whether it is.
+    """
+
+    def __init__(
+        self,
+        vertical: Vertical,
+        sources: Sequence[str] | None = None,
+        *,
+        everything: bool = False,
+        follow: bool = False,
+        searchable: Callable[[], bool] = lambda: True,
+    ) -> None:
+        self.rounds = 0
+        self._vertical = vertical
+        self._sources = {name: vertical.sources[name] for name in (vertical.sources if sources is None else sources)}
+        self._everything = everything
+        self._follow = follow
+        self._news_first = NewsFirst(searchable)
+        self._held = ExitStack()
+
+    def begin(self, now: float) -> None:
+        """Take the sources over, also from a run that died, and make their roots due."""
+        db = self._held.enter_context(Database(self._vertical.data, create=True))
+        for name in self._sources:
+            self._lock(name)
+        self._run = run = Run(self._vertical, db, now)
+        self._records = {name: run.store.sources.get(name) for name in self._sources}
+        self._outcomes = Outcomes(run, self._records)
+        self._pauses = Pauses(run)
+        self._leasing = Leasing(run, self._outcomes, self._pauses, self._news_first)
+        self._roots_due = dict.fromkeys(self._sources, now)
+        rescope(run)
+        with run.transaction(now):
+            for name, source in self._sources.items():
+                run.store.queue.free_leases(name)
+                if self._records[name].reading not in (None, reading_digest(source)):
+                    run.store.queue.read_again(name, now)
+                self._records[name].reading = reading_digest(source)
+                if self._everything:
+                    run.store.queue.wake(name, math.inf)
+            self._begin_round(list(self._sources))
+
+    def lease(self, count: int, room: Room, now: float) -> list[Lease]:
+        """At most `count` URLs, and for each source and server at most what `room` gives."""
+        with self._run.transaction(now):
+            if self._follow and (due := [name for name, time in self._roots_due.items() if time <= now]):
+                self._end_round()
+                self._begin_round(due)
+                self.rounds += 1
+            leases = self._leasing.lease(count, room)
+            if not (leases or self._leasing.was_cut_short) and self._news_first.none_is_waiting():
+                leases = self._leasing.lease(count, room)
+        return leases
+
+    def apply(self, outcomes: Sequence[Outcome], now: float) -> None:
+        """One transaction for all. An outcome whose lease has already ended is ignored."""
+        with self._run.transaction(now):
+            for outcome in outcomes:
+                unused = outcome.result in (Result.POSTPONED, Result.DISALLOWED)
+                if row := self._end_lease(outcome.lease, refund=unused):
+                    self._pauses.observe(row, outcome)
+                    if outcome.result == Result.POSTPONED:
+                        self._put_back(row)
+                    else:
+                        self._outcomes.apply(row, outcome)
+            for name in {outcome.lease.source for outcome in outcomes} & self._sources.keys():
+                self._save_record(name)
+
+    def release(self, leases: Sequence[Lease]) -> None:
+        """Back into the table, at no cost to the URL or the budget."""
+        with self._run.transaction(self._run.now):
+            for row in filter(None, (self._end_lease(lease, refund=True) for lease in leases)):
+                self._put_back(row)
+
+    def wait(self, now: float) -> float | None:
+        """After an empty `lease`: the seconds until it is worth asking again, or None if the run is complete."""
+        if self._leasing.was_cut_short or self._news_first.holds(now):
+            return _SOON
+        pause_end = self._pauses.next_end()
+        if pause_end is not None and any(budget.is_open(now) for budget in self._leasing.budgets.values()):
+            return min(_POLL, max(_SOON, pause_end - now))
+        return _POLL if self._follow or self._leasing.flights else None
+
+    def stopped(self, source: str, now: float) -> bool:
+        """Whether `hours` or `time_limit` has ended the source's run."""
+        return bool(self._leasing.budgets[source].stop_reason(now))
+
+    def summaries(self) -> list[Summary]:
+        store = self._run.store
+        return [
+            replace(self._summary(name), waiting=store.queue.count(name), documents=store.documents.count(name))
+            for name in self._sources
+        ]
+
+    def finish(self, now: float) -> list[Summary]:
+        with self._run.transaction(now):
+            for name in self._sources:
+                self._run.store.queue.free_leases(name)
+            self._end_round()
+        return self.summaries()
+
+    def close(self) -> None:
+        self._held.close()
+
+    def _lock(self, name: str) -> None:
+        """The system frees the lock when its process dies, so leases found under it are nobody's."""
+        path = self._vertical.data / "locks" / f"{name}.lock"
+        try:
+            self._held.enter_context(FileLock(path, blocking=False, thread_local=False))
+        except Timeout:
+            raise BusyError(f"{self._vertical.name}.{name} is already being crawled by another process.") from None
+        except OSError as error:
+            raise StoreError(f"{path}: {error.strerror}. Check the permissions of the data folder.") from None
+
+    def _begin_round(self, names: list[str]) -> None:
+        run, now = self._run, self._run.now
+        run.started = now
+        self._before = {name: replace(self._summary(name)) for name in self._sources}
+        upkeep.collect_popularity(run)
+        for name in names:
+            self._outcomes.discovery.seed(self._sources[name])
+            self._records[name].last_crawl = now
+            self._roots_due[name] = now + self._sources[name].revisit.min
+            self._summary(name).notes.clear()
+            self._save_record(name)
+        for row in run.store.urls.roots_of(names):
+            if row.due is not None:
+                row.queue(now, Lane.ROOT, -(row.fetched or 0))
+                run.store.urls.save(row)
+        self._outcomes.discovery.recount()
+        self._leasing.begin_round([self._sources[name] for name in names])
+        if any(self._sources[name].kind == "news" for name in names):
+            self._news_first.begin(now)
+
+    def _end_round(self) -> None:
+        upkeep.purge(self._run)
+        for name, record in self._records.items():
+            upkeep.elect(self._run, self._outcomes.keeping.duplicates, record)
+            summary = self._summary(name)
+            self._explain_what_waits(summary)
+            summary.reached |= not summary.problem
+            record.notes = list(dict.fromkeys(summary.notes if summary.reached else [summary.problem, *summary.notes]))
+            self._save_record(name)
+
+    def _explain_what_waits(self, summary: Summary) -> None:
+        source, queue = self._sources[summary.source], self._run.store.queue
+        budget = self._leasing.budgets[source.name]
+        hosts = queue.hosts(source.name)
+        for host in (host.host for host in hosts if self._pauses.holds(host.host)):
+            summary.note(self._pauses.explain(host))
+            summary.problem = summary.problem or self._pauses.explain(host)
+        if self._vertical.max_documents and room_left(self._run) <= 0:
+            summary.note(full_notice(self._vertical.max_documents))
+        if source.max_per_host and any(host.documents >= source.max_per_host for host in hosts):
+            summary.note(f"Hosts that have max_per_host = {source.max_per_host:,} documents get no new ones.")
+        reason = budget.stop_reason(self._run.now) if budget.left > 0 else f"It reached max_pages = {source.max_pages}"
+        if hosts and reason:
+            summary.note(f"{reason}. The next crawl carries on; waiting URLs: {queue.count(source.name):,}.")
+
+    def _end_lease(self, lease: Lease, *, refund: bool) -> UrlRow | None:
+        self._leasing.end(lease, refund=refund)
+        row = self._run.store.urls.get(lease.id)
+        if row is None or row.lease != lease.token:
+            return None
+        row.lease = None
+        if row.source not in self._sources:
+            self._put_back(row)
+            return None
+        return row
+
+    def _put_back(self, row: UrlRow) -> None:
+        row.ready = row.due is not None
+        self._run.store.urls.save(row)
+
+    def _summary(self, name: str) -> Summary:
+        return self._run.summaries.setdefault(name, Summary(name))
+
+    def _save_record(self, name: str) -> None:
+        now, before = self._summary(name), self._before[name]
+        counts = (getattr(now, field) - getattr(before, field) for field in RunRow._fields[2:])
+        self._run.store.sources.save_run(RunRow(name, self._run.started, *counts))
+        self._run.store.sources.save(self._records[name])

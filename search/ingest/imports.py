@@ -1,0 +1,58 @@
+"""Documents that come from a file and not from a fetch. They are never visited, unless a crawl finds their URLs."""
+
+from collections.abc import Iterable
+
+from search.ingest.keeping import Keeping, for_row
+from search.ingest.run import Run
+from search.model import Document, Page, Reading, Verdict
+from search.store.database import Database
+from search.store.urls import Origin, UrlRow
+from search.vertical import Source, Vertical
+
+
+class Importer:
+    """Each call is one transaction."""
+
+    def __init__(self, vertical: Vertical, db: Database) -> None:
+        self._run = Run(vertical, db, 0.0)
+        self._keeping = Keeping(self._run)
+
+    def add_documents(self, documents: Iterable[tuple[Document, str | None, float | None]], now: float) -> None:
+        """Every one, given with its normal URL, its source and any fetch time, becomes searchable."""
+        with self._run.transaction(now):
+            for document, source, fetched in documents:
+                row = self._row(document.url, source)
+                row.status = None
+                self._keeping.keep(row, document, None, fetched or now)
+                self._run.store.writer.touch(row.id, fetched or now, None)
+
+    def add_page(
+        self, page: Page, reading: Reading, fetched: float, ip: str | None, now: float, source: str | None
+    ) -> bool:
+        """Store a captured page if it is a document. One older than the stored copy joins its history."""
+        with self._run.transaction(now):
+            if reading.verdict != Verdict.DOCUMENT or not reading.document or self._run.scope.blocks(page.url):
+                return False
+            store, row = self._run.store, self._row(page.url, source)
+            stored = store.documents.at(row.id)
+            if stored and int(fetched) < int(stored.fetched):
+                store.writer.add_earlier_version(stored, for_row(reading.document, row), page, fetched)
+            else:
+                row.status = page.status
+                self._keeping.keep(row, reading.document, page, fetched)
+                store.writer.touch(row.id, fetched, ip, page.status)
+        return True
+
+    def source_of(self, url: str) -> Source:
+        """The settings to read a page with."""
+        return self._run.vertical.source(self._run.scope.decide(url).source)
+
+    def _row(self, url: str, source: str | None) -> UrlRow:
+        row = self._run.row_for(url, Origin.IMPORTED, source)
+        if row.due is None:
+            row.origin, row.source = Origin.IMPORTED, source
+        row.result = None
+        row.forget_validators()
+        self._run.store.urls.save(row)
+        self._run.store.writer.reassign(row)
+        return row

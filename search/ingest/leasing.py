@@ -1,0 +1,174 @@
+"""Choosing the URLs to fetch next, spread over sources and hosts."""
+
+import math
+import secrets
+from collections import Counter, deque
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from search.ingest.budget import Budget
+from search.ingest.capacity import room_left
+from search.ingest.newsfirst import NewsFirst
+from search.ingest.outcomes import Outcomes
+from search.ingest.pauses import Pauses
+from search.ingest.run import Run
+from search.model import Lease, Role, State
+from search.store.urls import Lane, Origin, UrlRow
+from search.vertical import Source
+
+Room = Callable[[str, str], int]
+
+
+class Flight(NamedTuple):
+    """A lease that has not ended."""
+
+    source: str
+    host: str
+    lane: Lane
+    is_new: bool  # It may add a document.
+    budget: Budget
+
+
+class Leasing:
+    def __init__(self, run: Run, outcomes: Outcomes, pauses: Pauses, news_first: NewsFirst) -> None:
+        self._run = run
+        self._store = run.store
+        self._outcomes = outcomes
+        self._pauses = pauses
+        self._news_first = news_first
+        self.budgets: dict[str, Budget] = {}
+        self.flights: dict[int, Flight] = {}
+        self.was_cut_short = False  # The last call left URLs that the caller had no room for.
+        self._turns: deque[Budget] = deque()
+        self._busy: dict[str, Counter[str]] = {}
+        self._roots: Counter[str] = Counter()
+        self._new: Counter[str] = Counter()
+
+    def begin_round(self, sources: Iterable[Source]) -> None:
+        for source in sources:
+            self.budgets[source.name] = Budget(source, self._run.now)
+            self._busy.setdefault(source.name, Counter())
+        self._turns = deque(self.budgets.values())
+
+    def lease(self, count: int, room: Room) -> list[Lease]:
+        self.was_cut_short = False
+        leases = self._gather(count, room, fairly=True)
+        if not (leases or self.flights or self.was_cut_short):
+            # Shares are kept for hosts that may turn out to have no use for them.
+            leases = self._gather(count, room, fairly=False)
+        return leases
+
+    def end(self, lease: Lease, *, refund: bool = False) -> Flight | None:
+        flight = self.flights.pop(lease.token, None)
+        if flight:
+            self._count(flight, -1)
+            if refund:
+                flight.budget.spend(flight.host, flight.lane, -1)
+        return flight
+
+    def _gather(self, count: int, room: Room, *, fairly: bool) -> list[Lease]:
+        leases: list[Lease] = []
+        for _ in range(len(self.budgets)):
+            if len(leases) >= count:
+                self.was_cut_short = True
+                break
+            budget = self._turns[0]
+            self._turns.rotate(-1)
+            if budget.is_open(self._run.now):
+                leases += self._from_source(budget, count - len(leases), room, fairly)
+        return leases
+
+    def _from_source(self, budget: Budget, count: int, room: Room, fairly: bool) -> list[Lease]:
+        name = budget.source.name
+        self._store.queue.wake(name, self._run.now)
+        documents_left = room_left(self._run)
+        budget.survey(self._run, set(self._busy[name]), documents_left, force=not fairly)
+        leases: list[Lease] = []
+        for _ in range(len(budget.hosts)):
+            if len(leases) >= count or budget.left <= 0:
+                break
+            host = budget.hosts[0]
+            budget.hosts.rotate(-1)
+            if self._pauses.holds(host):
+                continue
+            wanted = min(room(name, host), count - len(leases))
+            self.was_cut_short |= wanted <= 0
+            if wanted > 0:
+                leases += self._from_host(budget, host, wanted, documents_left, fairly)
+        return leases
+
+    def _from_host(self, budget: Budget, host: str, wanted: int, documents_left: float, fairly: bool) -> list[Lease]:
+        source = budget.source
+        leases: list[Lease] = []
+        waiting = self._store.queue.lanes(source.name, host)
+        if self._waits_for_original(host, fairly):
+            waiting &= {Lane.ROOT}
+        held = self._store.documents.count(source.name, host) if source.max_per_host else 0
+        while waiting and len(leases) < wanted and budget.left > 0:
+            is_full = held + self._new[host] >= (source.max_per_host or math.inf)
+            closed = self._closed_lanes(budget, host, is_full, documents_left, fairly)
+            lane = next((lane for lane in budget.lanes() if lane in waiting and lane not in closed), None)
+            if lane is None:
+                break
+            row = self._store.queue.best(source.name, host, lane)
+            if row is None:
+                waiting.remove(lane)
+            elif not (self._outcomes.traps.refuses(row) or self._outcomes.mirrors.covers(row)):
+                leases.append(self._hand_out(row, budget))
+        return leases
+
+    def _closed_lanes(self, budget: Budget, host: str, is_full: bool, documents_left: float, fairly: bool) -> set[Lane]:
+        # What the roots say decides the order of the rest, and whether a 404 means anything.
+        if self._roots[host] or (fairly and not budget.within_share(host)):
+            return set(Lane) - ({Lane.ROOT} if budget.roots_come_first else set())
+        is_news = budget.source.kind == "news"
+        closed = {Lane.ROOT} if fairly and not budget.roots_come_first else set()
+        if is_full or self._new.total() >= documents_left or (is_news and self._news_first.holds(self._run.now)):
+            closed |= {Lane.NEW, Lane.BACKLOG}
+        return closed | {Lane.FRESH} if is_full and is_news else closed
+
+    def _waits_for_original(self, host: str, fairly: bool) -> bool:
+        """A mirror that ran ahead would fetch each path before the original is known to have it."""
+        original = self._outcomes.mirrors.original_of(host)
+        if not (original and fairly) or self._pauses.holds(original):
+            return False
+        return any(original in self._busy[name] or original in budget.hosts for name, budget in self.budgets.items())
+
+    def _hand_out(self, row: UrlRow, budget: Budget) -> Lease:
+        row.lease, row.ready = secrets.randbits(52), False
+        self._store.urls.save(row)
+        is_new = row.role == Role.PAGE and row.state != State.INDEXED and row.lane != Lane.REVISIT
+        flight = self.flights[row.lease] = Flight(budget.source.name, row.host, Lane(row.lane), is_new, budget)
+        self._count(flight, 1)
+        budget.spend(row.host, flight.lane)
+        self._outcomes.discovery.left_queue(flight.source)
+        referrer = self._store.urls.get(row.referrer_id)
+        return Lease(
+            id=row.id,
+            token=row.lease,
+            url=row.url,
+            source=flight.source,
+            role=Role(row.role),
+            root=bool(row.root),
+            depth=row.depth,
+            rule=row.rule,
+            referrer=referrer.url if referrer else None,
+            etag=row.etag,
+            last_modified=row.last_modified,
+            listed=row.listed,
+            listed_title=row.listed_title,
+            is_entry=row.origin == Origin.FEED or row.role == Role.PROBE,
+        )
+
+    def _count(self, flight: Flight, step: int) -> None:
+        counters = (
+            (self._busy[flight.source], True),
+            (self._roots, flight.lane == Lane.ROOT),
+            (self._new, flight.is_new),
+        )
+        for counter in (counter for counter, applies in counters if applies):
+            counter[flight.host] += step
+            if not counter[flight.host]:
+                del counter[flight.host]
+        if flight.lane <= Lane.FRESH and flight.budget.source.kind == "news":
+            self._news_first.count(step, self._run.now)

@@ -1,0 +1,149 @@
+"""What feeds and sitemaps list, and the feeds and sitemaps that a site advertises."""
+
+from dataclasses import replace
+
+from search import urls
+from search.ingest import order
+from search.ingest.discovery import Discovery, by_key
+from search.ingest.run import Run
+from search.model import Link, Role, State, Via
+from search.store.urls import Lane, Origin, UrlRow
+from search.vertical.keys import DAY
+
+_DATES = "dates"
+_FALSE_ALARMS = 3
+_PROMISING_ENDS = 3  # An undated sitemap index has its newest child at one end or the other.
+_MAX_ROOT_FEEDS = 5
+
+
+class Listings:
+    def __init__(self, run: Run, discovery: Discovery) -> None:
+        self._run = run
+        self._discovery = discovery
+        self._urls = run.store.urls
+
+    def adverts(self, page: UrlRow, links: list[Link]) -> None:
+        """Those of a start URL become roots. Others, such as a feed for each tag, are revisited like pages."""
+        feeds = 0
+        for url, link in by_key(links).values():
+            if link.role == Role.SITEMAP and self._is_too_old(page, url, link):
+                continue
+            feeds += link.role == Role.FEED
+            root = bool(page.root) and (link.role == Role.SITEMAP or feeds <= _MAX_ROOT_FEEDS)
+            row = self._run.row_for(url, Origin.ADVERT, page.source, link.role)
+            if row.fetched is None and not row.root and row.lease is None:
+                row.origin, row.source, row.role, row.root = Origin.ADVERT, page.source, link.role, root
+                row.depth, row.referrer_id = page.depth, page.id
+                self._discovery.admit(row)
+            elif root and not row.root and row.state == State.HUB:
+                row.root = True
+                self._urls.save(row)
+                self._run.hurry(row)
+
+    def entries(self, listing: UrlRow, links: list[Link]) -> bool:
+        """Queue what is new and wake what has changed. False if some found no room in the queue."""
+        found = by_key(link for link in links if not self._is_too_old(listing, "", link))
+        known = self._urls.find_all(found)
+        believed = self._are_dates_believed(listing, [(row, found[key][1]) for key, row in known.items()])
+        dated = believed and not _all_stamped_now(links, self._run.now)
+        complete, outside = True, []
+        for position, (key, (url, link)) in enumerate(found.items()):
+            row = known.get(key) or self._run.new_row(url, Origin.SITEMAP, listing.source, link.role)
+            if row.due is not None and (row.fetched is not None or row.lease is not None):
+                self._meet_again(row, listing, link, believed)
+            elif not self._run.scope.decide(url, listing.source, link.role, listed=True).source:
+                outside.append(url)
+            elif not (row.root or row.state == State.REJECTED or self._is_too_old(listing, url, link)):
+                at_an_end = min(position, len(found) - 1 - position) < _PROMISING_ENDS
+                promising = link.role == Role.SITEMAP and (at_an_end or "news" in urls.path_and_query(url))
+                complete &= self._queue(row, listing, link if dated else replace(link, modified=None), promising)
+        if outside and len(outside) == len(found) and (listing.role == Role.FEED or listing.origin == Origin.FILE):
+            self._run.summary(listing).note(
+                f"All that {listing.url} lists is out of scope. To collect it, add "
+                f'"{urls.origin(outside[0])}/*" to include in [sources.{listing.source}].'
+            )
+        return complete
+
+    def visited(self, row: UrlRow, changed: bool) -> None:
+        """Keep count of the visits that a newer date asked for in vain."""
+        if row.lane == Lane.FRESH and row.listed_modified is not None:
+            self._run.store.hosts.charge(row.host, _DATES, -_FALSE_ALARMS if changed else 1)
+
+    def _queue(self, row: UrlRow, listing: UrlRow, link: Link, promising: bool) -> bool:
+        before = (row.id, row.origin, row.listed, row.listed_modified)
+        if row.due is None:
+            row.source, row.referrer_id, row.depth = listing.source, listing.id, _depth(listing, link)
+        row.depth = min(row.depth, _depth(listing, link))
+        self._note(row, link)
+        if row.id and row.due is not None and before == (row.id, row.origin, row.listed, row.listed_modified):
+            return True
+        lane = row.lane if row.ready else Lane.BACKLOG
+        if lane == Lane.FRESH and row.listed is None:
+            self._urls.save(row)
+            return True
+        return self._discovery.admit(row, promising=promising)
+
+    def _meet_again(self, row: UrlRow, listing: UrlRow, link: Link, believed: bool) -> None:
+        before = (row.origin, row.listed, row.listed_modified)
+        changed = _is_newer(row, link, self._run.now)
+        self._note(row, link if believed else replace(link, modified=None))
+        if before[1] is None and row.listed is not None and self._run.source(row).kind == "news":
+            self._run.store.writer.date(row.id, row.listed)
+        if before != (row.origin, row.listed, row.listed_modified):
+            self._urls.save(row)
+        # A feed that lists what was taken for a hub knows better.
+        is_article = row.state == State.HUB and row.role == Role.PAGE and row.origin == Origin.FEED != before[0]
+        if is_article and row.lease is None and not row.root:
+            row.forget_validators()
+            row.queue(self._run.now, Lane.NEW, self._run.now)
+            self._urls.save(row)
+        elif changed and believed:
+            self._run.hurry(row)
+        self._discovery.shorten(row, _depth(listing, link))
+
+    def _note(self, row: UrlRow, link: Link) -> None:
+        from_feed = link.via in (Via.FEED, Via.NEWS_SITEMAP) and link.role == Role.PAGE
+        if row.origin not in (Origin.FILE, Origin.FEED, Origin.SUBMITTED):
+            row.origin = Origin.FEED if from_feed else Origin.SITEMAP
+        date = link.date or row.listed or link.modified
+        row.listed = date if date and date < self._run.now + DAY else None
+        row.listed_modified = max(filter(None, (row.listed_modified, _stamp(link, self._run.now))), default=None)
+        row.listed_title = link.text or row.listed_title
+
+    def _is_too_old(self, listing: UrlRow, url: str, link: Link) -> bool:
+        """By the entry's date or else, if `url` is given, the date in that."""
+        if link.via == Via.FEED:
+            return False
+        date = link.date or link.modified
+        if date is None and url:
+            date = order.date_in(url, years_alone=link.role == Role.SITEMAP)
+        return date is not None and date < self._run.now - self._run.source(listing).backfill
+
+    def _are_dates_believed(self, listing: UrlRow, known: list[tuple[UrlRow, Link]]) -> bool:
+        """Not when most of them have moved on again, after visits that they asked for found nothing changed."""
+        fetched = [(row, link) for row, link in known if row.fetched is not None]
+        moved_on = [row for row, link in fetched if _is_newer(row, link, self._run.now)]
+        if 2 * len(moved_on) <= len(fetched) or self._run.store.hosts.debt(moved_on[0].host, _DATES) < _FALSE_ALARMS:
+            return True
+        self._run.summary(listing).note(f"{listing.url} gives new dates to unchanged pages, so its dates are ignored.")
+        return False
+
+
+def _depth(listing: UrlRow, link: Link) -> int:
+    return listing.depth + (link.role == Role.PAGE)
+
+
+def _stamp(link: Link, now: float) -> float | None:
+    """When the entry says that the page last changed. A date far ahead would hide every real change after it."""
+    stamp = link.modified or link.date
+    return stamp if stamp and stamp < now + 30 * DAY else None
+
+
+def _is_newer(row: UrlRow, link: Link, now: float) -> bool:
+    stamp = _stamp(link, now)
+    return stamp is not None and row.fetched is not None and stamp > (row.listed_modified or row.fetched)
+
+
+def _all_stamped_now(links: list[Link], now: float) -> bool:
+    recent = sum(link.via == Via.SITEMAP and abs((link.modified or 0) - now) < 3600 for link in links)
+    return len(links) >= 100 and recent >= 0.9 * len(links)

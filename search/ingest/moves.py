@@ -1,0 +1,125 @@
+"""Redirects. A stored page stays in the results until it is known what lies at the other end."""
+
+from search import urls
+from search.ingest.discovery import Discovery
+from search.ingest.keeping import Keeping
+from search.ingest.run import Run
+from search.ingest.similarity import Text, is_same_page
+from search.model import Outcome, Result, Role, State
+from search.store.documents import StoredDocument
+from search.store.urls import Lane, Origin, UrlRow
+
+MAX_REDIRECTS = 10
+
+
+class Moves:
+    def __init__(self, run: Run, discovery: Discovery, keeping: Keeping) -> None:
+        self._run = run
+        self._store = run.store
+        self._discovery = discovery
+        self._keeping = keeping
+        self._tried_again: set[int] = set()
+
+    def redirected(self, row: UrlRow, outcome: Outcome, *, was_fresh: bool) -> str:
+        """Gives the reason if the redirect leads nowhere."""
+        try:
+            url = urls.normalise(outcome.target or "")
+        except urls.BadURLError:
+            return "It redirects to something that is not an http or https URL."
+        if row.hops >= MAX_REDIRECTS:
+            return f"It is part of a redirect chain that is longer than the limit of {MAX_REDIRECTS}."
+        former, target = self._store.urls.get(row.target_id), self._discovery.redirect(row, url)
+        if former and former is not target and former.root and former.hops:
+            former.root = False
+            self._store.urls.save(former)
+        if row.state == State.DUPLICATE:
+            row.state = State.MOVED
+        row.target_id, row.permanent = target.id, outcome.permanent
+        row.forget_validators()
+        self._store.urls.save(row)
+        is_urgent = row.state == State.INDEXED or target.state in (State.GONE, State.MOVED) or was_fresh
+        if row.root or (target is not former and is_urgent):
+            self._run.hurry(target)
+        end, _ = self._end(row)
+        if end is None:
+            return self._looped(row)
+        self._settle(row)
+        self._report(row, end)
+        return ""
+
+    def arrived(self, end: UrlRow, hops: int = 0) -> None:
+        """Settle the redirects that have waited for this URL's outcome."""
+        for row in self._store.urls.pointing_at(end) if hops < MAX_REDIRECTS else ():
+            if row.result == Result.MOVED and row.state == State.INDEXED:
+                self._settle(row)
+            if row.result == Result.MOVED:
+                self.arrived(row, hops + 1)
+
+    def _end(self, row: UrlRow) -> tuple[UrlRow | None, bool]:
+        """Where a chain ends, unless it is a loop, and whether each step is permanent."""
+        permanent = bool(row.permanent)
+        for _ in range(MAX_REDIRECTS + 1):
+            step = self._store.urls.get(row.target_id)
+            if step is None or step.result != Result.MOVED or step.pending or step.target_id is None:
+                return step, permanent
+            row, permanent = step, permanent and bool(step.permanent)
+        return None, False
+
+    def _looped(self, row: UrlRow) -> str:
+        """A site may send visitors round once to set a cookie, so the loop gets a second try."""
+        start = self._store.urls.get(row.target_id)
+        if start and start.due is not None and start.id not in self._tried_again and row.id not in self._tried_again:
+            self._tried_again.add(start.id)
+            start.queue(self._run.now, Lane.FRESH, self._run.now)
+            self._store.urls.save(start)
+            self._settle(row)
+            return ""
+        reason = "It is part of a redirect loop."
+        for _ in range(MAX_REDIRECTS):
+            if start and start is not row and start.state == State.MOVED:
+                self._keeping.withdraw(start, State.FAILING, reason)
+                start = self._store.urls.get(start.target_id)
+        return reason
+
+    def _settle(self, row: UrlRow) -> None:
+        end, permanent = self._end(row)
+        if end is None:
+            return
+        old, new = self._store.documents.at(row.id), self._store.documents.at(end.id)
+        if old and row.state == State.INDEXED and (end.pending or end.trouble or end.state == State.FAILING):
+            row.trouble = f"It redirects to {end.url}, which has not given a page yet."
+            self._store.urls.save(row)
+            return
+        row.trouble = ""
+        if old and end.fetched is not None and not end.pending and not self._has_moved(old, end, new):
+            reason = f"It now redirects (HTTP {row.status}) to {end.url}, which is not this page."
+            self._keeping.withdraw(row, State.GONE, reason)
+            return
+        if permanent:
+            self._store.links.redirect(row, end)
+        if permanent and old and new and end.state in (State.INDEXED, State.DUPLICATE):
+            summary = self._run.summary(end)
+            summary.added -= summary.added > 0 and new.searchable and new.first_seen >= self._run.started
+            self._store.writer.merge(old, new, self._run.source(end).keep_versions)
+        how = "for good" if row.permanent else "for now"
+        self._keeping.withdraw(row, State.MOVED, f"It redirects {how} (HTTP {row.status}) to {end.url}.")
+
+    def _has_moved(self, old: StoredDocument, end: UrlRow, new: StoredDocument | None) -> bool:
+        """A page that was there all along is another page, unless the texts agree."""
+        if new is None or end.state not in (State.INDEXED, State.DUPLICATE):
+            return end.state in (State.OUT_OF_SCOPE, State.BLOCKED, State.ROBOTS, State.NOINDEX)
+        is_new = new.first_seen > old.fetched and urls.path_and_query(end.url) != "/"
+        return is_new or is_same_page(Text(old.document), Text(new.document))
+
+    def _report(self, row: UrlRow, end: UrlRow) -> None:
+        if not (row.root and row.origin == Origin.FILE and row.role == Role.PAGE):
+            return
+        summary = self._run.summary(row)
+        if end.state == State.OUT_OF_SCOPE:
+            summary.problem = (
+                f"{row.url} redirects out of scope, to {end.url}. To follow it, write "
+                f'start = ["{end.url}"] in [sources.{row.source}], or add "{urls.folder(end.url)}*" to its include.'
+            )
+            summary.note(summary.problem)
+        elif end.url == row.url + "/" and not self._run.source(row).include and self._run.source(row).kind == "site":
+            summary.note(f'The scope is all of {urls.folder(row.url)}. For one folder, write start = ["{end.url}"].')

@@ -1,0 +1,57 @@
+"""Telling deleted pages from a site that answers 404 to everything."""
+
+from collections import defaultdict
+
+from search.ingest import schedule
+from search.ingest.keeping import Keeping
+from search.ingest.run import Run
+from search.model import Result, Role
+from search.store.urls import Lane, Origin, UrlRow
+
+REASON = "HTTP 404, while the start URL answers 404 too: taken for an outage."
+_CHECK_EVERY = 20
+
+
+class Outages:
+    def __init__(self, run: Run, keeping: Keeping) -> None:
+        self._run = run
+        self._store = run.store
+        self._keeping = keeping
+        self._unconfirmed: dict[str, list[int]] = defaultdict(list)
+
+    def explains(self, row: UrlRow) -> bool:
+        """Whether a 404 is part of an outage. If so, what was removed since the start URL last answered comes back."""
+        starts = self._starts(row)
+        if row.status != 404 or not starts or any(start.status != 404 for start in starts):
+            return False
+        self._run.summary(row).note(f"{starts[0].url} answers 404, so {row.host} seems to be down. Nothing is removed.")
+        for removed in self._store.urls.many(self._unconfirmed.pop(row.host, [])):
+            if removed.status == 404 and (stored := self._store.documents.at(removed.id)):
+                removed.trouble, removed.failures = REASON, 1
+                schedule.retry(removed, self._run.source(removed), self._run.now)
+                self._keeping.duplicates.settle(removed, stored)
+                self._run.summary(removed).removed -= 1
+        return True
+
+    def removed(self, row: UrlRow) -> None:
+        """An outage may have begun during the crawl, so the start URL is asked again."""
+        unconfirmed = self._unconfirmed[row.host]
+        unconfirmed.append(row.id)
+        is_time = len(unconfirmed) % _CHECK_EVERY == 0
+        for start in self._starts(row):
+            if start.status != 404 and start.lease is None and (is_time or not start.ready):
+                start.queue(self._run.now, Lane.ROOT if is_time else Lane.REVISIT, -self._run.now)
+                self._store.urls.save(start)
+
+    def answered(self, root: UrlRow) -> None:
+        if root.host in self._unconfirmed and root in self._starts(root):
+            del self._unconfirmed[root.host]
+
+    def _starts(self, row: UrlRow) -> list[UrlRow]:
+        """The source's start URLs on the host, or what stands in for them."""
+        roots = [
+            root
+            for root in self._store.urls.roots_on(row.host)
+            if root.origin != Origin.ADVERT and root.source == row.source and root.result != Result.MOVED
+        ]
+        return [root for root in roots if root.role == Role.PAGE] or roots

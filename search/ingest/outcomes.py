@@ -1,0 +1,206 @@
+"""What each outcome means for its URL."""
+
+from search.ingest import indexnow, outages, schedule
+from search.ingest.capacity import make_room
+from search.ingest.discovery import Discovery
+from search.ingest.fingerprint import digest
+from search.ingest.keeping import Keeping
+from search.ingest.listings import Listings
+from search.ingest.mirrors import Mirrors
+from search.ingest.moves import Moves
+from search.ingest.notfound import NotFoundPages
+from search.ingest.run import Run
+from search.ingest.traps import Traps
+from search.model import Link, Outcome, Reading, Result, Role, State, Verdict, Via
+from search.store.sources import SourceRow
+from search.store.urls import Lane, Origin, UrlRow
+from search.vertical.keys import DAY
+
+_STATES = {Verdict.HUB: State.HUB, Verdict.NOINDEX: State.NOINDEX, Verdict.REJECTED: State.REJECTED}
+_HOLDS_A_PAGE = (State.INDEXED, State.DUPLICATE, State.HUB, State.NOINDEX, State.GONE)
+_TRIES = 3
+
+
+class Outcomes:
+    def __init__(self, run: Run, records: dict[str, SourceRow]) -> None:
+        self._run = run
+        self._store = run.store
+        self._records = records
+        self.discovery = Discovery(run)
+        self.keeping = Keeping(run)
+        self.traps = Traps(run)
+        self.mirrors = Mirrors(run, self.keeping.duplicates)
+        self._listings = Listings(run, self.discovery)
+        self._moves = Moves(run, self.discovery, self.keeping)
+        self._outages = outages.Outages(run, self.keeping)
+        self._not_found = NotFoundPages(run, self.keeping)
+
+    def apply(self, row: UrlRow, outcome: Outcome) -> None:
+        """For a URL whose lease has just ended."""
+        if row.role == Role.KEY:
+            self._key_file(row, outcome)
+            return
+        since, row.fetched, row.result, row.status = row.fetched, outcome.fetched, outcome.result, outcome.status
+        if row.role == Role.PROBE:
+            self._not_found.probed(row, outcome)
+            return
+        failures, row.failures, row.trouble = row.failures, 0, ""
+        self._run.summary(row).fetched += outcome.result != Result.DISALLOWED
+        if problem := self._take(row, outcome, since):
+            self._fail(row, outcome, problem, failures + 1)
+        if row.root and row.origin == Origin.ADVERT and row.state in (State.GONE, State.REJECTED):
+            row.root = False
+        self._store.urls.save(row)
+        if row.root and (adverts := _adverts(outcome.links)):
+            self._listings.adverts(row, adverts)
+        self._moves.arrived(row)
+        self._note_reach(row, outcome)
+
+    def _key_file(self, row: UrlRow, outcome: Outcome) -> None:
+        row.failures += 1
+        if outcome.result == Result.FAILED and row.failures < _TRIES:
+            schedule.retry(row, self._run.source(row), self._run.now)
+            row.lane = Lane.ROOT
+            self._store.urls.save(row)
+        else:
+            self._store.urls.delete(row)
+        indexnow.key_fetched(self._run.vertical, self._store.db, outcome, self._run.now)
+
+    def _take(self, row: UrlRow, outcome: Outcome, since: float | None) -> str:
+        """Gives the reason if the fetch is to count as a failure, which changes nothing that is stored."""
+        match outcome.result:
+            case Result.PAGE if outcome.reading:
+                return self._page(row, outcome, outcome.reading, since)
+            case Result.NOT_MODIFIED if row.digest:
+                self._not_modified(row, outcome, since)
+            case Result.MOVED:
+                was_fresh = row.lane == Lane.FRESH
+                self._wait(row, self._run.source(row).revisit.max if outcome.permanent else DAY)
+                return self._moves.redirected(row, outcome, was_fresh=was_fresh)
+            case Result.GONE:
+                return self._gone(row, outcome)
+            case Result.DISALLOWED:
+                self._wait(row, DAY)
+                self.keeping.withdraw(row, State.ROBOTS, outcome.reason or "robots.txt disallows it.")
+            case Result.REFUSED if row.state == State.INDEXED and "time limit" in outcome.reason:
+                return outcome.reason
+            case Result.REFUSED:
+                self._wait(row, self._run.source(row).revisit.max)
+                self.keeping.withdraw(row, State.REJECTED, outcome.reason)
+            case _:
+                return outcome.reason or f"HTTP {outcome.status}."
+        return ""
+
+    def _page(self, row: UrlRow, outcome: Outcome, reading: Reading, since: float | None) -> str:
+        document, summary = reading.document, self._run.summary(row)
+        is_listing, had_hit = reading.role in (Role.FEED, Role.SITEMAP), row.state == State.INDEXED
+        if reading.verdict != Verdict.DOCUMENT and not (row.root or is_listing) and (since is None or had_hit):
+            summary.missed += 1
+        if reading.verdict == Verdict.OBSTACLE:
+            return reading.reason
+        if row.state != State.DUPLICATE:
+            row.target_id = None
+        row.hops, row.role = 0, reading.role if is_listing else row.role
+        current = _digest(outcome, reading)
+        is_first, changed, row.digest = row.digest is None, row.digest != current, current
+        if outcome.page:
+            row.etag, row.last_modified = outcome.page.header("ETag"), outcome.page.header("Last-Modified")
+        if is_first and document:
+            self.traps.observe(row, f"{document.title}\n{document.text}")
+        self._visited(row, changed, since, (document and document.published) or None)
+        self._store.urls.save(row)
+        if document and self._not_found.rejects(row, document):
+            return ""
+        if reading.verdict == Verdict.DOCUMENT and document:
+            if stored := self.keeping.keep(row, document, outcome.page, outcome.fetched, outcome.fingerprint):
+                self.mirrors.observe(row, stored)
+                if stored.document.type == "html":
+                    self._not_found.probe(row)
+            self._store.writer.touch(row.id, outcome.fetched, outcome.ip, outcome.status)
+            make_room(self._run, self.keeping, row)
+        else:
+            self.keeping.withdraw(row, _STATES.get(reading.verdict, State.REJECTED), reading.reason)
+        if not self._take_links(row, outcome, reading):
+            row.forget_validators()
+            summary.note(
+                f"The queue is full (max_queue = {self._run.source(row).max_queue:,}), so some URLs must wait."
+            )
+        return ""
+
+    def _take_links(self, row: UrlRow, outcome: Outcome, reading: Reading) -> bool:
+        links = [*outcome.links, *reading.links]
+        if not reading.nofollow:
+            self._listings.adverts(row, _adverts(reading.links))
+        entries = [link for link in links if link.via not in (Via.PAGE, Via.ADVERT)]
+        on_page = [link for link in links if link.via == Via.PAGE]
+        nofollow = (
+            reading.nofollow and f"It is linked only from a page whose links are not followed. {reading.nofollow}"
+        )
+        if not self._run.source(row).follows_links and self._run.source(row).max_depth != 0:
+            nofollow = f"The source {row.source} has no start and no include, so it follows no links."
+        complete = not entries or self._listings.entries(row, entries)
+        return self.discovery.links(row, on_page, nofollow) and complete
+
+    def _not_modified(self, row: UrlRow, outcome: Outcome, since: float | None) -> None:
+        self._visited(row, False, since, None)
+        self._store.writer.touch(row.id, outcome.fetched, outcome.ip)
+        if row.state == State.DUPLICATE:
+            self.keeping.duplicates.settle_again(row)
+
+    def _visited(self, row: UrlRow, changed: bool, since: float | None, published: float | None) -> None:
+        source = self._run.source(row)
+        record = self._records[source.name]
+        if since is not None:
+            self._listings.visited(row, changed)
+            self._run.summary(row).unchanged += not changed
+        schedule.observe(row, record, changed, since, published)
+        schedule.at(row, schedule.planned(row, source, record, self._store.writer.popularity(row.id)))
+        if row.root:
+            self._outages.answered(row)
+
+    def _gone(self, row: UrlRow, outcome: Outcome) -> str:
+        if self._outages.explains(row):
+            return outages.REASON
+        stored = self._store.documents.at(row.id)
+        absent_for = self._run.now - (stored.fetched if stored else row.first_seen)
+        self._wait(row, max(DAY, absent_for))
+        row.target_id = None
+        if self.keeping.withdraw(row, State.GONE, f"The server answers HTTP {outcome.status}.") and row.status == 404:
+            self._outages.removed(row)
+        return ""
+
+    def _fail(self, row: UrlRow, outcome: Outcome, reason: str, failures: int) -> None:
+        row.failures, row.trouble = failures, reason
+        is_obstacle = outcome.result == Result.PAGE
+        if row.state not in _HOLDS_A_PAGE:
+            row.state, row.reason = State.REJECTED if is_obstacle else State.FAILING, reason
+        if row.state == State.DUPLICATE or outcome.result == Result.MOVED:
+            row.result = Result.FAILED
+        schedule.retry(row, self._run.source(row), self._run.now, DAY / 4 if is_obstacle else 0)
+        if outcome.pause_asked and failures < _TRIES:
+            row.queue(self._run.now, Lane.ROOT if row.root else Lane.NEW)
+        else:
+            self._run.summary(row).failed += 1
+
+    def _wait(self, row: UrlRow, seconds: float) -> None:
+        limits = self._run.source(row).revisit
+        schedule.at(row, self._run.now + min(max(seconds, limits.min), limits.max))
+
+    def _note_reach(self, row: UrlRow, outcome: Outcome) -> None:
+        summary = self._run.summary(row)
+        if outcome.result in (Result.PAGE, Result.NOT_MODIFIED) and not row.trouble:
+            summary.reached = True
+            self._records[summary.source].last_success = outcome.fetched
+        elif row.state != State.MOVED and (not summary.problem or row.origin == Origin.FILE):
+            summary.problem = f"{row.url}: {row.trouble or row.reason}"
+
+
+def _adverts(links: list[Link]) -> list[Link]:
+    return [link for link in links if link.via == Via.ADVERT]
+
+
+def _digest(outcome: Outcome, reading: Reading) -> str:
+    """By which a later visit tells whether anything changed."""
+    if reading.document is None:
+        return digest(*(f"{link.url} {link.modified}" for link in reading.links))
+    return outcome.fingerprint.digest if outcome.fingerprint else digest(reading.document.title, reading.document.text)

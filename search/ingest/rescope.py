@@ -1,0 +1,64 @@
+"""Bringing the URL table in line with an edited vertical file or list of removals."""
+
+from search import urls
+from search.ingest.discovery import Discovery
+from search.ingest.fingerprint import digest
+from search.ingest.keeping import Keeping
+from search.ingest.run import Run
+from search.model import Role, State
+from search.store import removals
+from search.store.urls import Origin, UrlRow
+from search.vertical import Source
+
+_SCOPE_KEYS = {"name", "kind", "start", "feeds", "sitemaps", "include", "exclude", "max_depth", "backfill", "robots"}
+_READING_KEYS = {"kind", "articles", "select", "types", "spider"}
+
+
+def reading_digest(source: Source) -> str:
+    return digest(repr([getattr(source, key) for key in sorted(_READING_KEYS)]))
+
+
+def rescope(run: Run) -> None:
+    """Judge every URL again, if the rules are not those that they were judged by."""
+    db = run.store.db
+    rules = [[getattr(source, key) for key in sorted(_SCOPE_KEYS)] for source in run.vertical.sources.values()]
+    current = digest(repr([rules, run.vertical.block, removals.patterns(db)]))
+    if db.setting("scope") == current:
+        return
+    discovery, keeping = Discovery(run), Keeping(run)
+    named = {urls.key(url) for each in run.vertical.sources.values() for url in each.start + each.feeds + each.sitemaps}
+    for ids in run.store.urls.id_batches():
+        with run.transaction(run.now):
+            for row in run.store.urls.many(ids):
+                _reconsider(row, run, discovery, keeping, is_named=row.key in named)
+    db.set_setting("scope", current)
+
+
+def _reconsider(row: UrlRow, run: Run, discovery: Discovery, keeping: Keeping, *, is_named: bool) -> None:
+    was_root, source = row.root, row.source
+    if row.root and not is_named:
+        # The roots that were advertised or redirected to are found again, if they still are.
+        row.root = False
+        row.origin = Origin.LINK if row.origin == Origin.FILE and row.role == Role.PAGE else row.origin
+    if was_root or row.role in (Role.FEED, Role.SITEMAP):
+        row.forget_validators()
+        run.store.urls.save(row)
+    decision = run.judge(row)
+    is_dropped_listing = row.origin == Origin.FILE and row.role != Role.PAGE and not is_named and not row.referrer_id
+    if decision.state != State.QUEUED or is_dropped_listing:
+        state = State.OUT_OF_SCOPE if decision.state == State.QUEUED else decision.state
+        reason = decision.reason or "The vertical file no longer names it."
+        if (row.state, row.reason) != (state, reason):
+            row.lease, row.trouble, row.target_id = None, "", None
+            row.schedule(None)
+            keeping.withdraw(row, state, reason)
+    elif row.origin == Origin.IMPORTED:
+        if row.state == State.BLOCKED and (stored := run.store.documents.at(row.id)):
+            keeping.duplicates.settle(row, stored)
+    elif row.state in (State.OUT_OF_SCOPE, State.BLOCKED, State.ROBOTS):
+        discovery.admit(row)
+        run.store.writer.reassign(row)
+    elif decision.source != source:
+        row.source, row.rule = decision.source, None
+        run.store.urls.save(row)
+        run.store.writer.reassign(row)

@@ -1,0 +1,121 @@
+"""Endless calendars, growing paths and filter combinations: families of URLs that stop bringing new content.
+
+A page is barren if its first fetch shows no words that its host has not shown before, apart from numbers, dates and the
+words of its own URL. Each barren page runs up a debt for its family, which the pages that it links to inherit. New
+content found through a barren page, as through a numbered list of articles, pays the debt back.
+"""
+
+import re
+import zlib
+
+import numpy as np
+
+from search import urls
+from search.ingest.run import Run
+from search.ingest.words import Hashes, hashed, is_figure, mixed, trigrams, url_words, words
+from search.model import Role, State
+from search.store.urls import Lane, Origin, UrlRow
+
+FAMILY_LIMIT = 120
+HOST_LIMIT = 300  # Past this, each further family on the host gets only a few tries.
+_FEW_TRIES = 10
+_REFUND = 10
+_HOST = "barren"
+_LINE_END = "_line_end_"
+_MAX_CHARACTERS = 60_000
+
+REASON = "It looks like part of a crawler trap: many URLs like it brought nothing new but dates and numbers."
+
+
+class Traps:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._hosts = run.store.hosts
+        self._seen = _Seen()
+
+    def observe(self, row: UrlRow, text: str) -> None:
+        """Judge a page at its first fetch."""
+        referrer = self._run.store.urls.get(row.referrer_id)
+        inherited = referrer.barren if referrer and referrer.host == row.host else None
+        if self._seen.learns_from(row.url, text) or row.origin != Origin.LINK:
+            if inherited:
+                self._refund(row.host, inherited)
+            if "?" in row.url or self._hosts.debt(row.host, _HOST):
+                self._hosts.charge(row.host, shape(row.url), -1, floor=-20)
+        else:
+            row.barren = inherited or family(row.url)
+            for name in (_HOST, row.barren, shape(row.url)):
+                self._hosts.charge(row.host, name, 1)
+
+    def refuses(self, row: UrlRow) -> bool:
+        """Reject a URL that is about to be fetched for the first time, if it lies in a trap."""
+        if row.fetched is not None or row.origin != Origin.LINK or row.role != Role.PAGE:
+            return False
+        referrer = self._run.store.urls.get(row.referrer_id)
+        if referrer is None or referrer.root or not self._is_closed(row.host, referrer.barren or family(row.url)):
+            return False
+        is_proven = family(referrer.url) != family(row.url) or self._hosts.debt(row.host, shape(row.url)) <= 0
+        if not referrer.barren and is_proven:
+            return False
+        row.state, row.reason = State.REJECTED, REASON
+        row.schedule(None)
+        self._run.store.urls.save(row)
+        self._run.summary(row).note(f"Stopped following a crawler trap on {row.host}. `searchbot why` names its URLs.")
+        return True
+
+    def _is_closed(self, host: str, name: str) -> bool:
+        debt = self._hosts.debt(host, name)
+        return debt >= FAMILY_LIMIT or (debt >= _FEW_TRIES and self._hosts.debt(host, _HOST) >= HOST_LIMIT)
+
+    def _refund(self, host: str, name: str) -> None:
+        was_closed = self._is_closed(host, name)
+        amount = min(_REFUND, self._hosts.debt(host, name))
+        self._hosts.charge(host, name, -amount)
+        self._hosts.charge(host, _HOST, -amount)
+        if was_closed and not self._is_closed(host, name):
+            for row in self._run.store.urls.trapped_on(host):
+                if row.reason == REASON:
+                    row.state, row.reason = State.QUEUED, ""
+                    row.queue(self._run.now, Lane.NEW, row.priority)
+                    self._run.store.urls.save(row)
+
+
+def family(url: str) -> str:
+    """The first step of the path, with any number in it masked."""
+    return "family " + re.sub(r"\d+", "0", re.split("[/?]", urls.path_and_query(url))[1])[:100]
+
+
+def shape(url: str) -> str:
+    """The path with its numbers masked, and the names of the parameters."""
+    path, _, query = urls.path_and_query(url).partition("?")
+    names = sorted({pair.partition("=")[0] for pair in query.split("&")})
+    return "shape " + re.sub(r"\d+", "0", f"{path}?{'&'.join(names)}")[:200]
+
+
+class _Seen:
+    """The words and word 3-grams that each host has shown in this run, in 16 MiB however many they are."""
+
+    _BITS = 2**27
+
+    def __init__(self) -> None:
+        self._bits = np.zeros(self._BITS // 8, np.uint8)
+        self._filled = 0
+
+    def learns_from(self, url: str, text: str) -> bool:
+        every = words(f"\n{text[:_MAX_CHARACTERS]}\n".replace("\n", f" {_LINE_END} "))
+        ignored = url_words(url) | set(filter(is_figure, set(every)))
+        hashes = hashed([word for word in every if word not in ignored])
+        # A 3-gram across two lines says only that a list is in another order.
+        within_lines = trigrams(hashes)[hashes[1:-1] != zlib.crc32(_LINE_END.encode())]
+        salt = np.uint64(zlib.crc32(urls.server(url).encode()) << 32)
+        new_words, new_trigrams = self._add(mixed(hashes ^ salt)), self._add(mixed(within_lines ^ salt))
+        return new_words > 0 or new_trigrams > 3
+
+    def _add(self, hashes: Hashes) -> int:
+        if self._filled > self._BITS // 8:
+            self._bits[:], self._filled = 0, 0
+        places = hashes % np.uint64(self._BITS)
+        new = np.unique(places[(self._bits[places >> 3] >> (places & 7)) & 1 == 0])
+        np.bitwise_or.at(self._bits, new >> 3, (1 << (new & 7)).astype(np.uint8))
+        self._filled += len(new)
+        return len(new)

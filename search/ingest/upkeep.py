@@ -1,0 +1,47 @@
+"""What is tidied at the start and the end of a run."""
+
+from search.ingest import schedule
+from search.ingest.duplicates import Duplicates
+from search.ingest.run import Run
+from search.model import State
+from search.store import shown
+from search.store.sources import SourceRow
+from search.vertical.keys import DAY
+
+_POPULARITY_HALF_LIFE = 30 * DAY
+_RUNS_KEPT = 90 * DAY
+_REFUSED_KEPT = 30 * DAY
+
+
+def collect_popularity(run: Run) -> None:
+    """Count what searches have shown, and bring the next visit of those pages forward."""
+    store = run.store
+    records: dict[str, SourceRow] = {}
+    for row in store.urls.many(store.writer.count_shown(shown.collect(run.vertical.data))):
+        if row.state == State.INDEXED and row.history and row.due and not (row.pending or row.failures):
+            source = run.source(row)
+            record = records.get(source.name) or records.setdefault(source.name, store.sources.get(source.name))
+            schedule.at(row, min(row.due, schedule.planned(row, source, record, store.writer.popularity(row.id))))
+            store.urls.save(row)
+
+
+def purge(run: Run) -> None:
+    """Delete the copies that have been out of the results for `keep_gone`, and once a day what else has aged."""
+    store, now = run.store, run.now
+    for name in store.writer.hidden_sources():
+        for document_id in store.writer.hidden(name, now - run.vertical.source(name).keep_gone):
+            store.writer.delete(document_id)
+    last = store.db.setting("tidied") or 0
+    if now - last >= DAY:
+        store.writer.fade_shown(0.5 ** ((now - last) / _POPULARITY_HALF_LIFE))
+        store.sources.prune_runs(now - _RUNS_KEPT)
+        store.urls.prune(now - _REFUSED_KEPT)
+        store.db.set_setting("tidied", now)
+
+
+def elect(run: Run, duplicates: Duplicates, record: SourceRow) -> None:
+    """Which duplicate is the best-linked is known only when the links are in."""
+    for row in run.store.urls.contenders(record.name, record.elected):
+        if row.state == State.DUPLICATE and (stored := run.store.documents.at(row.id)):
+            duplicates.settle(row, stored)
+    record.elected = run.store.db.setting("change")

@@ -1,0 +1,59 @@
+"""Words as duplicates and traps see them. Stored fingerprints depend on this, so it is apart from the analyser."""
+
+import re
+import zlib
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+import numpy as np
+from numpy.typing import NDArray
+
+Hashes = NDArray[np.uint64]
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(r"\w+")
+_WORD_OR_CHARACTER = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+_HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_FIGURE = re.compile(r"\d+(st|nd|rd|th|am|pm|h|z|t\d+z?)?")
+_CALENDAR_NAMES = """
+    january february march april may june july august september october november december
+    monday tuesday wednesday thursday friday saturday sunday
+    januar februar märz mai juni juli oktober dezember montag dienstag mittwoch donnerstag freitag samstag sonntag
+    janvier février mars avril juin juillet août septembre octobre novembre décembre
+    lundi mardi mercredi jeudi vendredi samedi dimanche
+    enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre
+    lunes martes miércoles jueves viernes sábado domingo
+"""
+_CALENDAR = frozenset(form for name in _CALENDAR_NAMES.split() for form in (name, name[:3]))
+
+
+def words(text: str) -> list[str]:
+    """Lower case. In Chinese and Japanese each character counts as a word."""
+    pattern = _WORD if text.isascii() or not _HAS_UNSPACED.search(text) else _WORD_OR_CHARACTER
+    return pattern.findall(text.lower())
+
+
+def url_words(url: str) -> set[str]:
+    text = unquote(url)
+    return {*words(text), *words(text.replace("_", " "))}
+
+
+def is_figure(word: str) -> bool:
+    """A number, or part of a date."""
+    return word in _CALENDAR or (word[0].isdigit() and _FIGURE.fullmatch(word) is not None)
+
+
+def hashed(sequence: Sequence[str]) -> Hashes:
+    return np.fromiter(map(zlib.crc32, map(str.encode, sequence)), np.uint64, len(sequence))
+
+
+def trigrams(hashes: Hashes) -> Hashes:
+    """A hash for each run of three words, in order."""
+    return mixed(hashes[:-2] * np.uint64(0x9E3779B97F4A7C15) + hashes[1:-1] * np.uint64(0x100000001B3) + hashes[2:])
+
+
+def mixed(values: Hashes) -> Hashes:
+    """The SplitMix64 finaliser: every bit of the result depends on every bit of the value."""
+    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return values ^ (values >> np.uint64(31))

@@ -1,0 +1,67 @@
+"""The URL table as a queue. No query here but `count` and the changes to a whole source grows with its length."""
+
+from typing import NamedTuple
+
+from search.store.database import Database
+from search.store.urls import Lane, UrlRow, UrlTable
+
+_ASLEEP = "NOT ready AND lease IS NULL AND due IS NOT NULL"
+
+
+class WaitingHost(NamedTuple):
+    host: str
+    inlinks: int
+    documents: int
+
+
+class Queue:
+    def __init__(self, db: Database, table: UrlTable) -> None:
+        self._db = db
+        self._table = table
+
+    def free_leases(self, source: str) -> None:
+        query = "UPDATE urls SET lease = NULL, ready = due IS NOT NULL WHERE lease IS NOT NULL AND source = ?"
+        self._db.execute(query, (source,))
+
+    def wake(self, source: str, until: float) -> None:
+        """Make ready what is due by then."""
+        self._db.execute(f"UPDATE urls SET ready = 1 WHERE {_ASLEEP} AND source = ? AND due <= ?", (source, until))
+
+    def read_again(self, source: str, now: float) -> None:
+        """Have every page fetched whole at its next visit, and soon those that gave no document."""
+        self._db.execute(
+            "UPDATE urls SET etag = NULL, last_modified = NULL, due = iif(state IN ('hub', 'rejected'), min(due, ?),"
+            " due) WHERE source = ? AND result IN ('page', 'not modified')",
+            (now, source),
+        )
+
+    def hosts(self, source: str) -> list[WaitingHost]:
+        """Hops from host to host in the index, so that their URLs are not read."""
+        rows = self._db.execute(
+            """
+            WITH RECURSIVE waiting(host) AS (
+                SELECT min(host) FROM urls WHERE ready AND source = :source
+                UNION ALL
+                SELECT (SELECT min(host) FROM urls WHERE ready AND source = :source AND host > waiting.host)
+                FROM waiting WHERE host IS NOT NULL
+            )
+            SELECT w.host, coalesce(h.inlinks, 0), coalesce(t.documents, 0) FROM waiting w
+            LEFT JOIN hosts h ON h.host = w.host LEFT JOIN tallies t ON t.source = :source AND t.host = w.host
+            WHERE w.host IS NOT NULL
+            """,
+            {"source": source},
+        )
+        return [WaitingHost(*row) for row in rows]
+
+    def lanes(self, source: str, host: str) -> set[Lane]:
+        """Those in which something waits."""
+        each = "EXISTS (SELECT 1 FROM urls WHERE ready AND source = :source AND host = :host AND lane = {:d})"
+        found = self._db.one("SELECT " + ", ".join(map(each.format, Lane)), {"source": source, "host": host})
+        return {lane for lane in Lane if found and found[lane]}
+
+    def best(self, source: str, host: str, lane: Lane) -> UrlRow | None:
+        condition = "WHERE ready AND source = ? AND host = ? AND lane = ? ORDER BY priority DESC, inlinks DESC, id"
+        return self._table.first(f"{condition} LIMIT 1", source, host, lane)
+
+    def count(self, source: str) -> int:
+        return int(self._db.value("SELECT count(*) FROM urls WHERE ready AND source = ?", (source,)))

@@ -1,0 +1,212 @@
+"""The URL table: every known URL with its state and next visit."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from enum import IntEnum, StrEnum
+from operator import attrgetter
+from typing import Any, Self
+
+from search import urls
+from search.model import Result, Role, State
+from search.store.database import Database, Row
+
+
+class Origin(StrEnum):
+    """The best reason that a URL has for being in the table. A redirect hands it on."""
+
+    FILE = "file"
+    ADVERT = "advert"
+    LINK = "link"
+    UNFOLLOWED = "unfollowed"  # Only links that the spider may not follow lead to it.
+    FEED = "feed"
+    SITEMAP = "sitemap"
+    SUBMITTED = "submitted"
+    IMPORTED = "imported"
+
+
+class Lane(IntEnum):
+    """A host's waiting URLs stand in lanes, and within a lane by priority."""
+
+    ROOT = 0
+    FRESH = 1  # Today's news, and whatever was asked for or is known to have changed.
+    NEW = 2
+    REVISIT = 3
+    BACKLOG = 4  # A news source's undated archive.
+
+
+@dataclass(slots=True, eq=False)
+class UrlRow:
+    """migrations/1/crawl.sql explains the fields. Enumerations come back from the store as their plain values."""
+
+    key: str
+    url: str
+    host: str
+    first_seen: float
+    origin: Origin
+    source: str | None = None
+    role: Role = Role.PAGE
+    state: State = State.QUEUED
+    reason: str = ""
+    target_id: int | None = None
+    root: bool = False
+    depth: int = 0
+    hops: int = 0
+    rule: int | str | None = None
+    referrer_id: int | None = None
+    listed: float | None = None
+    listed_modified: float | None = None
+    listed_title: str = ""
+    due: float | None = None
+    ready: bool = False
+    lane: Lane = Lane.NEW
+    priority: float = 0.0
+    lease: int | None = None
+    fetched: float | None = None
+    result: Result | None = None
+    status: int | None = None
+    permanent: bool = False
+    failures: int = 0
+    trouble: str = ""
+    etag: str | None = None
+    last_modified: str | None = None
+    digest: str | None = None
+    history: str | None = None
+    barren: str | None = None
+    inlinks: int = 0  # Kept by the link table.
+    id: int = 0
+
+    @classmethod
+    def new(cls, url: str, now: float, origin: Origin, source: str | None, role: Role) -> Self:
+        """Not yet saved. A probe or key file is no page, so it has a key that no link can lead to."""
+        key = f"{role}:{url}" if role in (Role.PROBE, Role.KEY) else urls.key(url)
+        return cls(key, url, urls.server(url), now, origin, source, role)
+
+    @property
+    def pending(self) -> bool:
+        """Whether it waits for a fetch or is being fetched."""
+        return bool(self.ready) or self.lease is not None
+
+    def schedule(self, due: float | None, lane: Lane = Lane.REVISIT, priority: float = 0.0) -> None:
+        self.due, self.ready, self.lane, self.priority = due, False, lane, priority
+
+    def queue(self, now: float, lane: Lane, priority: float = 0.0) -> None:
+        self.due, self.ready, self.lane, self.priority = now, self.lease is None, lane, priority
+
+    def forget_validators(self) -> None:
+        """The next fetch is to bring the whole page, changed or not."""
+        self.etag = self.last_modified = None
+
+
+_NAMES = [field.name for field in fields(UrlRow)]
+_INSERTED, _SAVED = _NAMES[:-2], _NAMES[1:-2]
+_SELECT = f"SELECT {', '.join(_NAMES)} FROM urls"
+_INSERT = f"INSERT INTO urls ({', '.join(_INSERTED)}) VALUES ({', '.join('?' * len(_INSERTED))})"
+_UPDATE = f"UPDATE urls SET {', '.join(f'{name} = ?' for name in _SAVED)} WHERE id = ?"
+_inserted, _saved = attrgetter(*_INSERTED), attrgetter(*_SAVED, "id")
+
+
+class UrlTable:
+    """Within a transaction each URL is one object, so that no step overwrites another's change with a stale copy."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._rows: dict[int, UrlRow] = {}
+
+    def forget(self) -> None:
+        self._rows.clear()
+
+    def get(self, url_id: int | None) -> UrlRow | None:
+        if url_id is None:
+            return None
+        return self._rows.get(url_id) or self.first("WHERE id = ?", url_id)
+
+    def find(self, key: str) -> UrlRow | None:
+        return self.first("WHERE key = ?", key)
+
+    def find_all(self, keys: Iterable[str]) -> dict[str, UrlRow]:
+        rows = self._select("WHERE key IN (SELECT value FROM json_each(?))", json.dumps(list(keys)))
+        return {row.key: row for row in rows}
+
+    def pointing_at(self, target: UrlRow) -> list[UrlRow]:
+        """Its duplicates, and the URLs that redirect to it."""
+        return self._select("WHERE target_id = ?", target.id)
+
+    def linked_from(self, row: UrlRow) -> list[UrlRow]:
+        return self._select("WHERE id IN (SELECT to_id FROM links WHERE from_id = ?)", row.id)
+
+    def roots_on(self, host: str) -> list[UrlRow]:
+        return self._select("INDEXED BY urls_roots WHERE root AND host = ?", host)
+
+    def roots_of(self, sources: Iterable[str]) -> list[UrlRow]:
+        condition = "INDEXED BY urls_roots WHERE root AND source IN (SELECT value FROM json_each(?))"
+        return self._select(condition, json.dumps(list(sources)))
+
+    def trapped_on(self, host: str) -> list[UrlRow]:
+        return self._select("WHERE host = ? AND state = 'rejected' AND fetched IS NULL", host)
+
+    def duplicates_on(self, host: str) -> list[UrlRow]:
+        return self._select("WHERE target_id IS NOT NULL AND state = 'duplicate' AND host = ?", host)
+
+    def contenders(self, source: str, since: int) -> list[UrlRow]:
+        """Duplicates that have lately become as well linked as the page that is kept in their place."""
+        return self._select(
+            "WHERE id IN (SELECT d.id FROM urls d INDEXED BY urls_targets JOIN urls t ON t.id = d.target_id"
+            " WHERE d.target_id IS NOT NULL AND d.state = 'duplicate' AND d.source = ?"
+            " AND d.inlinks >= t.inlinks AND max(d.relinked, t.relinked) > ?)",
+            source,
+            since,
+        )
+
+    def id_batches(self, size: int = 500) -> Iterator[list[int]]:
+        """Every id, in steps that are each small enough for one transaction."""
+        last = 0
+        while ids := self._db.column("SELECT id FROM urls WHERE id > ? ORDER BY id LIMIT ?", (last, size)):
+            yield ids
+            last = ids[-1]
+
+    def many(self, ids: list[int]) -> list[UrlRow]:
+        return self._select("WHERE id IN (SELECT value FROM json_each(?))", json.dumps(ids))
+
+    def save(self, row: UrlRow) -> None:
+        if row.id:
+            self._db.execute(_UPDATE, _saved(row))
+        else:
+            row.id = self._db.execute(_INSERT, _inserted(row)).lastrowid or 0
+            self._rows[row.id] = row
+
+    def delete(self, row: UrlRow) -> None:
+        self._db.execute("DELETE FROM urls WHERE id = ?", (row.id,))
+        self._rows.pop(row.id, None)
+
+    def prune(self, before: float) -> None:
+        """Forget refused URLs that were never fetched and that nothing leads to."""
+        self._db.execute(
+            "DELETE FROM urls WHERE state = 'out_of_scope' AND fetched IS NULL AND inlinks = 0 AND first_seen < ?"
+            " AND id NOT IN (SELECT target_id FROM urls WHERE target_id IS NOT NULL)"
+            " AND id NOT IN (SELECT url_id FROM documents)",
+            (before,),
+        )
+
+    def states(self) -> list[Row]:
+        """Source, state and count."""
+        query = "SELECT source, state, count(*) FROM urls WHERE role NOT IN ('probe', 'key') GROUP BY 1, 2"
+        return self._db.execute(query).fetchall()
+
+    def errors(self) -> list[Row]:
+        """Source, reason and count, the commonest first."""
+        return self._db.execute(
+            "SELECT source, iif(trouble = '', reason, trouble), count(*) FROM urls WHERE role NOT IN ('probe', 'key')"
+            " AND (trouble != '' OR state IN ('failing', 'rejected')) GROUP BY 1, 2 ORDER BY 3 DESC"
+        ).fetchall()
+
+    def first(self, condition: str, *parameters: Any) -> UrlRow | None:
+        return next(iter(self._select(condition, *parameters)), None)
+
+    def _select(self, condition: str, *parameters: Any) -> list[UrlRow]:
+        known = self._rows
+        found = self._db.execute(f"{_SELECT} {condition}", parameters).fetchall()
+        rows = [known.get(values[-1]) or known.setdefault(values[-1], UrlRow(*values)) for values in found]
+        for row, values in zip(rows, found, strict=True):
+            row.inlinks = values[-2]
+        return rows

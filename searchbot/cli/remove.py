@@ -1,0 +1,52 @@
+"""searchbot remove"""
+
+import sys
+import time
+from typing import Annotated
+
+import typer
+
+from search.errors import InputError
+from search.index.indexer import catch_up
+from search.ingest import owner
+from search.store import removals
+from search.store.database import Database
+from search.vertical import load
+from searchbot.cli.output import Name, note, printable, say
+
+_MANY = 10
+
+
+def command(
+    name: Name,
+    pattern: Annotated[str | None, typer.Argument(metavar="PATTERN", help="A URL, a host or a URL pattern.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List what would be removed.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before removing many.")] = False,
+    lift: Annotated[bool, typer.Option("--lift", help="Let the pattern's URLs in again.")] = False,
+    show: Annotated[bool, typer.Option("--list", help="List the removed patterns.")] = False,
+) -> None:
+    """Take pages out of the results and the archive, and keep them out.
+
+    Example: searchbot remove docs "*/drafts/*" --dry-run
+    """
+    vertical = load(name)
+    with Database(vertical.data, create=not dry_run) as db:
+        if show:
+            for text in removals.patterns(db):
+                say(text)
+        elif pattern is None or (lift and dry_run):
+            raise InputError("Give a PATTERN with at most one of --dry-run and --lift, or give --list.")
+        elif lift:
+            owner.lift(vertical, db, pattern, time.time())
+            say(f'Lifted "{pattern}". The next crawl fetches its URLs again.')
+        elif dry_run:
+            found = owner.matching(db, pattern)
+            for url in found:
+                say(url)
+            note(f"Documents that would be removed: {len(found):,}.")
+        else:
+            if not yes and sys.stdin.isatty() and (count := len(owner.matching(db, pattern))) >= _MANY:
+                typer.confirm(printable(f"Erase {count:,} documents and all their versions?"), abort=True, err=True)
+            erased = owner.remove(vertical, db, pattern, time.time())
+            catch_up(vertical, db)
+            say(f'Documents removed: {erased:,}. URLs that match "{pattern}" stay out until you run this with --lift.')
