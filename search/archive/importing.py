@@ -5,7 +5,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from search import urls
@@ -19,7 +19,8 @@ from search.index.indexer import catch_up
 from search.ingest.imports import Importer
 from search.model import Lease, Reading
 from search.store.database import Database
-from search.vertical import Vertical
+from search.store.documents import Documents
+from search.vertical import Source, Vertical
 
 # What is held in memory at once. A batch is also one transaction, which a running crawl has to wait for.
 _BATCH_LINES = 500
@@ -76,11 +77,11 @@ class _Intake:
 
     def __init__(self, vertical: Vertical, db: Database) -> None:
         self.tally = Tally()
-        self._vertical = vertical
+        self._documents = Documents(db)
         self._importer = Importer(vertical, db)
         self._extractor = Extractor()
         self._lines: list[Line] = []
-        self._pages: deque[tuple[Capture, Future[Reading]]] = deque()
+        self._pages: deque[tuple[Capture, Source, Future[Reading]]] = deque()
         self._held = 0
 
     def take(self, item: Line | Capture | Problem) -> Problem | None:
@@ -116,33 +117,49 @@ class _Intake:
             return Problem(capture.place, f"{page.url} is past the page size limit of {warc.MAX_PAGE_BYTES >> 20} MiB")
         else:
             self._store_lines()
-            self._pages.append((capture, self._extract(capture)))
+            source = self._source_of(capture)
+            self._pages.append((capture, source, self._extract(capture, source)))
             self._held += len(page.body)
             self._store_pages(keep=_PAGES_IN_FLIGHT)
         return None
 
-    def _extract(self, capture: Capture) -> Future[Reading]:
-        url, how = capture.page.url, capture.how_read
-        source = self._importer.source_of(url)
-        if how is None:
-            return self._extractor.submit(capture.page, Lease(0, 0, url, source.name), source, capture.fetched)
-        if source.name not in self._vertical.sources:
-            source = source.model_copy(update={"kind": how.kind, "select": how.select, "articles": ("*",)})
-        lease = Lease(0, 0, url, source.name, listed=how.published, listed_title=how.title, is_entry=True)
+    def _source_of(self, capture: Capture) -> Source:
+        """The source whose scope the page lies in, or else the one that it was exported from."""
+        source, how = self._importer.source_of(capture.page.url), capture.how_read
+        if source.name or how is None:
+            return source
+        read_as = {"name": how.source or "", "kind": how.kind, "select": how.select, "articles": ("*",)}
+        return source.model_copy(update=read_as)
+
+    def _extract(self, capture: Capture, source: Source) -> Future[Reading]:
+        lease = Lease(0, 0, capture.page.url, source.name)
+        if how := capture.how_read:
+            lease = replace(lease, listed=how.published, listed_title=how.title, is_entry=True)
         return self._extractor.submit(capture.page, lease, source, capture.fetched)
 
     def _store_lines(self) -> None:
         if self._lines:
-            self._importer.add_documents([(line.document, line.source) for line in self._lines], time.time())
+            now = time.time()
+            documents = [(line.document, line.source, self._fetched(line, now)) for line in self._lines]
+            self._importer.add_documents(documents, now)
             self.tally.stored += len(self._lines)
             self._lines, self._held = [], 0
 
+    def _fetched(self, line: Line, now: float) -> float:
+        """A line replaces what is stored, so an earlier time of its own would put the history out of order."""
+        if line.fetched is None or line.fetched > now:
+            return now
+        stored = self._documents.at_key(urls.key(line.document.url))
+        return now if stored and stored.fetched > line.fetched else line.fetched
+
     def _store_pages(self, keep: int) -> None:
         while len(self._pages) > keep or (len(self._pages) > 1 and self._held > _BATCH_SIZE):
-            capture, future = self._pages.popleft()
+            capture, source, future = self._pages.popleft()
             self._held -= len(capture.page.body)
-            reading = future.result()
-            if self._importer.add_page(capture.page, reading, capture.fetched, capture.ip, time.time()):
+            reading, now = future.result(), time.time()
+            if self._importer.add_page(
+                capture.page, reading, min(capture.fetched, now), capture.ip, now, source.name or None
+            ):
                 self.tally.stored += 1
             else:
-                self.tally.left_out[reading.reason] += 1
+                self.tally.left_out[reading.reason or "It is blocked, or the owner has removed it."] += 1

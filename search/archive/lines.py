@@ -18,14 +18,11 @@ MAX_LINE_LENGTH = 64 * 2**20
 
 # Written where they are set, so that an export imports as the same documents. The values are their JSON types.
 _DETAILS: dict[str, type] = {
-    "description": str,
-    "main": str,
-    "canonical": str,
-    "headings": list,
-    "alt": list,
+    **dict.fromkeys(("description", "main", "canonical"), str),
+    **dict.fromkeys(("headings", "alt"), list),
+    **dict.fromkeys(("paywalled", "noarchive", "nosnippet"), bool),
     "meta": dict,
 }
-_DETAILS |= {"paywalled": bool, "noarchive": bool, "nosnippet": bool}
 _TYPES = ("html", "pdf", "docx", "odt", "text")
 _NO_VALUE = {"", "null", "none", "n/a", "nan", "und", "unknown"}
 _EXAMPLE = '{"url": "https://...", "text": "..."}'

@@ -21,7 +21,10 @@ def command(name: Name) -> None:
             restore = f"move {vertical.data} away and copy a backup to {db.path}"
             _fail("The store is damaged:", faults, f"{restore}. With no backup, move it away and crawl again.")
         if differences := compare(vertical, db):
-            _fail("The store is sound, but the index differs from it:", differences, f"run: searchbot reindex {name}")
+            heading = (
+                "The store is sound, but the index differs from it (during a crawl, it is always a little behind):"
+            )
+            _fail(heading, differences, f"run: searchbot reindex {name}")
         say(f"The store is sound, and the index agrees with it. Searchable documents: {Documents(db).count():,}.")
 
 

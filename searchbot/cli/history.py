@@ -8,6 +8,7 @@ import typer
 import search
 from search.archive.diff import Kind, word_diff
 from search.reports import Version
+from search.vertical import load
 from searchbot.cli.output import AsJson, Name, local_time, note, printable, say, say_json
 
 _CONTEXT = 60  # Characters of unchanged text on each side of a change.
@@ -21,7 +22,7 @@ def command(
 
     Example: searchbot history news https://www.example.org/2026/harbour
     """
-    with search.OpenVertical(name) as vertical:
+    with search.OpenVertical(load(name)) as vertical:
         versions = vertical.history(url)
         explanation = vertical.why(url)
     if not versions:
@@ -30,7 +31,7 @@ def command(
         say_json({"url": explanation.url, "versions": versions})
         return
     for number, version in enumerate(versions):
-        say(f"{number + 1}. {local_time(version.fetched)}  {version.title}")
+        say(f"{number + 1}. {local_time(version.fetched)}  {_marked('same', version.title)}")
         if number:
             _show_changes(versions[number - 1], version)
         else:

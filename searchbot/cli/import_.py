@@ -12,6 +12,7 @@ from search.archive.inputs import STDIN
 from search.archive.lines import Problem
 from search.errors import InputError
 from search.store.database import Database
+from search.store.documents import Documents
 from search.vertical import load
 from searchbot.cli.output import Name, note, say
 
@@ -39,7 +40,10 @@ def command(
             raise InputError(f"{path}: there is no such file. Check its name; nothing was imported.")
     with Database(vertical.data, create=True) as db:
         tally = import_files(vertical, db, files or [STDIN], _report, _Progress())
-    say(f"Imported {tally.stored:,} document{'' if tally.stored == 1 else 's'} into {vertical.name}.")
+        total = Documents(db).count()
+    say(f"Imported {tally.stored:,} document{'' if tally.stored == 1 else 's'}. {vertical.name} now has {total:,}.")
+    if total < tally.stored:
+        note("Some share a URL (what follows a # does not count), or are captures of one page at several URLs.")
     for reason, count in tally.left_out.most_common(10):
         note(f"Left out {count:,}: {reason}")
     if tally.bad:

@@ -33,7 +33,7 @@ def publish(vertical, db):
 
     def publish(title, *paths, text=None, **fields):
         text = prose(title) if text is None else text
-        documents = [(Document(f"https://{path}", text, title, **fields), "wire") for path in paths]
+        documents = [(Document(f"https://{path}", text, title, **fields), "wire", None) for path in paths]
         Importer(vertical, db).add_documents(documents, time.time())
         catch_up(vertical, db)
 

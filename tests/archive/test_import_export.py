@@ -189,7 +189,7 @@ def test_a_file_that_must_not_or_cannot_be_written_is_named(command, jsonl, find
 def test_history_shows_a_silently_edited_headline(command, jsonl):
     first = NOTE | {"title": "Minister admits error", "text": f"{prose(1)} It cost 40 million. {prose(2)}"}
     second = first | {"title": "Minister denies error", "text": first["text"].replace("40", "12\x1b[2J")}
-    for version in (first, first, second):
+    for version in (first, first, second | {"fetched": "2020-01-01"}):
         command("import", "test", jsonl(version))
     shown = command("history", "test", NOTE["url"]).stdout
     assert "Minister [-admits-]{+denies+} error" in shown
