@@ -1,8 +1,9 @@
 """Changing a vertical file so that its comments, layout, byte order mark and line endings stay as they are."""
 
 import codecs
+import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ _ORDER = ("kind", "start", "feeds", "sitemaps", "include")
 _LINE_WIDTH = 100
 
 
-def save(path: Path, placements: Iterable[Placement]) -> bool:
+def save(path: Path, placements: Sequence[Placement]) -> bool:
     """Makes the file if there is none. Returns whether anything was written."""
     try:
         before = path.read_bytes() if path.exists() else None
@@ -41,7 +42,7 @@ def save(path: Path, placements: Iterable[Placement]) -> bool:
     return True
 
 
-def edited(text: str, placements: Iterable[Placement]) -> str:
+def edited(text: str, placements: Sequence[Placement]) -> str:
     document = tomlkit.parse(text)
     sources: Any = document.get("sources", {})
     new: dict[str, Any] = {}
@@ -57,10 +58,30 @@ def edited(text: str, placements: Iterable[Placement]) -> str:
     if isinstance(sources, InlineTable):
         sources.update({name: table.unwrap() for name, table in new.items()})
         return document.as_string()
-    # At the very end, a new table parts no comment from the table that it stands above.
-    tables = [tomlkit.dumps({"sources": {name: table}}) for name, table in new.items()]
-    kept = document.as_string()
-    return "\n".join([kept.removesuffix("\n") + "\n", *tables]) if tables else kept
+    text, ending = document.as_string(), []
+    before = {placement.source: placement.before for placement in placements if placement.before}
+    for name, table in new.items():
+        written = tomlkit.dumps({"sources": {name: table}})
+        if name in before:
+            text, ending = _inserted(written, _joined(text, ending), before[name]), []
+        else:
+            ending.append(written)
+    return _joined(text, ending)
+
+
+def _joined(text: str, tables: list[str]) -> str:
+    """At the very end, a new table parts no comment from the table that it stands above."""
+    return "\n".join([text.removesuffix("\n") + "\n", *tables]) if tables else text
+
+
+def _inserted(table: str, text: str, before: str) -> str:
+    """Above another source's table and the comment lines that introduce it."""
+    header = re.search(rf"""^(#.*\n)*[ \t]*\[\s*sources\s*\.\s*["']?{before}["']?\s*\]""", text, re.MULTILINE)
+    if header is None:
+        raise VerticalError(
+            f"The new source must come first. Write {before} as a table, [sources.{before}], and retry."
+        )
+    return f"{text[: header.start()]}{table}\n{text[header.start() :]}"
 
 
 def _extend(table: Any, key: str, items: list[str]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from search import urls
 from search.model import Link, Role
 from search.scope import Scope
-from search.scope import _default_prefix as default_prefix
+from search.scope import default_prefix as default_prefix
 from search.vertical import Source, Vertical
 from searchbot.adding import naming
 from searchbot.adding.findings import Findings, Kind, site_of
@@ -28,6 +28,7 @@ class Placement:
     added: dict[str, Any] = field(default_factory=dict)  # The keys that were set, and the items that lists gained.
     titles: list[str] = field(default_factory=list)
     left_out: int = 0  # Entries that lie outside the vertical even so.
+    before: str | None = None  # The source that covers its pages too, and would take them if it came first.
 
 
 class Plan:
@@ -54,10 +55,16 @@ class Plan:
     def add(self, found: Findings) -> Placement:
         if self.has(found.url):
             return self.keep(found.url)
-        home = self._home(found)
+        home, before = self._home(found), None
+        kind = self._options.get("kind") or ("site" if found.is_manual else None)
+        if home and found.is_page and kind not in (None, self._sources[home].kind):
+            home, before = None, home
         entries = found.entries
         name = home or naming.source_name(found.url if found.is_page or not entries else entries[0].url, self._sources)
         placement = self._begin(name, {"kind": found.kind}, is_new=home is None)
+        if before:
+            placement.before = before
+            self._sources = {name: self._sources[name], **self._sources}
         self._extend(placement, "start", [found.url] if found.is_page else [])
         if not found.is_manual:
             self._widen(placement, found)

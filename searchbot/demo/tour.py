@@ -17,7 +17,7 @@ _SEARCHES = {
     '"climate summit"': "a phrase; the wire story that all three publishers ran is one hit",
     "Wohnung Wärme": "German words are found in their other forms",
     "sea type:pdf": "a filter, and the text of a PDF",
-    "ferry source:newsatonce -swims": "one source, with a word left out",
+    "ferry source:newsatonce -election": "one source, with a word left out",
 }
 
 

@@ -74,6 +74,14 @@ def test_a_section_and_a_feed_join_their_publishers_source(add):
     assert (source.start, source.feeds) == ((PAPER, PAPER + "sport/"), (PAPER + "rss", feed.url))
 
 
+def test_a_manual_on_a_news_host_is_a_source_of_its_own_and_comes_first(add, path):
+    path.write_text('# Daily.\n[sources.paper]\nkind = "news"\nstart = "paper.example"\n', encoding="utf-8")
+    vertical = add(Findings(PAPER + "style/"), kind="site")
+    owners = [vertical.sources[Scope(vertical).decide(PAPER + page).source] for page in ("style/a", "a")]
+    assert [owner.kind for owner in owners] == ["site", "news"]
+    assert "# Daily.\n[sources.paper]" in path.read_text(encoding="utf-8")
+
+
 def test_publishers_that_share_a_feed_service_stay_apart(add):
     feeds = {f"https://feeds.service.example/{name}": f"https://{name}.example/a" for name in ("one", "two")}
     vertical = add(*(publisher(feed, [entry], feed, is_page=False) for feed, entry in feeds.items()))

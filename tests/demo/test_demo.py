@@ -65,7 +65,7 @@ def read_until(stream, pattern):
 
 def test_every_listed_article_and_the_pdf_are_searchable_and_nothing_else(news):
     assert {source.name: source.documents for source in news.status().sources} == {
-        "newsatonce": 8,
+        "newsatonce": 9,
         "worldwidenews": 10,
         "newsnow": 9,
     }
