@@ -1,5 +1,72 @@
-"""German compounds."""
+"""Splitting German compounds by a list of the words that they are made of, so that it works on a single document.
+
+scripts/german_parts.py derives german_parts.txt.gz from the word list at https://github.com/enz/german-wordlist (CC0).
+"""
+
+import gzip
+import re
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from search.analysis.spelling import spelt_out
+
+PARTS_FILE = Path(__file__).with_name("german_parts.txt.gz")
+
+_JOINING_S = re.compile("(?<=ung|ion|eit|aft|aet)s$")
+_LENGTHS = range(6, 64)
+_SHORTEST_PART = 3
+_SURE_HEAD = 5  # A head of this length is seldom there by chance,
+_NAME = 5  # so what stands before it can be a name or a new word, if it has this length.
+
+
+class Lexicon(NamedTuple):
+    """All with ä, ö and ü spelt out."""
+
+    modifiers: frozenset[str]  # What can stand first, with any joining letters: miet, arbeits.
+    heads: frozenset[str]  # What can stand last, in each inflection.
+    whole: frozenset[str]  # Words that only look like compounds.
+
+    def split(self, word: str, *, guess: bool = True) -> list[str]:
+        """The fewest parts that make up a word, with the longest head; nothing if it is no compound."""
+        if len(word) not in _LENGTHS or word in self.whole:
+            return []
+        cuts = [cut for cut in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1) if word[cut:] in self.heads]
+        beginnings = self._beginnings(word[: max(cuts)]) if cuts else {}
+        if known := [[*beginnings[cut], word[cut:]] for cut in cuts if cut in beginnings]:
+            return min(known, key=lambda parts: (len(parts), -min(4, *map(len, parts))))
+        for cut in range(_NAME, len(word) - _SURE_HEAD + 1) if guess and cuts else ():
+            rest = [word[cut:]] if cut in cuts else self.split(word[cut:], guess=False)
+            if rest and len(rest[0]) > _SHORTEST_PART:
+                return [word[:cut], *rest]
+        return []
+
+    def _beginnings(self, text: str) -> dict[int, list[str]]:
+        """For each length at which the text is a row of modifiers, the shortest such row."""
+        rows: dict[int, list[str]] = {0: []}
+        for end in range(_SHORTEST_PART, len(text) + 1):
+            found = [[*row, text[start:end]] for start, row in rows.items() if text[start:end] in self.modifiers]
+            if found:
+                rows[end] = min(found, key=len)
+        return rows
+
+
+def split(word: str) -> list[str]:
+    """Mietpreisbremse is miet, preis, bremse."""
+    if len(word) not in _LENGTHS or not word.isalpha():
+        return []
+    lexicon = _lexicon()
+    return [each for part in lexicon.split(spelt_out(word)) for each in lexicon.split(part, guess=False) or [part]]
 
 
 def parts(word: str) -> set[str]:
-    return set()
+    """What a compound is found by: its parts, and runs of them such as mietpreis and preisbremse."""
+    found = split(word)
+    runs = ((start, end) for start in range(len(found)) for end in range(start + 1, len(found) + 1))
+    return {_JOINING_S.sub("", "".join(found[start:end])) for start, end in runs if end - start < len(found)}
+
+
+@cache
+def _lexicon() -> Lexicon:
+    lines = gzip.decompress(PARTS_FILE.read_bytes()).decode().splitlines()
+    return Lexicon(*(frozenset(line.split()) for line in lines))

@@ -30,9 +30,14 @@ def plain(word: str) -> str:
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", word))).translate(_STROKED)
 
 
+def spelt_out(word: str) -> str:
+    """As `plain`, but with ä, ö and ü as ae, oe and ue."""
+    return word if word.isascii() else plain(word.translate(_UMLAUTS))
+
+
 def spellings(word: str) -> set[str]:
     """How a normal word is typed with no accent keys. Two words are the same if they share a spelling."""
-    return {word} if word.isascii() else {plain(word), plain(word.translate(_UMLAUTS))}
+    return {word} if word.isascii() else {plain(word), spelt_out(word)}
 
 
 def skeleton(word: str) -> str:

@@ -123,11 +123,14 @@ def _follow(vertical: Vertical, pipe: Connection) -> None:
 
 def _keep_up(vertical: Vertical, db: Database, pipe: Connection) -> None:
     from search.index.indexer import Indexer
+    from search.index.locks import Follower
 
-    indexer = Indexer(vertical, db)
+    indexer, follower = Indexer(vertical, db), Follower(vertical)
+    follower.announce()
     checkpoint = linked = indexer.update(links=False)
     committed, links_due = time.monotonic(), time.monotonic() + _LINKS_EVERY
     while True:
+        follower.announce()
         request = pipe.recv() if pipe.poll(_POLL_SECONDS) else None
         if request == _FINISH:
             indexer.update(links=True)

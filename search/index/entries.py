@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Callable
 from urllib.parse import unquote
 
 from search import urls
@@ -68,7 +69,7 @@ def ordered(document: Document, field: str) -> list[str]:
     return found
 
 
-_SECTIONS = {
+_SECTIONS: dict[str, Callable[[Document], list[str]]] = {
     "text_words": lambda document: [document.title, document.description, document.text, *document.alt],
     "title_words": lambda document: [document.title],
     "url_words": lambda document: [unquote(document.url.partition("://")[2])],

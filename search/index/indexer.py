@@ -5,17 +5,15 @@ Entries are written first and the checkpoint is published after. A crash in betw
 
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 
 import numpy as np
-from filelock import FileLock
 
-from search.errors import StoreError
-from search.index import entries
+from search.index import entries, locks
 from search.index.engine import Entry, UnusableIndexError, open_engine
 from search.index.linkrank import link_rank
 from search.index.table import Row, Table, lengths
-from search.index.validity import purpose, valid_table
+from search.index.validity import differences, purpose, valid_table
 from search.store import catalog
 from search.store.database import Database
 from search.store.documents import Documents, StoredDocument
@@ -39,29 +37,9 @@ def rebuild(vertical: Vertical, db: Database) -> int:
 
 
 def compare(vertical: Vertical, db: Database) -> list[str]:
-    """How the index differs from the store, as sentences."""
-    engine = open_engine(vertical)
-    try:
-        with nullcontext() if db.read_only else _locked(vertical), db.transaction(write=False):
-            stored = catalog.searchable(db)
-            engine.verify()
-            snapshot = engine.snapshot()
-            table = valid_table(snapshot.state, vertical, db)
-            keys = set(snapshot.keys().tolist())
-    except UnusableIndexError as error:
-        return [str(error)] if stored or catalog.newest_change(db) else []
-    indexed = dict(zip(table["id"].tolist(), table["change"].tolist(), strict=True))
-    present = {each for each in indexed if entries.text_key(each) in keys}
-    differences = {
-        "stored but missing from the index": stored.keys() - present,
-        "out of date in the index": {each for each in present & stored.keys() if indexed[each] != stored[each]},
-        "in the index but no longer searchable in the store": indexed.keys() - stored.keys(),
-    }
-    return [
-        f"{len(found):,} {'document is' if len(found) == 1 else 'documents are'} {how}."
-        for how, found in differences.items()
-        if found
-    ]
+    """How the index differs from the store, as sentences. What a running crawl is about to index is no difference."""
+    with nullcontext() if db.read_only else locks.writing(vertical), db.transaction(write=False):
+        return differences(vertical, db, running=not db.read_only and locks.is_followed(vertical))
 
 
 class Indexer:
@@ -76,7 +54,7 @@ class Indexer:
 
     def update(self, *, links: bool) -> int:
         """Index what has changed, or everything if the index is unusable. Gives the new checkpoint."""
-        with _locked(self._vertical):
+        with locks.writing(self._vertical):
             try:
                 table = self._resume()
                 self._advance(table, links=links)
@@ -85,7 +63,7 @@ class Indexer:
         return table.checkpoint
 
     def rebuild(self) -> int:
-        with _locked(self._vertical):
+        with locks.writing(self._vertical):
             return len(self._rebuild())
 
     def _resume(self) -> Table:
@@ -178,17 +156,3 @@ class Indexer:
         entry = entries.anchors_entry(document_id, anchors, languages)
         table["anchors_digest"][row], table["anchors_length"][row] = digest, lengths(entry)["anchors_length"]
         return entry
-
-
-@contextmanager
-def _locked(vertical: Vertical) -> Iterator[None]:
-    lock = FileLock(vertical.data / "index.lock")
-    try:
-        lock.acquire()
-    except OSError as error:
-        advice = "Check the permissions of the data folder"
-        raise StoreError(f"{vertical.data}: the index cannot be written: {error.strerror}. {advice}.") from None
-    try:
-        yield
-    finally:
-        lock.release()

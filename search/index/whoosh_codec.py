@@ -46,7 +46,7 @@ class ArrayCodec(whoosh3.W3Codec):  # type: ignore[misc]
         return ArrayFieldWriter(self, storage, segment)
 
     def postings_reader(self, dbfile: Any, terminfo: Any, format_: Any, term: Any = None, scorer: Any = None) -> Any:
-        """For Whoosh's own searchers."""
+        """For Whoosh's own readers."""
         documents, counts, _ = _decoded(dbfile, terminfo)
         return ListMatcher(documents.tolist(), counts.tolist(), scorer=scorer, term=term, terminfo=terminfo)
 

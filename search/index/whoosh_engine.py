@@ -84,7 +84,7 @@ class WhooshEngine(FolderEngine):
         """A segment's file never changes, so it is opened once. Its deletions do, and are read each time."""
         segments = {}
         for each in stored:
-            if known := self._open.get(each.segment_id()):
+            if (known := self._open.get(each.segment_id())) and storage.file_exists(each.make_filename(".seg")):
                 reader, keys = known.reader, known.keys
             else:
                 reader = reading.SegmentReader(storage, _schema(), each)
@@ -183,8 +183,8 @@ class WhooshSnapshot:
 
 def _occurrences(segment: Segment, field: str, tokens: Sequence[str]) -> Integers:
     """Rising numbers with the document in their upper half and the position in the lower."""
-    found = [
-        np.repeat(postings.documents.astype(np.int64) << 32, postings.counts) | postings.positions
+    found: list[Integers] = [
+        np.repeat(postings.documents.astype(np.int64) << 32, postings.counts) | postings.positions.astype(np.int64)
         for postings in (segment.postings(field, token) for token in tokens)
         if postings
     ]

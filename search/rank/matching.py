@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from search.analysis import terms
+from search.analysis import compounds, terms
 from search.analysis.words import words
 from search.errors import QueryError
 from search.index import entries
@@ -35,6 +35,7 @@ class Matcher:
 
     def __init__(self, view: View, read: Callable[[Iterable[int]], Iterator[StoredDocument]]) -> None:
         self.view = view
+        self.compound_parts: list[Word] = []  # What the German compounds of a question were also looked up by.
         self._read = read
         self._counts: dict[Word, dict[str, Counts]] = {}
         self._texts: dict[Text, Mask] = {}
@@ -52,7 +53,7 @@ class Matcher:
                 return ~self.mask(part)
             case Filter(name, value):
                 table = self.view.table
-                return np.array([_admits(name, value, label) for label in table.labels[name]], bool)[table[name]]
+                return np.array([_admits(name, value, label) for label in table.labels[name]], bool).take(table[name])
             case Published(start, end):
                 return (self.view.table["published"] >= start) & (self.view.table["published"] < end)
             case _:
@@ -80,7 +81,14 @@ class Matcher:
             for word in [part, *loose_parts(part)]:
                 if not (stop := self.view.stop_word_in(word.text)).all():
                     found |= self.mask(word) & ~stop[self.view.table["language"]] if stop.any() else self.mask(word)
+            for word in self._compound_parts(part):
+                found |= self.mask(word) & self.view.german[self.view.table["language"]]
         return found
+
+    def _compound_parts(self, word: Word) -> list[Word]:
+        found = sorted(compounds.parts(word.text)) if self.view.german.any() else []
+        self.compound_parts += (parts := [Word(part, word.field) for part in found])
+        return parts
 
     def _text(self, node: Text) -> Mask:
         if node not in self._texts:

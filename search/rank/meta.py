@@ -39,7 +39,7 @@ class MetaSearch:
         step = min(offset + limit, MAX_LIMIT)
         firsts = {name: each.search(query, limit=step, **options) for name, each in self._searchers.items()}
         ranked = [self._ranked(name, first, step, options) for name, first in firsts.items()]
-        merged = (hit for _, hit in heapq.merge(*ranked, key=lambda pair: _order(*pair, sort)))
+        merged = (hit for _, hit in heapq.merge(*ranked, key=lambda pair: _order(pair[0], pair[1], sort)))
         hits = _each_url_once(merged, offset + limit)
         total = len(
             {urls.key(url) for each in self._searchers.values() for url in each.matching_urls(query, match=match)}

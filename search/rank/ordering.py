@@ -45,7 +45,7 @@ def leaders(view: View, rows: Integers, keys: Floats) -> Integers:
     places = np.flatnonzero(keys == highest[stories])
     earliest = np.full(view.size, len(rows))
     np.minimum.at(earliest, stories[places], places)
-    return places[earliest[stories[places]] == places]
+    return np.extract(earliest[stories[places]] == places, places)
 
 
 def copies(view: View, rows: Integers, keys: Floats, shown: Integers) -> dict[int, list[int]]:

@@ -35,6 +35,7 @@ FIELDS = {
 }
 SATURATION = 1.5  # BM25's k1.
 STOP_WORD = 0.05
+COMPOUND_PART = 0.4
 WHOLE_TITLE = 0.5
 EXACT_FORM = 0.1
 NEARNESS = {1: 0.2, 6: 0.2}  # By the greatest distance between two words.
@@ -97,25 +98,33 @@ def _by_words(matcher: Matcher, query: Counter[Word]) -> tuple[Floats, Floats, d
     only_stop_words = all(stop.all() for stop in stops.values())
     rarities = {}
     for word, repeats in query.items():
-        frequency = np.zeros(view.size, np.float32)
-        counts = matcher.counts(word)
-        for name, (rows, times) in counts.items():
-            weight, effect = FIELDS[name]
-            length = view.table[f"{name}_length"][rows] / view.average_length(name)
-            frequency[rows] += weight * times / (1 - effect + effect * length)
-        rows = np.flatnonzero(frequency > 0)
-        rarity = _rarity(len(rows), view)
-        worth = repeats * rarity * np.where(stops[word], STOP_WORD, 1)[view.table["language"][rows]]
-        text[rows] += worth * frequency[rows] * (SATURATION + 1) / (frequency[rows] + SATURATION)
+        rows, rarity, gains = _bm25f(matcher, word)
+        text[rows] += gains * (repeats * np.where(stops[word], STOP_WORD, 1))[view.table["language"][rows]]
         if len(rows) and (only_stop_words or not stops[word].all()):
             rarities[word] = rarity
-        if "title" in counts:
+        if "title" in (counts := matcher.counts(word)):
             in_title[counts["title"].rows] += rarities.get(word, 0)
             title_words[counts["title"].rows] += np.minimum(counts["title"].times, 1) * _length(word)
+    for word in set(matcher.compound_parts) - query.keys():
+        rows, _, gains = _bm25f(matcher, word)
+        text[rows] += gains * COMPOUND_PART * view.german[view.table["language"][rows]]
     rows = np.flatnonzero(in_title > 0)
     of_title = np.minimum(1, title_words[rows] / np.maximum(1, view.table["title_length"][rows]))
     in_title[rows] *= WHOLE_TITLE * of_title * in_title[rows] / (sum(rarities.values()) or 1)
     return text, in_title, rarities
+
+
+def _bm25f(matcher: Matcher, word: Word) -> tuple[Integers, float, Floats]:
+    """The rows that have a word, its rarity, and what it adds to the score of each."""
+    view = matcher.view
+    frequency = np.zeros(view.size, np.float32)
+    for name, counts in matcher.counts(word).items():
+        weight, effect = FIELDS[name]
+        length = view.table[f"{name}_length"][counts.rows] / view.average_length(name)
+        frequency[counts.rows] += weight * counts.times / (1 - effect + effect * length)
+    rows = np.flatnonzero(frequency > 0)
+    rarity, found = _rarity(len(rows), view), frequency[rows].astype(float)
+    return rows, rarity, rarity * found * (SATURATION + 1) / (found + SATURATION)
 
 
 def _length(word: Word) -> int:
@@ -126,8 +135,10 @@ def _length(word: Word) -> int:
 def _by_presence(matcher: Matcher, text: Phrase | Prefix) -> Floats:
     """A phrase or prefix counts as one word that occurs once, and as much again in the title."""
     found = matcher.mask(text)
-    in_title = matcher.mask(replace(text, field="title")) & found if text.field is None and found.any() else False
-    return _rarity(int(found.sum()), matcher.view) * (found.astype(float) + in_title)
+    times: Floats = found.astype(float)
+    if text.field is None and found.any():
+        times += matcher.mask(replace(text, field="title"))
+    return _rarity(int(found.sum()), matcher.view) * times
 
 
 def _exact_forms(view: View, query: list[Word], rarity: dict[Word, float], rows: Integers) -> Floats:
@@ -151,7 +162,7 @@ def _nearness(view: View, query: list[Word], rarity: dict[Word, float], rows: In
 
 
 def _links(view: View, rows: Integers) -> Floats:
-    rank = view.table["link_rank"][rows].astype(float)
+    rank: Floats = view.table["link_rank"][rows].astype(float)
     return LINKS * rank / (rank + 1)
 
 

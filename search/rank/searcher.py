@@ -104,8 +104,9 @@ class Searcher:
             return Results("", 0, ())
 
         def answer(view: View) -> Results:
-            matcher, tree = Matcher(view, self._read), query_like(stored.document, view)
-            found = matcher.mask(tree) & (view.table["story"] != stored.story) & (view.table["id"] != stored.id)
+            others = (view.table["story"] != stored.story) & (view.table["id"] != stored.id)
+            matcher, tree = Matcher(view, self._read), query_like(stored.document, others, view)
+            found = matcher.mask(tree) & others
             return self._page(matcher, tree, found, slice(0, limit), "relevance", self._weights(view, 0, 0), False)
 
         return self._views.use(answer)

@@ -33,6 +33,7 @@ class View:
         self._snapshot = snapshot
         # One for each of the table's language labels.
         self.analysers = [entries.analysed_as(label, usual_languages) for label in table.labels["language"]]
+        self.german = np.array(["de" in languages for languages in self.analysers], bool)
         # The last place stands for every document that the engine has and the table does not have yet.
         self._row_of = np.full(int(table["id"].max(initial=0)) + 2, -1, np.int32)
         self._row_of[table["id"]] = np.arange(self.size)
@@ -122,4 +123,4 @@ _stems = lru_cache(4096)(terms.stems)
 def _postings(snapshot: Snapshot, row_of: NDArray[np.int32], field: str, term: str) -> Counts:
     keys, halves = snapshot.postings(field, term)
     rows = row_of.take(entries.document_ids(keys), mode="clip")
-    return Counts(rows[rows >= 0], halves[rows >= 0].astype(np.float32) / terms.WHOLE)
+    return Counts(rows[rows >= 0], (halves[rows >= 0] / terms.WHOLE).astype(np.float32))

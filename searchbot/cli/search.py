@@ -1,6 +1,7 @@
 """`searchbot search`."""
 
 import os
+import re
 import sys
 from typing import Annotated, Any, Literal
 
@@ -11,6 +12,8 @@ from search.errors import InputError
 from search.results import Hit, Results
 from searchbot.cli.output import AsJson, note, printable, say, say_json
 
+CONTEXT_SETTINGS = {"ignore_unknown_options": True}  # -word is part of the query.
+
 _WEIGHT = "A multiple of the usual weight of {}; 0 turns it off."
 _INDENT = " " * 4
 
@@ -18,7 +21,7 @@ _INDENT = " " * 4
 def command(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The vertical, or several with commas between.")],
     words: Annotated[
-        list[str], typer.Argument(metavar="QUERY", help="Put -- before a query that starts with a minus.")
+        list[str], typer.Argument(metavar="QUERY", help="What to find. Several arguments are joined by spaces.")
     ],
     any_word: Annotated[bool, typer.Option("--any", help="Rank by whichever words match, as for a question.")] = False,
     limit: Annotated[int, typer.Option(help="How many hits to show, up to 1,000.")] = 10,
@@ -39,6 +42,10 @@ def command(
 
     Example: searchbot search news '"climate summit" site:example.org after:7d' --sort newest
     """
+    if (option := next((word for word in words if re.fullmatch(r"--[\w=-]+", word)), None)) and "--" not in sys.argv:
+        raise InputError(
+            f"There is no option {option}. See `searchbot search --help`; to look it up, put -- before it."
+        )
     query = " ".join(words)
     if not query.strip() and not as_json:
         raise InputError(f"The query is empty. To list every page, run: searchbot search {name} '*'")

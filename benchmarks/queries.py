@@ -1,0 +1,132 @@
+"""How quickly queries are answered, next to a plain Whoosh index of the same news stories.
+
+    python -m benchmarks.queries [--documents N] [--times 10]
+
+Each query is asked once, for the top 10 with snippets and the total.
+"""
+
+import argparse
+import gzip
+import itertools
+import json
+import random
+import re
+import statistics
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import search
+from benchmarks.data import shared_data
+from benchmarks.relevance import imported
+
+with warnings.catch_warnings(action="ignore"):
+    from whoosh import index
+    from whoosh.analysis import STOP_WORDS, StemmingAnalyzer
+    from whoosh.fields import ID, TEXT, Schema
+    from whoosh.qparser import MultifieldParser
+
+QUERIES_OF_A_KIND = 100
+
+Story = dict[str, str]
+Times = dict[str, list[float]]
+
+
+def newswire(count: int | None) -> list[Story]:
+    with gzip.open(shared_data("newswire", "reuters21578.jsonl.gz"), "rt", encoding="utf-8") as file:
+        return [
+            {"url": f"https://wire.example/{row['id']}", "title": row["title"], "text": row["text"], "language": "en"}
+            for row in map(json.loads, itertools.islice(file, count))
+        ]
+
+
+def multiplied(stories: list[Story], times: int) -> Iterator[Story]:
+    """Each word is in `times` as many documents. A copy has its runs of three words shuffled, to be its own story."""
+    shuffle = random.Random(1).shuffle
+    yield from stories
+    for copy, story in itertools.product(range(1, times), stories):
+        words = story["text"].split()
+        runs = [" ".join(words[start : start + 3]) for start in range(0, len(words), 3)]
+        shuffle(runs)
+        yield story | {"url": f"{story['url']}/{copy}", "text": " ".join(runs)}
+
+
+def queries(stories: list[Story]) -> dict[str, list[str]]:
+    """Words are drawn from running text, so common ones come up as often as they are written."""
+    choice = random.Random(1).choice
+
+    def neighbours() -> tuple[str, str]:
+        while True:
+            found = re.findall(r"\b([a-z]{3,})\s(?=([a-z]{3,})\b)", choice(stories)["text"])
+            if pairs := [pair for pair in found if STOP_WORDS.isdisjoint(pair)]:
+                return choice(pairs)
+
+    kinds: dict[str, Callable[[], str]] = {
+        "word": lambda: neighbours()[0],
+        "AND": lambda: f"{neighbours()[0]} {neighbours()[1]}",
+        "phrase": lambda: '"{} {}"'.format(*neighbours()),
+        "OR": lambda: f"{neighbours()[0]} OR {neighbours()[1]}",
+    }
+    return {kind: list(dict.fromkeys(make() for _ in range(QUERIES_OF_A_KIND))) for kind, make in kinds.items()}
+
+
+def timed(ask: Callable[[str], object], mix: dict[str, list[str]]) -> Times:
+    ask("opening")
+    times: Times = {kind: [] for kind in mix}
+    for row in itertools.zip_longest(*mix.values()):
+        for kind, query in zip(mix, row, strict=True):
+            if query:
+                start = time.perf_counter()
+                ask(query)
+                times[kind].append((time.perf_counter() - start) * 1000)
+    return times
+
+
+def baseline(folder: Path, stories: list[Story], mix: dict[str, list[str]]) -> Times:
+    text = TEXT(analyzer=StemmingAnalyzer(), stored=True)
+    whoosh = index.create_in(str(folder), Schema(url=ID(stored=True), title=text, text=text))
+    with whoosh.writer() as writer:
+        for story in stories:
+            writer.add_document(url=story["url"], title=story["title"], text=story["text"])
+    parser = MultifieldParser(["title", "text"], whoosh.schema)
+    with whoosh.searcher() as searcher:
+
+        def ask(query: str) -> object:
+            results = searcher.search(parser.parse(query), limit=10)
+            return len(results), [hit.highlights("text") for hit in results]
+
+        return timed(ask, mix)
+
+
+def p95(times: list[float]) -> float:
+    return statistics.quantiles(times, n=20)[-1]
+
+
+def report(name: str, times: Times, against: Times, target: str = "") -> None:
+    ours, theirs = (list(itertools.chain(*each.values())) for each in (times, against))
+    kinds = ", ".join(f"{kind} {p95(each):.1f}" for kind, each in times.items())
+    ratio = f"  {p95(ours) / p95(theirs):.2f} of the baseline's p95 (target {target})" if target else ""
+    print(f"{name:<26} p50 {statistics.median(ours):6.1f} ms  p95 {p95(ours):6.1f} ms  ({kinds}){ratio}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--documents", type=int, help="use only the first so many stories")
+    parser.add_argument("--times", type=int, default=10, help="how many times as large the last vertical is")
+    options = parser.parse_args()
+    stories = newswire(options.documents)
+    mix = queries(stories)
+    with tempfile.TemporaryDirectory() as folder:
+        plain = baseline(Path(folder), stories, mix)
+        report(f"baseline, {len(stories):,}", plain, plain)
+        for engine, times, target in (("whoosh", 1, "1"), ("tantivy", 1, "0.25"), ("tantivy", options.times, "1")):
+            with search.open(
+                imported(Path(folder, f"{engine}-{target}"), engine, multiplied(stories, times))
+            ) as vertical:
+                report(f"{engine}, {len(stories) * times:,}", timed(vertical.search, mix), plain, target)
+
+
+if __name__ == "__main__":
+    main()

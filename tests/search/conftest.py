@@ -1,0 +1,100 @@
+"""A vertical that tests fill through the store, on each engine."""
+
+import time
+from contextlib import ExitStack, closing
+
+import pytest
+
+from search import vertical as verticals
+from search.index.indexer import catch_up
+from search.ingest.imports import Importer
+from search.model import Document
+from search.rank.searcher import Searcher
+from search.store.database import Database
+from search.store.documents import Documents
+from search.store.links import LinkTable
+from search.store.urls import Origin
+from search.store.writer import DocumentWriter
+
+HOST = "https://site.example/"
+
+
+class Shelf:
+    """Pages are named by their URL, or by their path on site.example."""
+
+    def __init__(self, folder, engine, settings=""):
+        self.path = folder / "shelf.toml"
+        self.path.write_text(f'engine = "{engine}"\n{settings}', encoding="utf-8")
+        self.vertical = verticals.load(self.path)
+        self.db = Database(self.vertical.data, create=True)
+        self.searcher = Searcher(self.vertical, self.db)
+        self.search = self.searcher.search
+
+    def store(self, name, text, source=None, **fields):
+        document = Document(url(name), text, **{"language": "en", **fields})
+        Importer(self.vertical, self.db).add_documents([(document, source, None)], time.time())
+
+    def add(self, name, text, **fields):
+        self.store(name, text, **fields)
+        self.index()
+
+    def fill(self, language="en", **texts):
+        for name, text in texts.items():
+            self.store(name, text, language=language)
+        self.index()
+
+    def index(self):
+        catch_up(self.vertical, self.db)
+
+    def stored(self, name):
+        return Documents(self.db).at_key(url(name))
+
+    def hide(self, name):
+        with self.db.transaction():
+            DocumentWriter(self.db).hide(self.stored(name), None)
+
+    def delete(self, name):
+        with self.db.transaction():
+            DocumentWriter(self.db).delete(self.stored(name).id)
+
+    def link(self, page, anchors):
+        """`page` needs no document, like a hub."""
+        run = Importer(self.vertical, self.db)._run
+
+        def row(name):
+            run.store.urls.save(found := run.row_for(url(name), Origin.IMPORTED, None))
+            return found
+
+        with run.transaction(time.time()):
+            LinkTable(self.db).replace(row(page), {row(name).id: text for name, text in anchors.items()})
+
+    def ranked(self, query, **options):
+        return [hit.url.removeprefix(HOST) for hit in self.search(query, **{"limit": 1000, **options}).hits]
+
+    def found(self, query, **options):
+        return {stored.document.url.removeprefix(HOST) for stored in self.searcher.matches(query, **options)}
+
+    def close(self):
+        self.searcher.close()
+        self.db.close()
+
+
+def url(name):
+    return name if "://" in name else HOST + name
+
+
+@pytest.fixture(scope="module", params=["whoosh", "tantivy"])
+def engine(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def make_shelf(tmp_path_factory):
+    with ExitStack() as shelves:
+        yield lambda *settings: shelves.enter_context(closing(Shelf(tmp_path_factory.mktemp("shelf"), *settings)))
+
+
+@pytest.fixture
+def shelf(tmp_path, engine):
+    with closing(Shelf(tmp_path, engine)) as shelf:
+        yield shelf

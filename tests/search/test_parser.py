@@ -1,0 +1,112 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from search.errors import QueryError
+from search.query.parser import parse
+from search.query.tree import NOTHING, Published
+from search.rank import matching
+
+NOW = 1_800_000_000.0
+PIECES = [
+    *"() -\"“„*~:?.'_#+/\\ \t\n\x00\u0301\u00ad\ud800ßİ東²٣",
+    *["AND", "OR", "NOT", "title:", "url:", "site:", "after:", "lang:", "source:", "http://", "www.", "~2", "7d"],
+    *["harbour", "the", "häuser", "c++", "a-b", "2026-01", " ", " "],
+]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("harbour?", "harbour"),
+        ("(harbour", "harbour"),
+        ("harbour) ferry", "harbour ferry"),
+        ("harbour OR", "harbour"),
+        ("AND harbour AND ferry NOT", "harbour ferry"),
+        ("harbour - ferry", "harbour ferry"),
+        ("note:ferry", "note ferry"),
+        ("title: ferry", "title ferry"),
+        ("--verbose", "verbose"),
+        ("a b OR c", "a (b OR c)"),
+        ("a AND b OR c", "(a b) OR c"),
+        ("NOT NOT a", "a"),
+        ("NOT a", "-a"),
+        ("OR", "or"),
+        ("*bour", "bour"),
+        ("“a b”", '"a b"'),
+        ("»a b«", '"a b"'),
+        ('"a b"~0', '"a b"'),
+        ("TITLE:(a OR b)", "title:a OR title:b"),
+        ("site:(a.org OR b.org)", "site:a.org OR site:b.org"),
+        ("site:HTTPS://Bücher.example/", "site:xn--bcher-kva.example"),
+        ('lang:"de-AT"', "lang:de"),
+        ("filetype:.PDF", "type:pdf"),
+        ("after:1.3.2026", "after:2026-03"),
+        ("after:2026/3/1,", "after:2026-03-01T01:00+01:00"),
+    ],
+)
+def test_what_people_type_is_read_as_they_mean_it(typed, meant):
+    assert parse(typed, NOW) == parse(meant, NOW)
+
+
+def test_operators_are_capitals_only():
+    assert parse("a or b", NOW) == parse("a AND or AND b", NOW)
+
+
+@pytest.mark.parametrize("query", ["", "  ", "?!", '""', "()"])
+def test_a_query_without_words_matches_nothing(query):
+    assert parse(query, NOW) == NOTHING
+
+
+def test_an_age_counts_back_from_now():
+    assert parse("after:7d", NOW) == Published(NOW - 7 * 86400, float("inf"))
+
+
+@pytest.mark.parametrize(
+    ("query", "part"),
+    [
+        ("a after:yesterday", "after:yesterday"),
+        ("before:2026-13", "before:2026-13"),
+        ("before:0000", "before:0000"),
+        ("site:a..b", "site:a..b"),
+        ("a" * 2001, "2,000"),
+        ("(" * 33 + "a", "32 deep"),
+        ('"a b"~1001', "~1001"),
+    ],
+)
+def test_an_impossible_filter_or_a_limit_is_an_error_that_names_it(query, part):
+    with pytest.raises(QueryError, match=part):
+        parse(query, NOW)
+
+
+def test_a_prefix_of_too_many_words_is_an_error_that_names_it(shelf, monkeypatch):
+    monkeypatch.setattr(matching, "MAX_EXPANSION", 3)
+    shelf.fill(a="ferry fern fence feather")
+    assert shelf.found("fer*") == {"a"}
+    with pytest.raises(QueryError, match=r"fe\* .* limit"):
+        shelf.search("fe*")
+
+
+@pytest.fixture(scope="module")
+def pages(make_shelf, engine):
+    shelf = make_shelf(engine)
+    shelf.store("a", "The harbour has a-b, C++ and 東京 in the harbour.", title="Harbour", published=NOW)
+    shelf.add("b", "Die Häuser am Hafen ß İ ² ٣", language="de")
+    return shelf
+
+
+@settings(max_examples=300)
+@given(st.text() | st.lists(st.sampled_from(PIECES), max_size=12).map("".join), st.sampled_from(["all", "any"]))
+def test_anything_typed_gives_results_or_a_query_error(pages, query, match):
+    with suppress(QueryError):
+        results = pages.search(query, match=match, counts=True)
+        assert len(results.hits) == results.total
+        assert all(0 <= start < end <= len(hit.snippet) for hit in results.hits for start, end in hit.highlights)
+    assert all(pages.search(whole).total for whole in pages.searcher.complete(query))
+
+
+@pytest.mark.parametrize("piece", ["NOT ", "-(a) ", "a OR ", "the ", "title:", '"a b"~9 ', "h* ", "a-", "東"])
+def test_a_query_of_the_greatest_length_is_answered(pages, piece):
+    assert pages.search((piece * 2000)[:1992] + " harbour").total <= 1
