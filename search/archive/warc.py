@@ -39,11 +39,11 @@ _DROPPED_HEADERS = {"content-encoding", "transfer-encoding", "content-length", "
 class HowRead(BaseModel):
     """What the extraction of an exported page depended on, so that another vertical reads it the same way."""
 
-    source: str | None
+    source: str | None = None
     kind: Literal["site", "news"]
     select: Select
     title: str
-    published: float | None
+    published: float | None = None
 
 
 class Capture(NamedTuple):
@@ -72,7 +72,7 @@ class Writer:
         headers = [(_ascii(name), _ascii(value)) for name, value in _kept(page.headers)]
         status = f"{page.status} {responses.get(page.status, 'OK')}"
         http = StatusAndHeaders(status, [*headers, ("Content-Length", str(len(page.body)))], protocol="HTTP/1.1")
-        extra = {"WARC-IP-Address": ip, _READING: json.dumps(how.model_dump())}
+        extra = {"WARC-IP-Address": ip, _READING: json.dumps(how.model_dump(exclude_none=True))}
         self._write("response", fields, page.body, extra, http)
 
     def _write(self, kind: str, fields: dict[str, Any], body: bytes, extra: dict[str, Any], http: Any = None) -> None:
@@ -126,7 +126,7 @@ def _content(record: Any, place: str) -> Capture | Line | None:
 def _how_read(field: str | None) -> HowRead | None:
     try:
         return HowRead.model_validate_json(field) if field else None
-    except ValueError:
+    except (ValueError, TypeError):
         raise ValueError(f"its {_READING} field is damaged. Export the file again") from None
 
 

@@ -8,7 +8,6 @@ import typer
 import search
 from search.archive.diff import Kind, word_diff
 from search.reports import Version
-from search.vertical import load
 from searchbot.cli.output import AsJson, Name, local_time, note, printable, say, say_json
 
 _CONTEXT = 60  # Characters of unchanged text on each side of a change.
@@ -22,7 +21,7 @@ def command(
 
     Example: searchbot history news https://www.example.org/2026/harbour
     """
-    with search.OpenVertical(load(name)) as vertical:
+    with search.OpenVertical(name) as vertical:
         versions = vertical.history(url)
         explanation = vertical.why(url)
     if not versions:

@@ -1,5 +1,6 @@
 """`searchbot import`."""
 
+import os
 import sys
 import time
 from pathlib import Path
@@ -10,10 +11,10 @@ import typer
 from search.archive.importing import Tally, import_files
 from search.archive.inputs import STDIN
 from search.archive.lines import Problem
-from search.errors import InputError
+from search.errors import InputError, VerticalError
 from search.store.database import Database
 from search.store.documents import Documents
-from search.vertical import load
+from search.vertical import load, path_of
 from searchbot.cli.output import Name, note, say
 
 _PROGRESS_SECONDS = 5
@@ -32,7 +33,11 @@ def command(
 
     Example: searchbot import news stories.jsonl pages.warc.gz
     """
-    vertical = load(name)
+    try:
+        vertical = load(name)
+    except VerticalError as error:
+        hint = "" if os.path.lexists(path_of(name)) else " (For imports alone, an empty file will do.)"
+        raise VerticalError(f"{error}{hint}") from None
     if not files and sys.stdin.isatty():
         raise InputError(f"Name a file to import, as in: searchbot import {name} stories.jsonl")
     for path in files or ():
