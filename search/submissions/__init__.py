@@ -1,0 +1,1 @@
+"""URLs that visitors suggest: checking them, and the owner's review."""

@@ -1,0 +1,90 @@
+"""Turning values into responses: templates in the reader's language, and JSON."""
+
+import dataclasses
+import json
+from datetime import date
+from functools import cache, partial
+from typing import Any
+from urllib.parse import urlencode
+
+import jinja2
+from babel import Locale, dates, numbers
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from search.web import display, language
+from search.web.service import service_of
+
+_LOCALES = {"en": "en_GB", "de": "de"}
+
+
+def page(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
+    text = render(request, template, status=status, **values)
+    return HTMLResponse(text, status, {"Vary": "Accept-Language", "Content-Language": _language(request)})
+
+
+def render(request: Request, template: str, /, **values: Any) -> str:
+    shared = {
+        "settings": service_of(request).vertical.settings,
+        "path": request.scope["path"],
+        "link": partial(link, request),
+    }
+    return _environment(_language(request)).get_template(template).render(shared | values)
+
+
+def link(request: Request, target: str = "", /, **parameters: object) -> str:
+    """A relative link from this page to one of ours. Parameters that are None or empty are left out."""
+    up = "../" * (request.scope["path"].count("/") - 1) or "./"
+    return up + with_query(target, **parameters)
+
+
+def with_query(target: str, /, **parameters: object) -> str:
+    query = urlencode({name: value for name, value in parameters.items() if value not in (None, "")})
+    return f"{target}?{query}" if query else target
+
+
+def redirect(request: Request, target: str = "", /, **parameters: object) -> Response:
+    return RedirectResponse(link(request, target, **parameters), 303)
+
+
+def as_json(value: Any, status: int = 200) -> Response:
+    """Dataclasses become objects and times ISO 8601, as on the command line."""
+    return Response(json.dumps(value, default=_plain, separators=(",", ":")), status, media_type="application/json")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, date):
+        return value.isoformat()
+    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+
+
+def _language(request: Request) -> str:
+    return language.preferred(request.headers.get("accept-language", ""))
+
+
+@cache
+def _environment(code: str) -> jinja2.Environment:
+    locale = Locale.parse(_LOCALES[code])
+    environment: Any = jinja2.Environment(
+        loader=jinja2.PackageLoader("search.web"),
+        extensions=["jinja2.ext.i18n"],
+        autoescape=True,
+        finalize=display.showable,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.install_gettext_translations(language.translations(code), newstyle=True)
+    environment.globals["language"] = code
+    environment.tests["web_url"] = display.is_web_url
+    environment.filters |= {
+        "translated": language.translations(code).gettext,
+        "marked": display.marked,
+        "readable": display.readable,
+        "site": display.site,
+        "number": partial(numbers.format_decimal, locale=locale),
+        "day": partial(dates.format_date, locale=locale),
+        "minute": lambda moment: f"{dates.format_date(moment, locale=locale)}, {moment:%H:%M} UTC",
+        "language_name": lambda name: locale.languages.get(name, name),
+    }
+    return environment  # type: ignore[no-any-return]

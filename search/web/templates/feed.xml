@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="utf-8"?>
+<feed xmlns="http://www.w3.org/2005/Atom">
+  <id>{{ id }}</id>
+  <title type="text">{{ settings.title }}{% if view.query != "*" %}: {{ view.q }}{% for name, value in view.filters.items() %} {{ name }}:{{ value }}{% endfor %}{% endif %}</title>
+  <updated>{{ updated.isoformat() }}</updated>
+  <author><name>{{ settings.title }}</name></author>
+  <link rel="self" type="application/atom+xml" href="{{ base }}{{ view.href('feed.atom') }}"/>
+  <link rel="alternate" type="text/html" href="{{ base }}{{ view.but(sort='newest').href() }}"/>
+  {% for entry in entries %}
+  {% set hit = entry.hit %}
+  <entry>
+    <id>{{ entry.id }}</id>
+    <title type="text">{{ hit.title or hit.url|readable }}</title>
+    <link rel="alternate" href="{{ hit.url }}"/>
+    <updated>{{ entry.updated.isoformat() }}</updated>
+    {% if hit.published %}
+    <published>{{ hit.published.isoformat() }}</published>
+    {% endif %}
+    {% for name in entry.authors or [hit.source or hit.url|site] %}
+    <author><name>{{ name }}</name></author>
+    {% endfor %}
+    <summary type="text">{{ hit.snippet }}</summary>
+  </entry>
+  {% endfor %}
+</feed>
