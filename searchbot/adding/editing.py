@@ -58,7 +58,8 @@ def edited(text: str, placements: Sequence[Placement]) -> str:
     if isinstance(sources, InlineTable):
         sources.update({name: table.unwrap() for name, table in new.items()})
         return document.as_string()
-    text, ending = document.as_string(), []
+    text = document.as_string()
+    ending: list[str] = []
     before = {placement.source: placement.before for placement in placements if placement.before}
     for name, table in new.items():
         written = tomlkit.dumps({"sources": {name: table}})

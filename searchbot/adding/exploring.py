@@ -37,6 +37,7 @@ def explore(url: str) -> Generator[Wanted, list[Outcome], Findings]:
     if is_local and (moved := _unfollowed(url, first)):
         [first] = yield Wanted([moved], is_start=True, is_local=True)
     found = _first_findings(url, first)
+    found.is_local = is_local
     if found.problem:
         return found
 

@@ -25,6 +25,7 @@ class Findings:
     problem: str = ""  # Why it could not be read, as a sentence.
     warning: str = ""  # What a crawl will run into.
     is_page: bool = True  # Otherwise it is itself a feed or sitemap.
+    is_local: bool = False  # It is in the user's own network.
     page: Document | None = None
     links: list[Link] = field(default_factory=list)  # The page's, with normal URLs like all others here.
     feeds: dict[str, list[Link]] = field(default_factory=dict)  # With their newest entries.

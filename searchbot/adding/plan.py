@@ -7,8 +7,7 @@ from typing import Any
 
 from search import urls
 from search.model import Link, Role
-from search.scope import Scope
-from search.scope import default_prefix as default_prefix
+from search.scope import Scope, default_prefix
 from search.vertical import Source, Vertical
 from searchbot.adding import naming
 from searchbot.adding.findings import Findings, Kind, site_of
@@ -60,17 +59,18 @@ class Plan:
         if home and found.is_page and kind not in (None, self._sources[home].kind):
             home, before = None, home
         entries = found.entries
-        name = home or naming.source_name(found.url if found.is_page or not entries else entries[0].url, self._sources)
+        publisher = found.url if found.is_page or not entries else urls.origin(entries[0].url) + "/"
+        name = home or naming.source_name(publisher, self._sources)
         placement = self._begin(name, {"kind": found.kind}, is_new=home is None)
         if before:
             placement.before = before
             self._sources = {name: self._sources[name], **self._sources}
-        self._extend(placement, "start", [found.url] if found.is_page else [])
+        self._extend(placement, "start" if found.is_page else "feeds" if found.feeds else "sitemaps", [found.url])
         if not found.is_manual:
             self._widen(placement, found)
         scope = self._scope()
         for key, listings in (("feeds", found.feeds), ("sitemaps", found.sitemaps)):
-            useful = [url for url, links in listings.items() if not found.is_page or _is_useful(links, name, scope)]
+            useful = [url for url, links in listings.items() if _is_useful(links, name, scope)]
             self._extend(placement, key, useful)
         placement.titles = _titles(found, name, scope)
         if not found.is_manual:
@@ -129,6 +129,9 @@ class Plan:
         scope = self._scope(source.model_copy(update={"exclude": ()}))
         entries = [entry.url for entry in found.entries]
         outside = [url for url in entries if not _admits(scope, url, source.name) and not scope.blocks(url)]
+        if not (source.start or source.include):
+            # It takes whatever its feeds list, but a private host is fetched only if the file names it.
+            outside = entries if found.is_local and found.other_sites else []
         counts = Counter(map(site_of, outside))
         # A feed that points all over the web is a list of links, and its few entries from each site need no include.
         least = 1 if len(counts) <= _FEW_SITES else _FAIR_SHARE * len(entries)

@@ -1,5 +1,6 @@
 """searchbot add"""
 
+import sys
 from enum import StrEnum
 from typing import Annotated
 
@@ -25,7 +26,7 @@ def command(
     name: Name,
     arguments: Annotated[
         list[str] | None,
-        typer.Argument(metavar="URL...", help="Pages, feeds or sitemaps; or OPML or text files that list them."),
+        typer.Argument(metavar="URL", help="Pages, feeds or sitemaps; or OPML or text files that list them."),
     ] = None,
     kind: Annotated[
         Kind | None,
@@ -50,47 +51,48 @@ def command(
     path = verticals.path_of(name)
     vertical = verticals.load(name) if path.exists() else verticals.parse("", path)
     wanted, bad_lines = seeds.read(arguments or [])
-    for problem in bad_lines:
-        note(problem)
+    plan, warnings = Plan(vertical, kind.value if kind else None, delay), []
     if not wanted and (bad_lines or open_web or kind or delay is not None):
-        raise InputError(f"There is no URL to add. Try: searchbot add {name} https://www.example.org/")
-    plan = Plan(vertical, kind.value if kind else None, delay)
+        raise InputError("\n".join(bad_lines) or f"Those options need a URL, as in: searchbot add {name} URL")
     if open_web:
         plan.seed_open_web(wanted)
     else:
         paced = vertical if delay is None else vertical.model_copy(update={"delay": delay})
-        _place(plan, paced, [seed.url for seed in wanted], even_unreached=kind is not None)
-    if wanted and not plan.placements:
-        raise SearchbotError(
-            "Nothing was added. To add a URL that cannot be read now, give --kind site or --kind news."
-        )
-    is_written = editing.save(path, plan.placements)
+        warnings = _place(plan, paced, [seed.url for seed in wanted], even_unreached=kind is not None)
+    is_written = (plan.placements or not wanted) and editing.save(path, plan.placements)
     for placement in plan.placements:
         _show(placement)
+    sys.stdout.flush()
+    for problem in (*bad_lines, *warnings):  # Last, where a long list of sources does not push them out of sight.
+        note(problem)
+    if wanted and not plan.placements:
+        raise SearchbotError("Nothing was added. To add a URL that cannot be read now, give --kind site or news.")
     say(f"Wrote {path}." if is_written else f"{path} is unchanged.")
     say(f"Next: searchbot crawl {name}" if wanted or vertical.sources else f"Next: searchbot import {name} FILE")
     if bad_lines:
         raise typer.Exit(InputError.exit_code)
 
 
-def _place(plan: Plan, vertical: Vertical, urls: list[str], *, even_unreached: bool) -> None:
+def _place(plan: Plan, vertical: Vertical, urls: list[str], *, even_unreached: bool) -> list[str]:
+    """Returns a sentence for each URL that could not be read."""
     from searchbot.adding.survey import survey
 
-    scope, new = Scope(vertical), []
+    scope, new, warnings = Scope(vertical), [], []
     for url in urls:
         if plan.has(url):
             plan.keep(url)
         elif refusal := scope.blocks(url):
-            note(f"{url} is not added. {refusal.reason}")
+            warnings.append(f"{url} is not added. {refusal.reason}")
         else:
             new.append(url)
     for found in survey(vertical, new, note):
         if found.problem and not even_unreached:
-            note(f"{found.url} is not added. {found.problem}")
+            warnings.append(f"{found.url} is not added. {found.problem}")
             continue
         if warning := found.problem or found.warning:
-            note(f"{found.url} is added, but could not be read. {warning}")
+            warnings.append(f"{found.url} is added, but could not be read. {warning}")
         plan.add(found)
+    return warnings
 
 
 def _show(placement: Placement) -> None:

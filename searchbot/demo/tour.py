@@ -24,7 +24,9 @@ _SEARCHES = {
 def crawl(stage: Stage) -> None:
     """The first time, a publisher then edits a headline and is crawled again, which gives that article a history."""
     _crawl(stage.name)
-    if not stage.is_edited():
+    with search.open(stage.name) as news:
+        versions = news.history(_edited_url(stage))
+    if len(versions) < 2:
         stage.edit_headline()
         note(f"\n{sites.title(sites.PUBLISHERS[0])} quietly changes a headline. Crawling it again.")
         _crawl(f"{stage.name}.{sites.PUBLISHERS[0]}", "--all")
@@ -38,11 +40,15 @@ def show(stage: Stage) -> None:
                 say(f"  {hit.title}\n    {hit.url}")
                 for copy in hit.copies:
                     say(f"    also at {copy}")
-        url = stage.origins[sites.PUBLISHERS[0]] + sites.EDITED_PATH
+        url = _edited_url(stage)
         say(f"\n$ searchbot history {stage.name} {url}    # every version is kept")
         for number, version in enumerate(news.history(url), start=1):
             say(f"  {number}. {version.title}")
     say()
+
+
+def _edited_url(stage: Stage) -> str:
+    return stage.origins[sites.PUBLISHERS[0]] + sites.EDITED_PATH
 
 
 def _quoted(query: str) -> str:

@@ -82,6 +82,13 @@ def test_a_manual_on_a_news_host_is_a_source_of_its_own_and_comes_first(add, pat
     assert "# Daily.\n[sources.paper]" in path.read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize(("is_local", "include"), [(False, ()), (True, ("news.corp.example/*",))])
+def test_a_feed_alone_needs_an_include_only_to_name_a_private_host(add, is_local, include):
+    feed = "https://feeds.corp.example/rss"
+    found = publisher(feed, ["https://news.corp.example/a"], feed, is_page=False, is_local=is_local)
+    assert add(found).sources["news-corp"].include == include
+
+
 def test_publishers_that_share_a_feed_service_stay_apart(add):
     feeds = {f"https://feeds.service.example/{name}": f"https://{name}.example/a" for name in ("one", "two")}
     vertical = add(*(publisher(feed, [entry], feed, is_page=False) for feed, entry in feeds.items()))
