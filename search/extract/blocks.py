@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import TypeAlias
 
 from lxml import etree
 
 from search.extract.text import tidy
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _INLINE = frozenset(
@@ -35,7 +36,7 @@ _UNFOLDS = re.compile(r"tab|accordion|collaps|toggle|answer|panel|more|until-fou
 _NOSCRIPT_NOTICE = 300
 
 
-@dataclass(slots=True)
+@dataclass(eq=False)
 class Block:
     """One line of text: a paragraph, a heading, a list item or a table row."""
 
@@ -47,6 +48,11 @@ class Block:
     @property
     def is_link(self) -> bool:
         return self.linked > 0.6 * len(self.text)
+
+    @cached_property
+    def lineage(self) -> tuple[Element, ...]:
+        """Its element and all those around it, from the inside out."""
+        return (self.element, *self.element.iterancestors())
 
 
 def lay_out(root: Element) -> list[Block]:

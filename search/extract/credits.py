@@ -1,22 +1,25 @@
 """An article's headline, authors and publication time."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import lxml.html
 from lxml import etree
 
 from search.extract import dates
-from search.extract.blocks import Element, line_of, names
+from search.extract.blocks import HEADINGS, Element, line_of, names
 from search.extract.markup import Markup, string
-from search.extract.text import field, word_count
+from search.extract.text import field, is_sentence, word_count
 
 _SEPARATOR = re.compile(r"\s+(?:[-–—|·•»«›/~]|::|--|\|\|)\s+|\s*[|｜]\s*")
 _BY = re.compile(r"^((written |posted |text |story )?by|von|par|por|di|door|author|autor(in)?)\b:?\s+", re.IGNORECASE)
-_AND = re.compile(r"\s*(?:[,;&]|\s(?:and|und|et)\s)\s*")
+_AND = re.compile(r"\s*(?:[,;&](?:\s*(?:and|und)\s)?|\s(?:and|und|et)\s)\s*")
 _BYLINE = re.compile(r"byline|(^|[\s_-])(author|autor)(s|[-_]*name)?(\s|$)", re.IGNORECASE)
 _NOT_A_NAME = re.compile(r"\d|https?:|@|^admin(istrator)?$|^(all|more|view|about) ", re.IGNORECASE)
+_UPDATED = re.compile(r"(last |zuletzt )?(updated|modified|aktualisiert|geändert)", re.IGNORECASE)
 _MAX_AUTHORS = 50
 
 
@@ -26,46 +29,89 @@ def headline(markup: Markup, listed: str) -> str:
     stated = [claim for claim in (*claims, markup.title) if claim]
     site = _site_names(markup)
     bare = [title for claim in stated if _key(title := _without_site(claim, site)) not in site]
-    for tag in ("h1", "h2"):
-        headings = [text for element in markup.root.iter(tag) if _key(text := field(line_of(element))) not in site]
-        confirmed = [text for text in headings if any(_agree(text, title) for title in (*bare, *stated, listed))]
-        if confirmed:
-            return max(confirmed, key=lambda text: any(_agree(text, title) for title in bare))
-    own = [block.text for block in markup.headings if block.element.tag == "h1" and _key(block.text) not in site]
-    if len(own) == 1 and not any(claims) and word_count(own[0]) > 2:
-        return field(own[0])
+    own = [text for block in markup.headings if block.element.tag == "h1" and _key(text := block.text) not in site]
+    for tag in ("h1", "h2", "h3"):
+        headings = [text for element in markup.root.iter(tag) for text in _wordings(element) if _key(text) not in site]
+        for agree in (_is_same, _is_part):
+            if confirmed := [
+                text for text in headings if any(agree(text, title) for title in (*bare, *stated, listed))
+            ]:
+                return confirmed[0]
+        # Titles for search engines often reword the headline that readers see.
+        if (
+            len(own) == 1
+            and word_count(own[0]) > 2
+            and (not any(claims) or any(_overlap(own[0], title) for title in bare))
+        ):
+            return field(own[0])
     return next(iter([*bare, *own]), listed or markup.title)
 
 
+def _wordings(heading: Element) -> list[str]:
+    """A heading's longest part, where a kicker stands in a part of its own, and then the whole of it."""
+    whole = field(line_of(heading))
+    parts = [field(line_of(part)) for part in heading if part.tag in ("span", "div", "small")]
+    if len(parts) < 2:
+        return (
+            [whole]
+            if not parts or not whole.startswith(parts[0])
+            else [field(whole.replace(parts[0], parts[0] + " ", 1))]
+        )
+    longest = max(parts, key=len)
+    return [longest, field(" ".join(heading.itertext()))] if word_count(longest) > 3 else [whole]
+
+
 def authors(markup: Markup) -> list[str]:
-    site = _site_names(markup)
-    for texts in (_linked_authors(markup), _meta_authors(markup), _bylines(markup)):
-        if found := [name for name in split_names(list(texts)) if _is_name(name) and _key(name) not in site]:
-            return found
-    return []
+    return stated_authors(markup) or _people(_bylines(markup), markup)
 
 
-def split_names(bylines: list[str]) -> list[str]:
-    found = (name.strip() for line in bylines for name in _AND.split(_SEPARATOR.split(_BY.sub("", field(line)))[0]))
+def stated_authors(markup: Markup) -> list[str]:
+    """From JSON-LD, else from meta tags."""
+    return _people(_linked_authors(markup), markup) or _people(_meta_authors(markup), markup)
+
+
+def split_names(bylines: Iterable[str]) -> list[str]:
+    found = []
+    for line in islice(bylines, _MAX_AUTHORS):
+        line = _SEPARATOR.split(_BY.sub("", field(line)))[0].strip(" ,")
+        parts = _AND.split(line)
+        # A comma between single words is that of "Doe, Jane", and one after a full name may bring a place.
+        found += [part for part in parts if " " in part] or [line]
     return list(dict.fromkeys(filter(None, found)))[:_MAX_AUTHORS]
 
 
-def published(markup: Markup, now: float) -> float | None:
+def _people(bylines: Iterable[str], markup: Markup) -> list[str]:
+    return [name for name in split_names(bylines) if _is_name(name) and _key(name) not in _site_names(markup)]
+
+
+def published(markup: Markup, headline: str, now: float) -> float | None:
     """What the page states for machines, else what it shows. A page that states the future has no date."""
     if (moment := markup.published(now)) is not None:
         return moment
-    if any(dates.stated(text, float("inf")) for text in markup.stated_dates()):
+    if any(dates.stated(text, math.inf) for text in markup.stated_dates()):
         return None
-    shown = [time.get("datetime") for time in markup.root.iter("time") if _is_the_articles(time)]
-    day = _shown_day(markup, now)
-    moments = [moment for text in shown if (moment := dates.stated(text, now)) and day and text.startswith(day)]
-    return moments[0] if moments else dates.stated(day, now)
+    day = _day_by_the_headline(markup, headline) or _day_in_the_markup(markup)
+    times = (time.get("datetime", "") for time in markup.root.iter("time") if _is_the_articles(time))
+    return dates.stated(next((time for time in times if day and time.startswith(day)), day), now)
 
 
-def _shown_day(markup: Markup, now: float) -> str | None:
+def _day_by_the_headline(markup: Markup, headline: str) -> str | None:
+    """From a date line: a short one near the headline that is no sentence and no link."""
+    places = [number for number, block in enumerate(markup.blocks) if headline in block.text and not block.is_link]
+    at = min(places, key=lambda number: markup.blocks[number].element.tag not in HEADINGS, default=None)
+    near = [] if at is None else [*markup.blocks[at + 1 : at + 6], *markup.blocks[max(0, at - 2) : at][::-1]]
+    for block in near:
+        is_label = len(block.text) < 120 and not (is_sentence(block.text) and word_count(block.text) > 6)
+        if is_label and not block.chrome and not _UPDATED.match(block.text) and (day := dates.day_in(block.text)):
+            return day
+    return None
+
+
+def _day_in_the_markup(markup: Markup) -> str | None:
     from htmldate import find_date
 
     tree = lxml.html.document_fromstring(etree.tostring(markup.root, method="html", encoding="unicode"))
+    etree.strip_elements(tree, "aside", "nav", with_tail=False)
     # The extensive search always finds some date, which is a guess.
     return find_date(tree, extensive_search=False, original_date=True, url=markup.url, max_date="2999-01-01")
 
@@ -88,8 +134,8 @@ def _without_site(title: str, site: set[str]) -> str:
     cuts = list(_SEPARATOR.finditer(title))
     if not cuts:
         return title
-    if _key(title[: cuts[0].start()]) in site:
-        return title[cuts[0].end() :]
+    if _key(title[: cuts[0].start()]) in site or ("|" in cuts[0][0] and cuts[0].start() < len(title) / 5):
+        return _without_site(title[cuts[0].end() :], site) if len(cuts) < 9 else title
     named = next((cut for cut in cuts if _key(title[cut.end() :]) in site), None)
     bar = next((cut for cut in cuts if "|" in cut[0] and cut.start() > len(title) / 3), None)
     last = cuts[-1] if word_count(title[cuts[-1].end() :]) <= min(3, word_count(title[: cuts[-1].start()])) else None
@@ -97,11 +143,18 @@ def _without_site(title: str, site: set[str]) -> str:
     return title[: cut.start()] if cut else title
 
 
-def _agree(heading: str, title: str) -> bool:
+def _is_same(heading: str, title: str) -> bool:
+    return _key(heading) == _key(title)
+
+
+def _is_part(heading: str, title: str) -> bool:
     one, other = _key(heading), _key(title)
-    if not one or not other:
-        return False
-    return one == other or (one in other and len(one) > 0.5 * len(other)) or (other in one and len(other) > 15)
+    return (one in other and len(one) > 0.5 * len(other)) or (other in one and len(other) > 15)
+
+
+def _overlap(heading: str, title: str) -> bool:
+    one, other = (set(re.findall(r"\w{4,}", text.casefold())) for text in (heading, title))
+    return len(one & other) >= max(1, min(len(one), len(other)) / 4)
 
 
 def _key(text: str) -> str:

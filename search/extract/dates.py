@@ -1,5 +1,6 @@
 """Stated dates as seconds since the epoch. A time with no zone is taken as UTC."""
 
+import calendar
 import re
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -9,6 +10,9 @@ from search.model import Lease
 _CLOCK_SKEW = 15 * 60
 _FURTHEST_ZONE = 14 * 3600
 _ISO = re.compile(r"(\d{4})[-/](\d\d)[-/](\d\d)(?:(?:T| |, )(\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?(Z|[+-]\d\d:?\d\d)?)?")
+_DAY = re.compile(
+    r"\b(\d{4}-\d\d-\d\d|\d\d?\.\d\d?\.(\d\d){1,2}|(\d\d?(\.|st|nd|rd|th)? [^\W\d]{3,}\.?|[^\W\d]{3,}\.? \d\d?(st|nd|rd|th)?),? \d{4})\b"
+)
 _RFC_822 = re.compile(r"(\w{3},? )?\d\d? \w{3} \d{4} \d\d:\d\d(:\d\d)?( [A-Z]+| [+-]\d{4})?")
 
 
@@ -25,7 +29,17 @@ def stated(text: str | None, now: float) -> float | None:
         return None
 
 
-def written(text: str, now: float) -> float | None:
+def last_moment(text: str | None, now: float) -> float | None:
+    """A sitemap may give only a year or a month. It stands for its last day, so that nothing in it is skipped as old."""
+    if not text:
+        return None
+    if period := re.fullmatch(r"\s*([12]\d{3})(?:-(0[1-9]|1[0-2]))?\s*", text):
+        year, month = int(period[1]), int(period[2] or 12)
+        text = f"{year}-{month:02}-{calendar.monthrange(year, month)[1]}"
+    return stated(text, now)
+
+
+def written(text: str, language: str | None, now: float) -> float | None:
     """A date as people write it, in any language. It must name a day, a month and a year."""
     if (moment := stated(text, now)) is not None:
         return moment
@@ -34,10 +48,20 @@ def written(text: str, now: float) -> float | None:
     from dateparser.search import search_dates
 
     settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"], "TIMEZONE": "UTC"}
-    if re.search(r"\d\.\s?\d\d?\.\s?\d\d", text):
+    is_american = (language or "en").lower() in ("en", "en-us", "en_us")
+    if not is_american or re.search(r"\d\.\s?\d\d?\.\s?\d\d", text):
         settings["DATE_ORDER"] = "DMY"
     found = search_dates(text[:200], settings=settings)
     return believable(found[0][1], now) if found else None
+
+
+def day_in(line: str) -> str | None:
+    """The day that a short line spells out in full, as ISO 8601."""
+    from htmldate.extractors import custom_parse
+
+    if not (match := _DAY.search(line)):
+        return None
+    return custom_parse(match[0], "%Y-%m-%d", datetime(1900, 1, 1), datetime(2999, 1, 1))
 
 
 def believable(moment: datetime, now: float) -> float | None:

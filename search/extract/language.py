@@ -2,8 +2,10 @@
 
 import re
 
-_SAMPLE = 1500
-_ENOUGH_LETTERS = 60
+_READ = 100_000
+_SAMPLE = 2000
+_LINES = 10
+_PROSE = 60
 _TELLING_SHARE = 0.1
 # Words that are frequent in one language and rare in all others. They spare most crawls the model's loading time.
 _TELLING = {
@@ -15,18 +17,26 @@ _ALIASES = {"nb": "no", "iw": "he", "in": "id", "wuu": "zh", "yue": "zh", "ary":
 
 def identify(text: str, declared: str | None = None) -> str | None:
     """An ISO 639-1 code, or None."""
-    sample, code = _sample(text), _code(declared)
-    if plain := _plainly(sample):
+    lines, code = _sample(text), _code(declared)
+    sample = " ".join(lines)
+    plain = _plainly(sample)
+    # English is what templates declare by default, so only another declaration is worth a second look.
+    if plain and code in (None, plain, "en"):
         return plain
     # Bytes, since a character of a script that takes several tells more than a Latin letter does.
-    size = len("".join(filter(str.isalpha, sample)).encode())
-    if size < (2 * _ENOUGH_LETTERS if code else _ENOUGH_LETTERS / 2):
-        return code
+    if _size("".join(filter(str.isalpha, sample))) < (2 * _PROSE if code else _PROSE / 2):
+        return plain or code
+    best = _classify(sample)
+    if code in (None, best, "en"):
+        return best or code
+    # A partly translated page, or one in a language with close relatives, is what its publisher says.
+    return code if sum(_classify(line) == code for line in lines) >= len(lines) / 4 else best or code
+
+
+def _classify(text: str) -> str | None:
     import py3langid
 
-    ranked = [found for name, _ in py3langid.rank(sample)[:3] if (found := _code(name))]
-    # Close relatives, such as Croatian and Bosnian, are better told apart by the publisher than by the model.
-    return code if code in ranked[:2] and code != "en" else next(iter(ranked), code)
+    return _code(py3langid.classify(text)[0])
 
 
 def _plainly(sample: str) -> str | None:
@@ -38,12 +48,19 @@ def _plainly(sample: str) -> str | None:
     return None
 
 
-def _sample(text: str) -> str:
-    """The beginnings of the longest lines, which are prose rather than labels or code."""
-    if len(text) <= _SAMPLE:
-        return text
-    lines = sorted(text[: 100 * _SAMPLE].split("\n"), key=len, reverse=True)
-    return " ".join(line[: _SAMPLE if len(lines) < 5 else _SAMPLE // 5] for line in lines[:100])[:_SAMPLE]
+def _sample(text: str) -> list[str]:
+    """Lines of prose, rather than labels or code, from all through the text."""
+    lines = [line for line in text[:_READ].split("\n") if _size(line) >= _PROSE and _is_prose(line)] or [text]
+    lines = lines[:: max(1, len(lines) // _LINES)]
+    return [line[: _SAMPLE // len(lines)] for line in lines]
+
+
+def _is_prose(line: str) -> bool:
+    return "=" not in line and "_" not in line and "{" not in line
+
+
+def _size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode())
 
 
 def _code(tag: str | None) -> str | None:

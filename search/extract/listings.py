@@ -151,7 +151,7 @@ def _sitemap_entry(entry: etree._Element, base: str, now: float) -> Link | None:
         Via.NEWS_SITEMAP if "news" in values else Via.SITEMAP,
         Role.SITEMAP if _local_name(entry) == "sitemap" else Role.PAGE,
         date=dates.stated(values.get("news:publication_date"), now) if "news" in values else None,
-        modified=dates.stated(values["lastmod"], now) if "lastmod" in values else None,
+        modified=dates.last_moment(values.get("lastmod"), now),
     )
 
 

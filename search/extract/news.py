@@ -8,27 +8,30 @@ from search.extract.markup import Markup
 from search.extract.text import field
 from search.model import Document, Lease
 
+_LONGEST_TEASER = 1500
+
 
 def as_article(whole: Document, markup: Markup, lease: Lease, now: float) -> Document:
     title = credits.headline(markup, lease.listed_title)
-    sales = {id(block) for block in paywalls.sales_text(markup)}
-    blocks = [block for block in body.article_blocks(markup, title) if id(block) not in sales]
+    sales = set(paywalls.sales_text(markup))
+    blocks = [block for block in body.article_blocks(markup, title) if block not in sales]
     text = joined(blocks)
-    teaser = paywalls.teaser(text)
-    is_gated = teaser is not None or (
-        len(text) < 1500 and (sales or paywalls.teaser(joined(markup.content)) is not None)
+    teaser = paywalls.before_the_gate(text)
+    is_cut_short = len(text) < _LONGEST_TEASER and (
+        bool(sales) or paywalls.before_the_gate(whole.main or whole.text) is not None
     )
-    paywalled = whole.paywalled or bool(is_gated)
+    paywalled = whole.paywalled or teaser is not None or is_cut_short
     if paywalled:
-        text = paywalls.without_pitch(text if teaser is None else teaser) or whole.description or title
+        text = paywalls.without_pitch(text if teaser is None else teaser)
+    lines = set(text.split("\n"))
     return replace(
         whole,
         title=title,
-        text=text,
+        text=text or whole.description or title,  # A video or a gallery may have no more to say.
         main="",
-        headings=[field(block.text) for block in blocks if block.element.tag in HEADINGS and block.text in text],
+        headings=[field(block.text) for block in blocks if block.element.tag in HEADINGS and block.text in lines],
         alt=[],
         authors=credits.authors(markup),
-        published=credits.published(markup, now),
+        published=credits.published(markup, title, now),
         paywalled=paywalled,
     )

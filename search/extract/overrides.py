@@ -1,13 +1,17 @@
 """The source's `select` table. A selector that finds nothing leaves its field as it was extracted."""
 
+import re
 from dataclasses import replace
 
 from search.extract import credits, dates
 from search.extract.blocks import Element, joined, lay_out, line_of
+from search.extract.limits import UnreadableError
 from search.extract.markup import Markup
 from search.extract.text import field
 from search.model import Document
 from search.vertical import Select
+
+_SCRAPY_ENDING = re.compile(r"::(?:text|attr\(([\w-]+)\))")  # Scrapy users write these out of habit.
 
 
 def selected_body(markup: Markup, select: Select) -> str:
@@ -19,27 +23,36 @@ def selected_body(markup: Markup, select: Select) -> str:
 
 def overridden(document: Document, markup: Markup, select: Select, now: float) -> Document:
     if body := selected_body(markup, select):
-        document = replace(document, text=body, main="", headings=[text for text in document.headings if text in body])
+        headings = set(document.headings)
+        document = replace(
+            document, text=body, main="", headings=[text for text in body.split("\n") if text in headings]
+        )
     if titles := _values(markup, select.title):
         document = replace(document, title=titles[0])
     if authors := credits.split_names(_values(markup, select.author)):
         document = replace(document, authors=authors)
     if times := _values(markup, select.published):
-        document = replace(document, published=dates.written(times[0], now))
+        document = replace(document, published=dates.written(times[0], markup.language, now))
     return document
 
 
 def _values(markup: Markup, selector: str | None) -> list[str]:
-    return list(filter(None, map(_value, _matches(markup, selector))))
+    attribute = _SCRAPY_ENDING.search(selector or "")
+    name = attribute[1] if attribute else None
+    values = (element.get(name) if name else _value(element) for element in _matches(markup, selector))
+    return list(filter(None, map(field, values)))
 
 
-def _value(element: Element) -> str:
-    return field(element.get("datetime") or element.get("content") or line_of(element) or element.text)
+def _value(element: Element) -> str | None:
+    return element.get("datetime") or element.get("content") or line_of(element) or element.text
 
 
 def _matches(markup: Markup, selector: str | None) -> list[Element]:
     if not selector:
         return []
-    from lxml.cssselect import CSSSelector
+    from lxml.cssselect import CSSSelector, SelectorError
 
-    return list(CSSSelector(selector, translator="html")(markup.root))
+    try:
+        return list(CSSSelector(_SCRAPY_ENDING.sub("", selector), translator="html")(markup.root))
+    except SelectorError as error:
+        raise UnreadableError(f'The selector "{selector}" in the source\'s `select` cannot be used: {error}') from error

@@ -1,11 +1,18 @@
 """Paywalls: whether an article has one, and where its teaser ends and the sales text begins."""
 
 import re
+from collections.abc import Iterator
 
-from search.extract.blocks import Block, names
+from search.extract.blocks import Block, Element, names
 from search.extract.markup import Markup
 
 _LONGEST_PITCH = 2000
+_PITCH = re.compile(
+    r"^(subscribe|become a|unlock|start your|get (unlimited|full)|abonnez|suscríbete|jetzt .{0,40}(testen|abonnieren))"
+    r"|cancel any ?time|unlimited (digital )?access|(jederzeit|monatlich) kündbar|(unbegrenzte[nr]|voller) zugriff",
+    re.IGNORECASE,
+)
+_BOX_TAGS = ("div", "section", "aside", "p")
 _BOX = re.compile(
     r"pay-?_?wall|reg-?wall|piano-offer|subscri\w+[-_](wall|gate|barrier|prompt|only)|paid-?barrier", re.I
 )
@@ -25,7 +32,7 @@ _GATE = re.compile(
     r"|(jetzt )?weiterlesen mit\b|jetzt [^.]{0,30}abonnieren und [^.]{0,20}weiterlesen|sie (sind|haben) (bereits|schon) [^.]{0,20}abo"
     r"|dieser (artikel|inhalt|beitrag) ist [^.]{0,30}(für abonnent|kostenpflichtig)|um (den artikel )?weiterzulesen"
     r"|lesen sie (diesen artikel |den ganzen artikel |weiter )mit|(bereits|schon) abonnent(in)?\?"
-    r"|(la suite de )?cet article est réservée? aux abonnés|il vous reste [\d.,]+ ?% de cet article|déjà abonné"
+    r"|(la suite de )?cet article est réservée? aux abonnés|il vous reste [\d.,]+ ?% de cet article|déjà abonné|pour lire la suite"
     r"|suscríbete para seguir leyendo|contenido exclusivo para suscriptores|abbonati per (continuare|leggere)"
     r")",
     re.IGNORECASE,
@@ -41,10 +48,11 @@ def is_declared(markup: Markup) -> bool:
 
 def sales_text(markup: Markup) -> list[Block]:
     """The blocks that ask for money. Publishers also name the paid text itself "paywall", so the name is not enough."""
-    boxes = [box for box in markup.root.iter("div", "section", "aside", "p") if _BOX.search(names(box))]
-    for box in boxes:
-        inside = set(box.iter())
-        blocks = [block for block in markup.blocks if block.element in inside]
+    boxes: dict[Element, list[Block]] = {box: [] for box in markup.root.iter(*_BOX_TAGS) if _BOX.search(names(box))}
+    for block in markup.blocks if boxes else ():
+        for box in boxes.keys() & block.lineage:
+            boxes[box].append(block)
+    for box, blocks in boxes.items():
         selling = sum(len(block.text) for block in blocks if _SALES.search(block.text))
         size = sum(len(block.text) for block in blocks)
         if 0.4 * size < selling and size < _LONGEST_PITCH and box.find(".//h1") is None:
@@ -52,21 +60,18 @@ def sales_text(markup: Markup) -> list[Block]:
     return []
 
 
-def teaser(text: str) -> str | None:
-    """The text before a closing demand to subscribe, if there is such a demand."""
-    start = max(0, len(text) - _LONGEST_PITCH)
-    lines = text[start:].split("\n")
-    for number, line in enumerate(lines):
+def before_the_gate(text: str) -> str | None:
+    """The teaser before a closing demand to subscribe, if there is such a demand."""
+    for start, line in _closing_lines(text):
         if gate := _GATE.search(line):
-            return (text[:start] + "\n".join([*lines[:number], line[: gate.start()]])).strip()
+            return text[: start + gate.start()].strip()
     return None
 
 
 def without_pitch(text: str) -> str:
-    """For an article known to be paywalled, where any closing talk of subscriptions is sales text."""
-    lines = text.split("\n")
-    while (
-        len(lines) > 1 and len(lines[-1]) < 400 and re.search(r"subscri|abonn|\babo\b|suscri|abbona", lines[-1], re.I)
-    ):
-        lines.pop()
-    return "\n".join(lines)
+    """For an article known to be paywalled, where a closing offer of any wording is sales text."""
+    return next((text[:start].strip() for start, line in _closing_lines(text) if start and _PITCH.search(line)), text)
+
+
+def _closing_lines(text: str) -> Iterator[tuple[int, str]]:
+    return ((line.start(), line[0]) for line in re.finditer(".+", text) if line.end() > len(text) - _LONGEST_PITCH)

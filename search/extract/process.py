@@ -42,6 +42,10 @@ class Extractor:
         for thread in self._threads:
             thread.start()
 
+    def start(self) -> None:
+        """Starts the first child ahead of the first job, so that it loads its parsers while the caller does."""
+        self._children[0].start()
+
     def submit(self, page: Page, lease: Lease, source: "Source", now: float) -> Future[Reading]:
         job = _Job((page, lease, source, now), Future(), time.monotonic())
         with self._changed:
@@ -102,16 +106,21 @@ class _Child:
     def __init__(self, seconds: float, memory: int) -> None:
         self._seconds, self._memory = seconds, memory
         self._process: subprocess.Popen[bytes] | None = None
+        self._starting = threading.Lock()
 
     @property
     def is_running(self) -> bool:
         return self._process is not None
 
+    def start(self) -> None:
+        with self._starting:
+            if self._process is None or self._process.poll() is not None:
+                self.stop()
+                self._process = self._spawn()
+
     def send(self, batch: deque[_Job]) -> None:
-        if self._process is None or self._process.poll() is not None:
-            self.stop()
-            self._process = self._start()
-        assert self._process.stdin is not None
+        self.start()
+        assert self._process is not None and self._process.stdin is not None
         with suppress(OSError):  # The child has died, which `receive` reports.
             self._process.stdin.write(pickle.dumps([job.arguments for job in batch]))
             self._process.stdin.flush()
@@ -136,7 +145,7 @@ class _Child:
             with suppress(OSError), process:
                 process.kill()
 
-    def _start(self) -> subprocess.Popen[bytes]:
+    def _spawn(self) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "search.extract.child", str(self._seconds), str(self._memory)],
             bufsize=limits.MIB,

@@ -4,9 +4,10 @@ import re
 from collections import Counter
 
 from search.extract.markup import Markup
+from search.extract.text import absolute, site_of, word_count
 
 _WORD = re.compile(r"[^\W\d_]+")
-_HOST = re.compile(r"\s*(?:https?:)?//([^/?#]+)")
+_NOT_PROSE = frozenset({"tr", "table", "pre", "option", "dt"})
 _SAMPLE = 50_000
 
 
@@ -19,29 +20,24 @@ def why_spam(markup: Markup) -> str | None:
 
 
 def _stuffed_word(markup: Markup) -> str | None:
-    """Real prose has many different words, and its commonest ones are short. Tables, lists and code do not count."""
-    lines = (block.text for block in markup.content if block.element.tag not in ("tr", "table", "pre", "option"))
-    words = _WORD.findall(" ".join(line for line in lines if len(line) > 25)[:_SAMPLE].lower())
-    if len(words) < 80:
-        return None
+    """Real prose has many different words, and its commonest ones are short. Tables, indexes and code do not count."""
+    blocks = (block for block in markup.content if block.element.tag not in _NOT_PROSE and not block.linked)
+    text = " ".join(block.text for block in blocks if len(block.text) > 25)[:_SAMPLE].lower()
+    words, size = _WORD.findall(text), word_count(text)
     commonest = Counter(word for word in words if len(word) > 3).most_common(5)
-    if not commonest or commonest[0][1] < 12:
+    if size < 80 or not commonest or commonest[0][1] < 12:
         return None
-    is_stuffed = commonest[0][1] > 0.2 * len(words) or sum(count for _, count in commonest) > 0.4 * len(words)
-    return commonest[0][0][:40] if is_stuffed else None
+    is_dominated = commonest[0][1] > 0.2 * size or sum(count for _, count in commonest) > 0.45 * size
+    is_a_word_list = len(words) >= 300 and len(set(words[:300])) < 30 and not re.search(r"[.!?\d]", text[:2000])
+    return commonest[0][0][:40] if is_dominated or is_a_word_list else None
 
 
 def _is_link_farm(markup: Markup) -> bool:
-    """A directory describes its links and an index stays on its site. A farm does neither, or repeats its keywords."""
+    """A directory describes its links and an index stays on its site. A farm does neither."""
     links = [link for link in markup.root.iter("a") if link.get("href")]
     unlinked = sum(len(_WORD.findall(block.text)) * (1 - block.linked / len(block.text)) for block in markup.blocks)
     if len(links) < 50 or unlinked > len(links):
         return False
-    own = _HOST.match(markup.url)
-    hosts = [host[1] for link in links if (host := _HOST.match(link.get("href")))]
-    outside = [host for host in hosts if not own or _site(host) != _site(own[1])]
-    return len(outside) >= max(50, 0.8 * len(links))
-
-
-def _site(host: str) -> list[str]:
-    return host.lower().split(".")[-2:]
+    targets = (absolute(markup.base, link.get("href")) or "" for link in links)
+    outside = sum(url.startswith("http") and site_of(url) != site_of(markup.url) for url in targets)
+    return outside >= max(50, 0.8 * len(links))

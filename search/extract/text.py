@@ -10,6 +10,7 @@ from search.model import Page
 # Control characters, soft hyphens, word joiners and what UTF-8 or XML cannot carry.
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u2060\ufeff\ud800-\udfff\ufffe\uffff]")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_SENTENCE_END = re.compile(r"[.!?。！？…।؟][\"'”“’»«)]*$")
 MAX_FIELD = 2000
 
 
@@ -38,6 +39,10 @@ def word_count(line: str) -> int:
     return spaced if line.isascii() else spaced + len(_UNSPACED.findall(line)) // 2
 
 
+def is_sentence(line: str) -> bool:
+    return word_count(line) >= 4 and _SENTENCE_END.search(line[-8:]) is not None
+
+
 def absolute(base: str, reference: str | None) -> str | None:
     """None for an empty or malformed reference, which then costs no other."""
     reference = _UNSEEN.sub("", reference or "").strip()
@@ -47,3 +52,8 @@ def absolute(base: str, reference: str | None) -> str | None:
         return urljoin(base, reference) if reference else None
     except ValueError:
         return None
+
+
+def site_of(url: str) -> str:
+    """The last two labels of a URL's host: a cheap guess at whether two URLs have one owner."""
+    return ".".join(url.partition("//")[2].partition("/")[0].lower().split(".")[-2:])

@@ -201,7 +201,7 @@ def _is_titled(markup: Markup, titles: re.Pattern[str], blocks: list[Block] | No
 
 
 def _outside(blocks: list[Block], boxes: set[Element]) -> list[Block]:
-    return [block for block in blocks if boxes.isdisjoint((block.element, *block.element.iterancestors()))]
+    return [block for block in blocks if boxes.isdisjoint(block.lineage)]
 
 
 def _other_content(blocks: list[Block], subject: re.Pattern[str] | None) -> int:

@@ -1,6 +1,6 @@
 """What an HTML page is to its source: a document, a hub or junk."""
 
-from search.extract import dates, hubs, language, news, overrides, paywalls, spam, walls
+from search.extract import credits, dates, hubs, language, news, overrides, paywalls, spam, walls
 from search.extract.blocks import joined
 from search.extract.markup import Markup
 from search.extract.text import field
@@ -13,12 +13,8 @@ def read(markup: Markup, page: Page, lease: Lease, source: Source, now: float) -
     document = _whole_page(markup, now)
     verdict, reason = _judge(markup, page, lease, source)
     if verdict is Verdict.DOCUMENT:
-        article = news.as_article(document, markup, lease, now) if source.kind == "news" else document
-        article = overrides.overridden(article, markup, source.select, now)
-        if article.text:
-            document = article
-        else:
-            verdict, reason = Verdict.HUB, "It has no article text, so it is read only for its links."
+        document = news.as_article(document, markup, lease, now) if source.kind == "news" else document
+        document = overrides.overridden(document, markup, source.select, now)
     document.published = document.published or dates.listed(lease, now)
     document.language = language.identify(document.main or document.text, markup.language)
     return Reading(verdict, reason, document, links=list(markup.adverts()))
@@ -57,6 +53,7 @@ def _whole_page(markup: Markup, now: float) -> Document:
         text,
         markup.title or markup.meta.get("og:title") or next(iter(headings), ""),
         published=markup.published(now),
+        authors=credits.stated_authors(markup),
         description=markup.meta.get("description") or markup.meta.get("og:description", ""),
         headings=headings,
         alt=list(dict.fromkeys(filter(None, (field(image.get("alt")) for image in markup.root.iter("img", "area"))))),

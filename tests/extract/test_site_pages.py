@@ -1,0 +1,164 @@
+import html
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from search.model import Role, Verdict, Via
+from tests.extract.bodies import SITE, framed, moment, news, reading
+
+MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")
+GERMAN = "Der Hafen ist nach dem Sturm wieder geöffnet, und auch die Fähren fahren ab Montag nicht mehr mit Verspätung."
+FRENCH = (
+    "Le port a rouvert ce matin après la tempête, et les ferries reprendront leurs traversées habituelles dès lundi."
+)
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<p>un<b>believ</b><i>able</i> news</p><p>next</p>", "unbelievable news\nnext"),
+        ("<table><tr><td>one</td><td>two</td></tr><tr><th>three</th></tr></table>", "one two\nthree"),
+        ("<dl><dt>term<dd>meaning</dl>one<br>two", "term\nmeaning\none\ntwo"),
+        ("<a href=a>Home</a><a href=b>About</a> <a href=c>link</a>ed", "Home About linked"),
+        ("claim<sup><a href=#1>1</a></sup> H<sub>2</sub>O", "claim 1 H2O"),
+        ("Donau&shy;dampf<wbr>schiff&nbsp;ahoi", "Donaudampfschiff ahoi"),
+        ("wo<!-- x -->rd<script>code()</script><style>p{}</style><template>no</template>", "word"),
+        ("<button>Send</button><select><option>red<option>blue</select>", "Send\nred\nblue"),
+        ('<p>seen</p><p hidden>no</p><p style="display: none">no</p><p class=tab-pane hidden>tab</p>', "seen\ntab"),
+        ('<body style="visibility:hidden"><p>shown by a script</p>', "shown by a script"),
+        ("<p>before</p></body></html><p>after</p>", "before\nafter"),
+        ("<title>T</title><main><p>no body tag</p></main>", "no body tag"),
+        ("<font>deep " * 300 + "end", "deep " * 300 + "end"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_the_text_is_what_a_browser_shows(markup, text):
+    assert reading(markup).document.text == text
+
+
+def test_the_words_of_a_real_manual_equal_a_plain_scan():
+    for file in sorted(MANUAL.glob("*.html"))[::12] or pytest.skip("postgresql-doc-15 is not installed"):
+        source = file.read_text(encoding="utf-8")
+        body = re.sub(r"</?(a|span|code|em|strong|acronym|sup|sub|b|i)\b[^>]*>", "", source[source.index("<body") :])
+        found = reading(source)
+        assert found.verdict is Verdict.DOCUMENT
+        assert re.findall(r"\w+", found.document.text) == re.findall(
+            r"\w+", html.unescape(re.sub("<[^>]*>", " ", body))
+        )
+
+
+def test_a_page_keeps_its_fields_and_tells_its_main_content_from_its_template():
+    head = (
+        '<base href="/docs/"><link rel=canonical href="tides"><meta name=Description content="When to sail">'
+        '<meta name=author content="Doe, Jane"><meta name=date content="2026-01-05">'
+    )
+    body = '<h1>Tides</h1><p>High at noon.</p><img src=x alt="A chart"><div class=sidebar>Elsewhere</div>'
+    document = reading(framed(body, "Tides | Docs", head)).document
+    assert (document.title, document.description, document.authors) == ("Tides | Docs", "When to sail", ["Doe, Jane"])
+    assert (document.headings, document.alt, document.main) == (["Tides"], ["A chart"], "Tides\nHigh at noon.")
+    assert (document.canonical, document.published) == (SITE + "/docs/tides", moment("2026-01-05T00:00Z"))
+    assert document.meta["description"] == "When to sail"
+    assert "Elsewhere" in document.text
+    assert "Imprint" in document.text
+
+
+@pytest.mark.parametrize(
+    ("body", "type_"),
+    [
+        ("<p>Grüße".encode("utf-16"), "text/html; charset=latin-1"),
+        ("<meta charset=utf-8><p>Grüße".encode("latin-1"), "text/html; charset=latin-1"),
+        ("<meta charset=latin1><p>Grüße".encode("latin-1"), "text/html"),
+        ("<html><p>Grüße".encode("utf-8-sig"), "application/octet-stream"),
+    ],
+)
+def test_the_bom_beats_the_header_which_beats_the_meta_tag(body, type_):
+    assert reading(body, type=type_).document.text == "Grüße"
+
+
+@pytest.mark.parametrize(
+    ("declared", "text", "language"),
+    [("en", GERMAN, "de"), ("", FRENCH, "fr"), ("de", FRENCH * 2, "fr"), ("pt-BR", "Olá", "pt"), ("", "42", None)],
+)
+def test_the_words_decide_the_language_where_there_are_enough(declared, text, language):
+    assert reading(f'<html lang="{declared}"><p>{text}').document.language == language
+
+
+def test_a_short_page_is_a_document_and_one_with_no_text_is_a_hub():
+    assert reading("<p>Closed").verdict is Verdict.DOCUMENT
+    for body in ("", "<frameset><frame src=a><noframes>Get frames</noframes></frameset>", "<a href=a><img src=b></a>"):
+        found = reading(body)
+        assert (found.verdict, found.document.text) == (Verdict.HUB, "")
+
+
+@pytest.mark.parametrize(
+    ("tag", "header", "rules"),
+    [
+        ('<meta name=robots content="noindex">', "", "noindex"),
+        ('<META NAME="SearchBot" VALUE="NONE">', "", "noindex nofollow"),
+        ('<meta name=robots content="index"><meta name=robots content="nofollow noarchive">', "", "nofollow noarchive"),
+        ('<meta name=robots content="max-snippet: 0, max-image-preview: none">', "", "nosnippet"),
+        ('<meta name=googlebot content="none">', "", ""),
+        ("", "NoIndex, nosnippet", "noindex nosnippet"),
+        ("", "Searchbot: nofollow", "nofollow"),
+        ("", "otherbot: noindex, nofollow", ""),
+        ("", "otherbot: noindex, searchbot: noarchive", "noarchive"),
+        ("", "unavailable_after: Friday, 25 Jun 2100 15:00:00 PST, nofollow", "nofollow"),
+    ],
+)
+def test_page_rules_hold_when_they_address_us(tag, header, rules):
+    found = reading(f"{tag}<p>Text", headers=[("x-robots-tag", header)])
+    held = {
+        "noindex": found.verdict is Verdict.NOINDEX,
+        "nofollow": found.nofollow,
+        "noarchive": found.document.noarchive,
+        "nosnippet": found.document.nosnippet,
+    }
+    assert [rule for rule, holds in held.items() if holds] == rules.split()
+
+
+def test_feeds_are_advertised_but_not_those_of_comments():
+    head = (
+        '<link rel="Alternate" type="application/rss+xml" href="/feed/">'
+        '<link rel=alternate type="application/feed+json" href="feed.json">'
+        '<link rel=alternate type="application/rss+xml" title="Daily » Tides Comments Feed" href="/tides/feed/">'
+        '<link rel=alternate type="application/rss+xml" href="/comments/feed/">'
+        '<link rel=alternate type="application/json" href="/wp-json/wp/v2/posts/1">'
+        '<link rel=alternate type="application/rss+xml" href="//[broken">'
+    )
+    links = reading(framed("<p>Text", head=head)).links
+    assert [link.url for link in links] == [SITE + "/feed/", SITE + "/feed.json"]
+    assert {(link.via, link.role) for link in links} == {(Via.ADVERT, Role.FEED)}
+
+
+def test_nesting_past_the_limit_is_refused_rather_than_cut_short():
+    found = reading("<div>a" * 3000)
+    assert found.verdict is Verdict.REJECTED
+    assert "limit on nesting" in found.reason
+
+
+PIECES = [
+    "<p>",
+    "<h1>",
+    "<title>",
+    "</title>",
+    "<a href=/b>",
+    "<table>",
+    "<article>",
+    "<form>",
+    "<input type=password>",
+]
+PIECES += ["\0", "&#0;", "&#xd800;", "\x0b", "Some words in a row that make a sentence. ", "<time datetime=0000-00-00>"]
+PIECES += [
+    '<script type="application/ld+json">{"@type":"Article","headline":"\\ud800\\u0000","author":[1,{}]}</script>'
+]
+
+
+@settings(max_examples=150)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=12), st.sampled_from([reading, news]))
+def test_any_markup_gives_a_document_that_can_be_stored(pieces, read):
+    document = read("<html>" + "".join(pieces), lease={"is_entry": True}).document
+    fields = [document.title, document.text, *document.authors, *document.headings] if document else []
+    assert b"\0" not in "".join(fields).encode()
