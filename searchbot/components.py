@@ -14,6 +14,7 @@ from searchbot import settings as project
 
 # The keys that `-a` may set. They bound one run and, unlike the scope, take nothing out of the results.
 RUN_KEYS = ("delay", "per_host", "max_pages", "time_limit")
+SOURCE_SETTINGS = ("DOWNLOAD_DELAY", "CONCURRENT_REQUESTS_PER_DOMAIN", "ROBOTSTXT_OBEY")
 
 # Starting a crawler sets the project's settings once more, over any of the same priority.
 _ABOVE_PROJECT = SETTINGS_PRIORITIES["project"] + 1
@@ -63,14 +64,16 @@ def install(settings: BaseSettings, vertical: Vertical) -> None:
     settings.setdict({name.upper(): value for name, value in vertical.scrapy.items()}, priority="spider")
 
 
-def overridden(vertical: Vertical, settings: BaseSettings, arguments: Mapping[str, Any]) -> Vertical:
-    """The vertical with what `-s`, its [scrapy] table and `-a` say about the keys of its sources."""
+def overridden(
+    vertical: Vertical, settings: BaseSettings, arguments: Mapping[str, Any], only: str | None = None
+) -> Vertical:
+    """The vertical with what Scrapy's settings and `-a` say about the keys of its sources, or of `only` one."""
     keys: dict[str, Any] = {}
     if _is_set(settings, "DOWNLOAD_DELAY"):
         keys["delay"] = _typed(settings["DOWNLOAD_DELAY"])
     if _is_set(settings, "CONCURRENT_REQUESTS_PER_DOMAIN"):
         keys["per_host"] = _typed(settings["CONCURRENT_REQUESTS_PER_DOMAIN"])
-    if not settings.getbool("ROBOTSTXT_OBEY"):
+    if not settings.getbool("ROBOTSTXT_OBEY", default=True):
         keys["robots"] = "ignore"
     keys |= {key: _typed(arguments[key]) for key in RUN_KEYS if key in arguments}
     if not keys:
@@ -81,8 +84,10 @@ def overridden(vertical: Vertical, settings: BaseSettings, arguments: Mapping[st
         key, message = errors.errors()[0]["loc"][0], errors.errors()[0]["msg"]
         raise InputError(f'"{keys[str(key)]}" cannot stand in for the key {key}: {message}.') from None
     update = {key: getattr(valid, key) for key in keys}
-    sources = {name: source.model_copy(update=update) for name, source in vertical.sources.items()}
-    return vertical.model_copy(update={"sources": sources})
+    sources = {
+        name: vertical.sources[name].model_copy(update=update) for name in ([only] if only else vertical.sources)
+    }
+    return vertical.model_copy(update={"sources": vertical.sources | sources})
 
 
 def _is_set(settings: BaseSettings, name: str) -> bool:

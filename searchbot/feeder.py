@@ -52,9 +52,13 @@ class Feeder:
         self._is_closing = False
         self._idle_since: float | None = None
 
-    async def run(self, supply: Supply) -> None:
+    async def run(self, make_supply: Callable[[], Supply]) -> None:
         """Returns when there is no more to lease. It goes on by itself if Scrapy cancels the caller."""
-        self._supply = supply
+        try:
+            self._supply = supply = make_supply()
+        except Exception as error:
+            self._fail(error)
+            return
         self._tasks = [asyncio.create_task(self._guarded(job)) for job in (self._feed(supply), self._hand_in(supply))]
         await asyncio.shield(self._tasks[0])
 
@@ -94,6 +98,7 @@ class Feeder:
             server = self._downloader.servers.get(urls.server(outcome.lease.url))
             if pause := server and server.postponement():
                 outcome.pause_until, outcome.pause_asked = pause.until, pause.asked
+                outcome.reason = outcome.reason or pause.reason
                 if pause.asked and outcome.status in BUSY_STATUSES:
                     outcome.result, outcome.reason = Result.POSTPONED, pause.reason
             self._outcomes.append(outcome)
@@ -124,10 +129,13 @@ class Feeder:
         try:
             await job
         except Exception as error:
-            if not isinstance(error, SearchbotError):
-                logger.exception("The crawl failed")
-            self.error = self.error or error
-            self.stop()
+            self._fail(error)
+
+    def _fail(self, error: Exception) -> None:
+        if not isinstance(error, SearchbotError):
+            logger.error("The crawl failed", exc_info=error)
+        self.error = self.error or error
+        self.stop()
 
     async def _feed(self, supply: Supply) -> None:
         await supply.open()
@@ -140,7 +148,7 @@ class Feeder:
             if batch.wait is None and not self._held_by_server:
                 return
             self._settle_lost()
-            await _until(self._has_room, min(batch.wait or _TICK, _TICK if self._open else 1.0))
+            await _until(self._has_room, _TICK if self._open else min(batch.wait or _TICK, 1.0))
 
     def _has_ended(self) -> bool:
         engine = self._crawler.engine

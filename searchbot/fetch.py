@@ -28,7 +28,8 @@ def _fetch(target: Target, urls: list[str]) -> list[Outcome]:
     threading.Thread(target=_die_with_parent, daemon=True).start()
     from search.extract.process import Extractor
 
-    extractor = Extractor()  # Its child loads the parsers while this process loads Scrapy.
+    extractor = Extractor()
+    extractor.start()  # Its child loads the parsers while this process loads Scrapy.
 
     from searchbot.launch import crawl
     from searchbot.listed import ListedSupply

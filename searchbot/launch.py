@@ -111,10 +111,11 @@ class Launch:
         if self._is_interrupted:
             os._exit(128 + number)  # The store is as sound as after any crash, and the child processes follow.
         self._is_interrupted = True
-        self._loop.call_soon_threadsafe(self._stop)
+        self._loop.call_soon_threadsafe(self._stop, number)
 
-    def _stop(self) -> None:
-        note("Stopping. Press Ctrl-C again to quit at once.")
+    def _stop(self, number: int) -> None:
+        if number == signal.SIGINT:
+            note("Stopping. Press Ctrl-C again to quit at once.")
         if self._spider:
             self._spider.feeder.stop()
 

@@ -45,7 +45,7 @@ def of_response(lease: Lease, response: Response) -> Outcome:
         outcome.result, outcome.reason = Result.PAGE, ""
         outcome.page = Page(lease.url, response.body, _archived_headers(response), status)
     elif status == 304 and (lease.etag or lease.last_modified):
-        outcome.result = Result.NOT_MODIFIED
+        outcome.result, outcome.reason = Result.NOT_MODIFIED, ""
     elif status in (404, 410):
         outcome.result = Result.GONE
     elif target := redirect_target(response):

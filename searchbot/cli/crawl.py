@@ -32,7 +32,8 @@ def command(
 
     from search.extract.process import Extractor
 
-    extractor = Extractor()  # Its child loads the parsers while this process loads Scrapy.
+    extractor = Extractor()
+    extractor.start()  # Its child loads the parsers while this process loads Scrapy.
     try:
         from searchbot.launch import crawl
 

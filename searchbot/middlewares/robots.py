@@ -18,7 +18,7 @@ from searchbot import robots
 from searchbot.outcomes import redirect_target, status_reason
 from searchbot.wire import manners
 from searchbot.wire.downloader import OUTAGE_PAUSE, PoliteDownloader
-from searchbot.wire.errors import Abandoned, NetworkError, NotFetched
+from searchbot.wire.errors import Abandoned, Fault, NetworkError, NotFetched
 
 KEPT_FOR = 3600.0
 MAX_REDIRECTS = 5
@@ -80,9 +80,8 @@ class RobotsMiddleware:
             answer, expires = error, 0.0
         except NotFetched as error:
             answer, expires = self._unreachable(origin, source, error)
-        except Exception:
-            reason = "robots.txt cannot be read, so nothing is fetched from the host."
-            answer, expires = self._unreachable(origin, source, NotFetched(Result.POSTPONED, reason))
+        except Exception as error:
+            answer, expires = self._unreachable(origin, source, _postponed(f"It ended in {type(error).__name__}."))
         if entry := self._entries.get(key):
             entry.expires = expires
         return answer
@@ -109,10 +108,7 @@ class RobotsMiddleware:
         for hop in range(MAX_REDIRECTS + 1):
             response = await self._get(url, source, is_redirect=hop > 0)
             if response.status >= 500 or response.status == 429:
-                reason = (
-                    f"robots.txt is unreachable, so nothing is fetched from the host. {status_reason(response.status)}"
-                )
-                raise NotFetched(Result.POSTPONED, reason, response.status)
+                raise _postponed(status_reason(response.status), response.status)
             if 200 <= response.status < 300:
                 return await asyncio.to_thread(robots.Rules, response.body, url)
             target = redirect_target(response)
@@ -126,6 +122,7 @@ class RobotsMiddleware:
             "is_robots_txt": True,
             "source": source.name,
             "dont_redirect": True,
+            "verbatim_url": True,
             "first_bytes": robots.MAX_BYTES + 1,
             "download_timeout": _time_limit(self._crawler),
         }
@@ -133,12 +130,19 @@ class RobotsMiddleware:
             if is_redirect and (block := self._downloader.router.scope.blocks(urls.normalise(url))):
                 raise NotFetched(Result.REFUSED, block.reason)
             return await self._crawler.engine.download_async(Request(url, meta=meta))
+        except Abandoned:
+            raise
         except NotFetched as error:
-            is_the_hosts = isinstance(error, NetworkError) or error.status is None
-            if isinstance(error, Abandoned) or (is_the_hosts and not is_redirect):
-                raise
-            reason = f"robots.txt is unreachable, so nothing is fetched from the host. {error.reason}"
-            raise NotFetched(Result.POSTPONED, reason) from error
+            is_silent = isinstance(error, NetworkError) and error.fault is Fault.ANSWER
+            if is_redirect or is_silent or error.status:
+                raise _postponed(error.reason) from error
+            raise  # It tells of the host and not of the file.
+
+
+def _postponed(cause: str, status: int | None = None) -> NotFetched:
+    return NotFetched(
+        Result.POSTPONED, f"robots.txt is unreachable, so nothing is fetched from the host. {cause}", status
+    )
 
 
 def _time_limit(crawler: Crawler) -> float:

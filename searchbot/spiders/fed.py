@@ -47,6 +47,7 @@ class FedSpider(Spider):
     follow: bool = False
     supply: Supply | None = None
     indexer: BackgroundIndexer | None = None
+    is_member = False  # It only reads one source's pages for the spider of the whole vertical.
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -59,8 +60,8 @@ class FedSpider(Spider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
         spider.all, spider.follow = is_on(spider.all), is_on(spider.follow)
-        if crawler.spider is None:  # Otherwise it reads one source for the spider of the whole vertical.
-            spider.vertical = components.overridden(cls.vertical, crawler.settings, kwargs)
+        if not spider.is_member:
+            spider.vertical = components.overridden(spider.vertical, crawler.settings, kwargs)
             credentials.check(spider.vertical, spider.sources)
             crawler.signals.connect(spider._close_feeder, signals.spider_closed)
         return spider
@@ -79,14 +80,16 @@ class FedSpider(Spider):
 
     async def start(self) -> AsyncIterator[Any]:
         # Scrapy drains start() without waiting for responses, so the feeder hands its requests to the engine itself.
-        _ = self.extractor
-        await self.feeder.run(self.supply or self._default_supply())
+        self.extractor.start()
+        await self.feeder.run(self._make_supply)
         if self.feeder.stopped:
             raise CloseSpider("failed" if self.feeder.error else "shutdown")
         return
         yield
 
-    def _default_supply(self) -> Supply:
+    def _make_supply(self) -> Supply:
+        if self.supply:
+            return self.supply
         if self.settings.get("REDIS_URL"):
             supply: Supply = load_object(WORKER_SUPPLY)(self)
             return supply

@@ -1,27 +1,40 @@
 """The spider of a whole vertical: one engine for all its sources, each read by its own spider."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
+from searchbot import components
 from searchbot.spiders.fed import FedSpider
 from searchbot.spiders.source import SourceSpider
 
 
 class VerticalSpider(FedSpider):
     members: Mapping[str, type[SourceSpider]]
+    _readers: dict[str, SourceSpider]
 
     def __init__(self, name: str | None = None, **arguments: Any) -> None:
         super().__init__(name, **arguments)
-        self._arguments = arguments
-        self._readers: dict[str, SourceSpider] = {}
+        for source, member in self.members.items():
+            self.vertical = components.overridden(self.vertical, BaseSettings(member.custom_settings), {}, source)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        spider._readers = {
+            source: member.from_crawler(crawler, is_member=True, **kwargs) for source, member in cls.members.items()
+        }
+        return spider
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         for member in cls.members.values():
-            settings.setdict(member.custom_settings or {}, priority="spider")
+            # One source's haste must not become every source's, so these stay its own.
+            own = member.custom_settings or {}
+            settings.setdict({name: own[name] for name in own if name not in components.SOURCE_SETTINGS}, "spider")
         super().update_settings(settings)
 
     @classmethod
@@ -29,6 +42,4 @@ class VerticalSpider(FedSpider):
         return False  # `scrapy shell` and `parse` want one spider for a URL, and that is its source's.
 
     def reader(self, source: str) -> SourceSpider:
-        if source not in self._readers:
-            self._readers[source] = self.members[source].from_crawler(self.crawler, **self._arguments)
         return self._readers[source]

@@ -38,7 +38,9 @@ class PoliteDownloader(Downloader):
     def __init__(self, crawler: Crawler) -> None:
         spider: Any = crawler.spider or crawler.spidercls  # `scrapy shell` builds the engine before the spider.
         self.router = Router(spider.vertical, proxies=crawler.settings.getbool("HTTPPROXY_ENABLED"))
-        self.servers = Servers(OpenGates(), crawler.settings.getint("CONCURRENT_REQUESTS") or 10_000)
+        self.servers = Servers(
+            OpenGates(), crawler.settings.getint("CONCURRENT_REQUESTS") or 10_000, self._is_backed_up
+        )
         self.closed = False
         self._follows = spider.follow is True
         self._retries = crawler.settings.getint("RETRY_TIMES") if crawler.settings.getbool("RETRY_ENABLED") else 0
@@ -141,15 +143,14 @@ class PoliteDownloader(Downloader):
         try:
             await route.resolve()
             async with self.servers.turn(server, route.source, route.address):
-                await self._until_pipelines_keep_up(request)
                 return await self._transfer(request, route, server)
         except NetworkError as error:
             return error
 
-    async def _until_pipelines_keep_up(self, request: Request) -> None:
+    def _is_backed_up(self) -> bool:
+        """Whether the pipelines are full, and are not themselves waiting for a callback's own request."""
         scraper = self.crawler.engine.scraper.slot
-        while "lease" in request.meta and scraper and scraper.needs_backout():
-            await asyncio.sleep(0.02)
+        return bool(scraper and scraper.needs_backout()) and all("lease" in request.meta for request in self.active)
 
     async def _transfer(self, request: Request, route: Route, server: Server) -> Response:
         began = time.monotonic()

@@ -127,10 +127,10 @@ class FileGates:
     def _wait(self, gate: _Gate, gap: float, width: int, now: float) -> Wait | None:
         if now < gate.paused_until:
             return Wait(gate.paused_until - now, gate.pause)
-        if not gap:
-            return None
         if (early := max(gate.opens, gate.started + gap) - now) > 0:
             return Wait(early)
+        if not gap:
+            return None
         gate.inside = [name for name in gate.inside if name == self._name or self._is_alive(name)]
         if len(gate.inside) >= width or (now < gate.line_ends and gate.next_in_line != self._name):
             return Wait(_POLL)

@@ -6,6 +6,7 @@ import ipaddress
 import ssl
 import time
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 import aiohttp
 import yarl
@@ -14,6 +15,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 
+from search import urls
 from search.extract.kinds import unreadable
 from search.model import Result
 from searchbot.wire import credentials
@@ -84,7 +86,7 @@ class GuardedHandler:
         for_proxy = headers.pop(b"Proxy-Authorization", None) if is_tunnelled or not route.proxy else None
         return await self._session(route).request(
             request.method,
-            yarl.URL(request.url, encoded=True),
+            _checked_url(request, route),
             data=request.body or None,
             headers=[
                 (name.decode(), value.decode(errors="replace")) for name in headers for value in headers.getlist(name)
@@ -141,6 +143,13 @@ class GuardedHandler:
             if 0 < limit < len(body):
                 raise too_large(limit)
         return bytes(body)
+
+
+def _checked_url(request: Request, route: Route) -> yarl.URL:
+    """The host is the one that the guard saw, however another parser would read the request's URL."""
+    parts = urlsplit(request.url)
+    query = f"?{parts.query}" if parts.query else ""
+    return yarl.URL(f"{urls.origin(route.url)}/{parts.path.removeprefix('/')}{query}", encoded=True)
 
 
 def _unreadable(answer: aiohttp.ClientResponse, first_bytes: bytes) -> str | None:

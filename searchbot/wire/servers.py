@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import math
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from searchbot.wire.errors import NotFetched
 from searchbot.wire.gates import Gates
 
 _FORGOTTEN_AFTER = 120.0
+_POLL = 0.05
 
 
 class Pause(NamedTuple):
@@ -93,8 +94,9 @@ class Server(Lane):
 
 
 class Servers:
-    def __init__(self, gates: Gates, concurrency: int) -> None:
+    def __init__(self, gates: Gates, concurrency: int, is_backed_up: Callable[[], bool]) -> None:
         self.gates = gates
+        self._is_backed_up = is_backed_up
         self._transfers = asyncio.Semaphore(concurrency)
         self._servers: dict[str, Server] = {}
         self._addresses: dict[str, Lane] = {}
@@ -126,8 +128,8 @@ class Servers:
     async def _enter(
         self, server: Server, source: Source, address: str | None, held: contextlib.AsyncExitStack
     ) -> bool:
-        while (seconds := _own_wait(server, source)) > 0:
-            await server.sleep(seconds)
+        while (seconds := _own_wait(server, source)) > 0 or self._is_backed_up():
+            await server.sleep(seconds if seconds > 0 else _POLL)
         async with contextlib.AsyncExitStack() as taken:
             if address and source.delay:
                 await self._enter_address(address, source, taken)

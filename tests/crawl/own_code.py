@@ -1,0 +1,69 @@
+"""A user's own spider, pipelines and middleware."""
+
+import scrapy
+from itemadapter import ItemAdapter
+from scrapy.exceptions import DropItem
+from scrapy.linkextractors import LinkExtractor
+from scrapy.spiders import Rule
+
+from searchbot.spiders.source import SourceSpider
+
+
+class Story(scrapy.Item):
+    title = scrapy.Field()
+    published = scrapy.Field()
+    desk = scrapy.Field()
+
+
+class DailySpider(SourceSpider):
+    name = "test.daily"
+    rules = (
+        Rule(LinkExtractor(allow="/story/"), callback="parse_story", cb_kwargs={"desk": "news"}, errback="missed"),
+        Rule(LinkExtractor(allow="/section/"), process_request="unless_old"),
+        Rule(LinkExtractor(allow="/list"), callback="parse_list"),
+        Rule(LinkExtractor(allow="/long"), callback="parse_long"),
+        Rule(LinkExtractor(allow="/bug"), callback="parse_bug"),
+    )
+    edition = "morning"
+
+    def parse_story(self, response, desk):
+        title = f"{response.css('h1::text').get()} ({desk}, {self.edition})"
+        yield Story(title=title, published="2026-01-02T03:04:05+01:00", desk=desk)
+
+    def missed(self, failure):
+        self.logger.error("Missed %s", failure.request.url)
+
+    def unless_old(self, request, response):
+        return None if "old" in request.url else request
+
+    async def parse_list(self, response):
+        yield {"row": 1}
+        yield {"row": 2}
+        yield response.follow("/hidden", self.parse_story, cb_kwargs={"desk": "sport"})
+
+    def parse_long(self, response):
+        return response.follow("/rest", self.parse_rest, cb_kwargs={"first": "Part one"}, dont_filter=True)
+
+    def parse_rest(self, response, first):
+        return {"text": f"{first} and {response.text}"}
+
+    def parse_bug(self, response):
+        raise KeyError("bug")
+
+
+class EditingPipeline:
+    def process_item(self, item):
+        adapter = ItemAdapter(item)
+        title = adapter.get("title", "")
+        if "advert" in title:
+            raise DropItem("it is an advert")
+        if "crash" in title:
+            raise RuntimeError("crash")
+        return {**adapter, "text": adapter["text"] + " zeppelin"} if "edit" in title else item
+
+
+class SwallowingMiddleware:
+    async def process_spider_output(self, response, result):
+        async for each in result:
+            if "swallow" not in response.url:
+                yield each
