@@ -1,12 +1,16 @@
-"""The bars of the small charts."""
+"""The histogram of publication dates."""
 
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import MAXYEAR, date
+from datetime import date
+
+from dateutil.relativedelta import relativedelta
 
 _FEWEST_BARS = 12
-_MOST_BARS = 24
+_MOST_BARS = 62
+_MOST_MONTHS = 24
+_PLAUSIBLE = ("1000", "9000")
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,26 +18,30 @@ class Bar:
     start: date
     end: date  # The first day after it.
     count: int
-
-    @property
-    def is_month(self) -> bool:
-        return (self.end - self.start).days <= 31
+    pattern: str  # How its date is written.
 
 
-def histogram(months: Mapping[str, int]) -> list[Bar]:
-    """From counts by "2026-03": a bar a month, or a bar a year where they span more than two years."""
-    counts = {int(name[:-3]) * 12 + int(name[-2:]) - 1: count for name, count in months.items()}
-    counts = {month: count for month, count in counts.items() if 100 <= month // 12 < MAXYEAR}
-    if not counts:
+def histogram(counts: Mapping[str, Mapping[str, int]]) -> list[Bar]:
+    """A bar a day where the results are counted by day, else a bar a month, or a year for a long span."""
+    if days := _dated(counts.get("day", {}), ""):
+        return _bars(days, relativedelta(days=1), "medium")
+    months = _dated(counts.get("month", {}), "-01")
+    if not months:
         return []
-    width = 1 if max(counts) - min(counts) < _MOST_BARS else 12
-    bars: Counter[int] = Counter()
-    for month, count in counts.items():
-        bars[month // width] += count
-    last = max(bars)
-    first = max(min(*bars, last - _FEWEST_BARS + 1), last - 2 * _MOST_BARS + 1)
-    return [Bar(_first_day(n * width), _first_day((n + 1) * width), bars[n]) for n in range(first, last + 1)]
+    if max(months) < min(months) + relativedelta(months=_MOST_MONTHS):
+        return _bars(months, relativedelta(months=1), "MMM y")
+    years: Counter[date] = Counter()
+    for month, count in months.items():
+        years[month.replace(month=1)] += count
+    return _bars(years, relativedelta(years=1), "y")
 
 
-def _first_day(month: int) -> date:
-    return date(month // 12, month % 12 + 1, 1)
+def _dated(counts: Mapping[str, int], ending: str) -> dict[date, int]:
+    return {date.fromisoformat(name + ending): n for name, n in counts.items() if _PLAUSIBLE[0] < name < _PLAUSIBLE[1]}
+
+
+def _bars(counts: Mapping[date, int], step: relativedelta, pattern: str) -> list[Bar]:
+    first, last = min(counts), max(counts)
+    starts = (last - step * back for back in reversed(range(_MOST_BARS)))
+    bars = [Bar(start, start + step, counts.get(start, 0), pattern) for start in starts]
+    return bars[-max(_FEWEST_BARS, sum(bar.start >= first for bar in bars)) :]

@@ -6,6 +6,9 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Request, Response
 
 from search.errors import NotCrawledError
+from search.query.parser import MAX_LENGTH
+from search.rank.ordering import MAX_LIMIT
+from search.rank.searcher import MAX_WEIGHT
 from search.reports import Record, Version
 from search.results import Results
 from search.store.documents import Documents
@@ -18,7 +21,7 @@ from search.web.view import Match, Sort
 router = APIRouter(responses={"4XX": {"model": Failure, "description": "What is wrong with the request."}})
 
 Url = Annotated[str, Query(description="The document's URL.")]
-Limit = Annotated[int, Query(ge=0, le=1000, description="How many at most.")]
+Limit = Annotated[int, Query(ge=0, le=MAX_LIMIT, description="How many at most.")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,14 +51,14 @@ class Health:
 @router.get("/api/search", response_model=ResultsPage, operation_id="search")
 def search(
     service: Served,
-    q: Annotated[str, Query(description="The query. * matches everything.")],
+    q: Annotated[str, Query(max_length=MAX_LENGTH, description="The query. * matches everything.")],
     match: Annotated[Match, Query(description="Whether all the words must match, or any.")] = "all",
     limit: Limit = 10,
     offset: Annotated[int, Query(ge=0, le=10**9, description="Hits to skip.")] = 0,
     sort: Annotated[Sort, Query(description="By date, undated documents come last.")] = "relevance",
     counts: Annotated[bool, Query(description="Count the matches by source, site, language, type and month.")] = True,
-    recency: Annotated[float | None, Query(ge=0, le=100, description="A multiple of recency's weight.")] = None,
-    links: Annotated[float | None, Query(ge=0, le=100, description="A multiple of link rank's weight.")] = None,
+    recency: Annotated[float | None, Query(ge=0, le=MAX_WEIGHT, description="A multiple of recency's weight.")] = None,
+    links: Annotated[float | None, Query(ge=0, le=MAX_WEIGHT, description="A multiple of link rank's weight.")] = None,
     explain: Annotated[bool, Query(description="Give the parts of each score.")] = False,
 ) -> Response:
     """Search the documents. The copies of a story are folded into one hit."""
@@ -77,7 +80,7 @@ def search(
 @router.get("/api/complete", response_model=Completions, operation_id="complete")
 def complete(
     service: Served,
-    q: Annotated[str, Query(max_length=2000, description="What has been typed so far.")],
+    q: Annotated[str, Query(max_length=MAX_LENGTH, description="What has been typed so far.")],
     limit: Annotated[int, Query(ge=1, le=50, description="How many at most.")] = 8,
     format: Annotated[
         Literal["json", "opensearch"], Query(description="opensearch is what browsers ask for.")

@@ -50,7 +50,7 @@ def results(request: Request, service: Served, view: Annotated[View, Query()]) -
         suggestion=suggestion and view.typed_part(suggestion),
         pages=pages,
         first=(view.page - 1) * PAGE_SIZE + 1,
-        bars=charts.histogram(found.counts.get("month", {})),
+        bars=charts.histogram(found.counts),
         down=_down(service.vertical, found),
     )
 

@@ -1,0 +1,86 @@
+"""A real server on loopback, and a small newsroom's documents to serve."""
+
+import socket
+import threading
+from contextlib import ExitStack
+from datetime import UTC, datetime
+
+import httpx
+import pytest
+import uvicorn
+
+import search
+from search import vertical as verticals
+from search.index.indexer import catch_up
+from search.ingest.imports import Importer
+from search.model import Document
+from search.store.database import Database
+from search.web.app import create_app
+from search.web.service import Service
+from searchbot.fetch import fetch
+from tests.site import prose
+from tests.web.reading import MARKUP, TOKEN
+
+
+@pytest.fixture
+def serve():
+    """serve(name, password=...) serves a vertical as if bound to loopback, and gives a client for it."""
+    with ExitStack() as stack:
+
+        def serve(name="test", **options):
+            vertical = stack.enter_context(search.open(name))
+            app = create_app(Service(vertical, fetch, TOKEN, hosts=frozenset({"localhost"}), **options))
+            listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+            server = uvicorn.Server(uvicorn.Config(app, ws="none", lifespan="off", log_config=None))
+            thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+            thread.start()
+            stack.callback(thread.join, 30)
+            stack.callback(setattr, server, "should_exit", True)
+            base = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            options = {"timeout": 120, "follow_redirects": True, "trust_env": False, "verify": False}
+            return stack.enter_context(httpx.Client(base_url=base, **options))
+
+        yield serve
+
+
+def _store(vertical, documents, now=1_780_000_000):
+    with Database(vertical.data, create=True) as db:
+        Importer(vertical, db).add_documents([(*pair, now) for pair in documents], now)
+        catch_up(vertical, db)
+
+
+@pytest.fixture
+def store():
+    """store(vertical, [(Document, source), ...]) makes the documents searchable."""
+    return _store
+
+
+@pytest.fixture(scope="session")
+def newsroom(tmp_path_factory):
+    """The path of a vertical that no test changes."""
+    path = tmp_path_factory.mktemp("newsroom") / "news.toml"
+    path.write_text('title = "Harbour News"', encoding="utf-8")
+
+    def story(url, title, source, month=6, day=1, text=None, **fields):
+        published = datetime(2025, month, day, 12, tzinfo=UTC).timestamp()
+        fields = {"text": text or f"{title}. {prose(title)}", "language": "en", **fields}
+        return Document(url, title=title, published=published, **fields), source
+
+    wire = "The lighthouse keeper retires. " + prose("wire", 240)
+    documents = [
+        *(story(f"https://daily.example/{n}", f"Harbour report {n}", "daily", 1 + n % 3, n) for n in range(1, 19)),
+        *(story(f"https://post.example/{n}", f"Harbour ferries {n}", "The Post", 4, n) for n in range(1, 6)),
+        story("https://daily.example/keeper", "Keeper retires", "daily", text=wire),
+        story("https://post.example/keeper", "Keeper retires", "The Post", text=wire),
+        story("https://daily.example/caf%C3%A9", "Hospital café opens", "daily", 7, authors=["Ada Lund"]),
+        story("https://bote.example/hafen", "Häuser am Hafen", "bote", language="de", type="pdf"),
+        story("https://daily.example/private", "Members only", "daily", noarchive=True),
+        story("https://daily.example/x?a=1&b=%22", f"Markup {MARKUP}\x0b", MARKUP, authors=[MARKUP]),
+    ]
+    _store(verticals.load(path), documents)
+    return path
+
+
+@pytest.fixture
+def news(serve, newsroom):
+    return serve(newsroom)
