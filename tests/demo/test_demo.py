@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -24,19 +25,23 @@ SHIPPED = (ROOT / "verticals" / "newsseeker.toml").read_text(encoding="utf-8")
 @dataclass
 class Demo:
     home: Path
-    first: subprocess.CompletedProcess
-    second: subprocess.CompletedProcess
+    shown: str
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    """The demo, run twice in an empty folder."""
+    """The demo, run once in an empty folder and behind a proxy that leads nowhere."""
     home = tmp_path_factory.mktemp("empty")
-    environment = {name: value for name, value in os.environ.items() if name != "SEARCHBOT_HOME"}
-    command = [sys.executable, "-m", "searchbot", "demo", "--no-serve"]
-    runs = [subprocess.run(command, cwd=home, env=environment, capture_output=True, encoding="utf-8") for _ in range(2)]
-    assert [run.returncode for run in runs] == [0, 0], [run.stderr for run in runs]
-    return Demo(home, *runs)
+    environment = {
+        name: value for name, value in os.environ.items() if name.lower() not in ("searchbot_home", "no_proxy")
+    }
+    with socket.socket() as proxy:
+        proxy.bind(("127.0.0.1", 0))
+        environment["http_proxy"] = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        command = [sys.executable, "-m", "searchbot", "demo", "--no-serve"]
+        run = subprocess.run(command, cwd=home, env=environment, capture_output=True, encoding="utf-8")
+    assert run.returncode == 0, run.stderr
+    return Demo(home, run.stdout)
 
 
 @pytest.fixture(scope="module")
@@ -119,7 +124,7 @@ def test_the_callback_of_a_hand_written_spider_corrects_the_author(news):
     assert article.authors == ("Leocadia Brandt",)
 
 
-def test_the_edited_headline_has_two_versions_even_after_a_second_run(news):
+def test_the_edited_headline_has_two_versions(news):
     assert [version.title for version in news.history(at(news, "newsatonce", sites.EDITED_PATH))] == [
         "Mayor knew of harbour bridge cracks for two years",
         "Harbour bridge cracks were first reported two years ago",
@@ -127,13 +132,9 @@ def test_the_edited_headline_has_two_versions_even_after_a_second_run(news):
 
 
 def test_every_search_that_it_shows_has_a_result(demo):
-    shown = demo.first.stdout.split("\n$ searchbot ")[1:]
+    shown = demo.shown.split("\n$ searchbot ")[1:]
     assert len(shown) == 5
-    assert all(len(search.strip().splitlines()) > 2 for search in shown)
-
-
-def test_a_second_run_finds_nothing_changed(demo):
-    assert not re.search(r"\d (added|changed|removed|failed)", demo.second.stdout + demo.second.stderr)
+    assert all(len(search.strip().splitlines()) >= 3 for search in shown)
 
 
 def test_dates_follow_the_day_and_addresses_do_not():
@@ -186,11 +187,15 @@ def test_scrapy_crawls_the_publishers_of_sites_and_ctrl_c_ends_them(home, start)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals")
-def test_it_ends_at_the_search_page_with_working_links_until_sigterm(start):
-    demo = start("demo")
-    page = read_until(demo.stdout, r"is at (http://\S+)")[1]
+def test_a_second_run_a_day_later_changes_nothing_and_serves_until_sigterm(demo, home, start, clock):
+    shutil.copytree(demo.home, home, dirs_exist_ok=True)
+    clock.advance(86400)
+    again = start("demo")
+    page = read_until(again.stdout, r"is at (http://\S+)")[1]
     [link] = set(re.findall(r'href="(http://[^"]*/sport/rovers[^"]*)"', get(page + "search?q=goalkeeper")))
     assert "Saltings Park" in get(link)
-    demo.terminate()
-    assert demo.wait(60) == 0
-    assert "Traceback" not in demo.stderr.read()
+    again.terminate()
+    assert again.wait(60) == 0
+    progress = again.stderr.read()
+    assert progress.count("documents in all") == 3
+    assert not re.search(r"Traceback|[1-9]\d* (added|changed|removed|failed)", progress)
