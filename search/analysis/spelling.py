@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
 MARK = "~"
 
@@ -45,7 +44,6 @@ def skeleton(word: str) -> str:
     return _VOWEL_AND_E.sub("", plain(word))
 
 
-@lru_cache(maxsize=2**15)
 def token(word: str) -> str:
     """A normal word as it is indexed: with accents, it is filed under its skeleton, where any spelling finds it."""
     return word if plain(word) == word else f"{skeleton(word)}{MARK}{word}"

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 import Stemmer
 
 from search.analysis import compounds
+from search.analysis.runs import ByRun
 from search.analysis.spelling import plain, spellings
 from search.analysis.words import chains, is_unspaced, pairs
 
@@ -24,15 +25,21 @@ _stemming = threading.Lock()  # A Snowball stemmer keeps its word in a buffer of
 
 def count(text: str, languages: Languages) -> dict[str, int]:
     """The terms of a document's text, and how often each occurs, in halves."""
-    counts: dict[str, int] = {}
-    for chain, times in Counter(chains(text)).items():
-        for term, halves in _terms(chain, languages):
-            counts[term] = counts.get(term, 0) + halves * times
-    return counts
+    return Counter(_halves(languages)(text))
+
+
+@lru_cache(maxsize=4)
+def _halves(languages: Languages) -> ByRun:
+    """Gives each term once for each half that it counts."""
+    return ByRun(
+        lambda run: [t for chain in chains(run) for t, halves in _terms(chain, languages) for _ in range(halves)]
+    )
 
 
 def stems(chain: str, languages: Languages) -> set[str]:
     """The terms of a chain as a whole. Hyphens do not count, so e-mail is email."""
+    if chain.isascii() and chain.isalpha():
+        return {_stem(chain, language) or chain for language in languages}
     whole = _ENDING.sub("", chain).replace("-", "")
     forms = {whole, *spellings(whole)}
     if not whole.replace("'", "").isalpha():
@@ -42,9 +49,9 @@ def stems(chain: str, languages: Languages) -> set[str]:
 
 def pieces(chain: str) -> list[str]:
     """A chain and all that it is made of: os.path.join gives os.path, os, path and join too."""
-    chain = _ENDING.sub("", chain)
     if chain.isalnum():
         return [chain]
+    chain = _ENDING.sub("", chain)
     join = next((join for join in _JOINS if join in chain), None)
     if join is None:
         return [chain]
@@ -66,7 +73,7 @@ def terms(chain: str, languages: Languages) -> tuple[tuple[str, int], ...]:
     return tuple(found.items())
 
 
-_terms = lru_cache(maxsize=2**16)(terms)
+_terms = lru_cache(maxsize=2**14)(terms)
 
 
 def _stem(word: str, language: str) -> str:

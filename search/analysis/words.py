@@ -8,6 +8,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from search.analysis.runs import ByRun
 from search.analysis.spelling import normal, token
 
 # Thai and Lao, Myanmar, Khmer, kana, Han and Hangul.
@@ -47,7 +48,10 @@ def words(text: str) -> list[str]:
 
 def tokens(text: str) -> list[str]:
     """The words of a text as they are indexed, one to a position."""
-    return [word if word.isascii() else token(word) for word in words(text)]
+    return list(_tokens(text))
+
+
+_tokens = ByRun(lambda run: map(token, words(run)))
 
 
 def chains(text: str) -> list[str]:

@@ -15,16 +15,21 @@ from search.extract.text import is_sentence, tidy, word_count
 
 _NOISE_TAGS = frozenset({"figcaption", "button", "select", "textarea", "nav", "form", "svg"})
 _NOISE_NAME = re.compile(
-    r"\b(?:caption|credits?|share|sharing|sharedaddy|related|relatedposts|recommend\w*|promo|newsletter|signup|subscribe"
-    r"|comments?|kommentare?|disqus|respond|ads?|advert\w*|werbung|anzeige|sponsor\w*|outbrain|taboola|byline|author|bio"
-    r"|dateline|timestamp|meta|postmetadata|tags|breadcrumbs?|pagination|print|popular|trending|latest|most (?:read|viewed)"
-    r"|read (?:more|next|also)|cookies?|consent|gallery|slideshow|disclaimer|disclosure|copyright|cta|toc|sr only|screen reader)\b"
+    r"\b(?:caption|credits?|share|sharing|sharedaddy|related|relatedposts"
+    r"|recommend\w*|promo|newsletter|signup|subscribe"
+    r"|comments?|kommentare?|disqus|respond|ads?|advert\w*|werbung|anzeige"
+    r"|sponsor\w*|outbrain|taboola|byline|author|bio"
+    r"|dateline|timestamp|meta|postmetadata|tags|breadcrumbs?|pagination|print"
+    r"|popular|trending|latest|most (?:read|viewed)"
+    r"|read (?:more|next|also)|cookies?|consent|gallery|slideshow|disclaimer"
+    r"|disclosure|copyright|cta|toc|sr only|screen reader)\b"
 )
 # Blog engines list a post's tags, categories and author among its classes.
 _TAXONOMY = re.compile(r"(?<!\S)(?:tag|category|has|no|with|is)-\S+")
 _ASIDE = re.compile(
     r"(?:advertisement|anzeige|werbung|publicité|publicidad)\W*$|(?:story|article) continues (?:below|after)"
-    r"|(?:read (?:more|also|next)|also read|see also|related(?: \w+)?|more|lesen sie auch|mehr zum thema|auch interessant"
+    r"|(?:read (?:more|also|next)|also read|see also|related(?: \w+)?|more"
+    r"|lesen sie auch|mehr zum thema|auch interessant"
     r"|(?:à )?lire aussi|leia (?:também|mais)|photo|foto|image|bild|tags|share(?: this)?) ?:|©|copyright ©?\s?\d{4}"
     r"|(?:sign up|subscribe) (?:for|to) .{0,60}newsletter|follow .{0,40} on (?:twitter|facebook|instagram)"
     r"|(?:like this \w+\? )?share (?:this|it|on) |click here (?:to|for) ",
@@ -32,7 +37,8 @@ _ASIDE = re.compile(
 )
 _BOX_HEADING = re.compile(
     r"(most[ -](read|popular|viewed)|related|trending|popular|recommended|latest|more (from|on|in)\b.{0,30}|more)"
-    r"( (articles?|stories|posts|news|now|today|for you))?:?|you (may|might) also like|read next|(\d+ |reader )?comments"
+    r"( (articles?|stories|posts|news|now|today|for you))?:?|you (may|might) also like"
+    r"|read next|(\d+ |reader )?comments"
     r"|meistgelesen\w*|mehr zum thema|ähnliche (artikel|beiträge)|das könnte sie auch interessieren|(\d+ )?kommentare"
     r"|les plus lus|à lire aussi|lo más leído",
     re.IGNORECASE,

@@ -11,7 +11,8 @@ _CLOCK_SKEW = 15 * 60
 _FURTHEST_ZONE = 14 * 3600
 _ISO = re.compile(r"(\d{4})[-/](\d\d)[-/](\d\d)(?:(?:T| |, )(\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?(Z|[+-]\d\d:?\d\d)?)?")
 _DAY = re.compile(
-    r"\b(\d{4}-\d\d-\d\d|\d\d?\.\d\d?\.(\d\d){1,2}|(\d\d?(\.|st|nd|rd|th)? [^\W\d]{3,}\.?|[^\W\d]{3,}\.? \d\d?(st|nd|rd|th)?),? \d{4})\b"
+    r"\b(\d{4}-\d\d-\d\d|\d\d?\.\d\d?\.(\d\d){1,2}"
+    r"|(\d\d?(\.|st|nd|rd|th)? [^\W\d]{3,}\.?|[^\W\d]{3,}\.? \d\d?(st|nd|rd|th)?),? \d{4})\b"
 )
 _RFC_822 = re.compile(r"(\w{3},? )?\d\d? \w{3} \d{4} \d\d:\d\d(:\d\d)?( [A-Z]+| [+-]\d{4})?")
 
@@ -30,7 +31,7 @@ def stated(text: str | None, now: float) -> float | None:
 
 
 def last_moment(text: str | None, now: float) -> float | None:
-    """A sitemap may give only a year or a month. It stands for its last day, so that nothing in it is skipped as old."""
+    """A sitemap may give only a year or a month. Its last day keeps what it lists from being skipped as old."""
     if not text:
         return None
     if period := re.fullmatch(r"\s*([12]\d{3})(?:-(0[1-9]|1[0-2]))?\s*", text):
@@ -40,19 +41,23 @@ def last_moment(text: str | None, now: float) -> float | None:
 
 
 def written(text: str, language: str | None, now: float) -> float | None:
-    """A date as people write it, in any language. It must name a day, a month and a year."""
+    """A date as people write it, in English or the page's language. It must name a day, a month and a year."""
     if (moment := stated(text, now)) is not None:
         return moment
     if not re.search(r"\d{4}|\d\d?[./]\d\d?[./]\d\d", text):
         return None
+    from dateparser.data import language_order
     from dateparser.search import search_dates
 
+    tag = (language or "en").lower().replace("_", "-")
     settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"], "TIMEZONE": "UTC"}
-    is_american = (language or "en").lower() in ("en", "en-us", "en_us")
-    if not is_american or re.search(r"\d\.\s?\d\d?\.\s?\d\d", text):
+    if tag not in ("en", "en-us", "ja", "zh", "ko", "hu") or re.search(r"\b\d\d?\.\s?\d\d?\.\s?\d\d", text):
         settings["DATE_ORDER"] = "DMY"
-    found = search_dates(text[:200], settings=settings)
-    return believable(found[0][1], now) if found else None
+    # Left to try every language, dateparser takes seconds.
+    for code in dict.fromkeys((tag[:2], "en")):
+        if code in language_order and (found := search_dates(text[:200], languages=[code], settings=settings)):
+            return believable(found[0][1], now)
+    return None
 
 
 def day_in(line: str) -> str | None:

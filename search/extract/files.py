@@ -17,7 +17,8 @@ from search.model import Document
 _TITLE_LENGTH = 150
 # What programs write where the author gave no title.
 _NO_TITLE = re.compile(
-    r"(untitled|unbenannt|(word )?do[ck]ument|title|unknown)[\s\d-]*|microsoft \w+ - .*|.*\.(docx?|odt|pdf|dvi|indd|tex)",
+    r"(untitled|unbenannt|(word )?do[ck]ument|title|unknown)[\s\d-]*"
+    r"|microsoft \w+ - .*|.*\.(docx?|odt|pdf|dvi|indd|tex)",
     re.IGNORECASE,
 )
 _NO_AUTHOR = re.compile(r"anonymous|unknown|admin(istrator)?|user|python-docx|", re.IGNORECASE)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from search.extract import credits, dates
+from search.extract import credits, dates, language
 from search.extract.blocks import Element, joined, lay_out, line_of
 from search.extract.limits import UnreadableError
 from search.extract.markup import Markup
@@ -32,7 +32,9 @@ def overridden(document: Document, markup: Markup, select: Select, now: float) -
     if authors := credits.split_names(_values(markup, select.author)):
         document = replace(document, authors=authors)
     if times := _values(markup, select.published):
-        document = replace(document, published=dates.written(times[0], markup.language, now))
+        found, declared = language.identify(document.text, markup.language), markup.language or ""
+        tag = declared if found == "en" and declared.startswith(found) else found
+        document = replace(document, published=dates.written(times[0], tag, now))
     return document
 
 

@@ -29,10 +29,12 @@ _GATE = re.compile(
     r" (our |paid |paying |premium )*(subscribers|members)"
     r"|you(.ve| have) (reached|read|used) [^.]{0,30}(free (articles|stories)|article limit)"
     r"|already (a subscriber|have a subscription)\?|(for )?subscribers only[.!]?$"
-    r"|(jetzt )?weiterlesen mit\b|jetzt [^.]{0,30}abonnieren und [^.]{0,20}weiterlesen|sie (sind|haben) (bereits|schon) [^.]{0,20}abo"
+    r"|(jetzt )?weiterlesen mit\b|jetzt [^.]{0,30}abonnieren und [^.]{0,20}weiterlesen"
+    r"|sie (sind|haben) (bereits|schon) [^.]{0,20}abo"
     r"|dieser (artikel|inhalt|beitrag) ist [^.]{0,30}(für abonnent|kostenpflichtig)|um (den artikel )?weiterzulesen"
     r"|lesen sie (diesen artikel |den ganzen artikel |weiter )mit|(bereits|schon) abonnent(in)?\?"
-    r"|(la suite de )?cet article est réservée? aux abonnés|il vous reste [\d.,]+ ?% de cet article|déjà abonné|pour lire la suite"
+    r"|(la suite de )?cet article est réservée? aux abonnés|il vous reste [\d.,]+ ?% de cet article"
+    r"|déjà abonné|pour lire la suite"
     r"|suscríbete para seguir leyendo|contenido exclusivo para suscriptores|abbonati per (continuare|leggere)"
     r")",
     re.IGNORECASE,

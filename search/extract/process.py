@@ -101,7 +101,7 @@ class Extractor:
 
 
 class _Child:
-    """A fresh interpreter. Unlike multiprocessing's, it does not import the parent's main module, and Scrapy with it."""
+    """A fresh interpreter. Unlike multiprocessing's, it does not load the parent's main module and Scrapy."""
 
     def __init__(self, seconds: float, memory: int) -> None:
         self._seconds, self._memory = seconds, memory

@@ -24,7 +24,8 @@ def _phrases(*patterns: str) -> re.Pattern[str]:
 _SEGMENTS = re.compile(r"\s+[-–—|·•:»]+\s+|:\s+")
 _CHALLENGE_TITLE = _phrases(
     r"just a moment|one moment,? please|one more step|attention required|(nur )?einen moment( bitte)?|un instant",
-    r"pardon our interruption|ddos-guard|bot (check|verification)|robot check|human verification|security check(point)?",
+    r"pardon our interruption|ddos-guard|bot (check|verification)|robot check"
+    r"|human verification|security check(point)?",
     r"access (to this page has been )?denied|zugriff verweigert|captcha|please wait|sicherheits(über)?prüfung",
 )
 _CHALLENGE_PLEA = _phrases(
@@ -38,17 +39,20 @@ _CHALLENGE_PLEA = _phrases(
     r"(vérifiez|confirmez|nous vérifions) que vous êtes (un )?humain|(verifica|confirma) que eres (un )?humano",
 )
 _CHALLENGE_CODE = re.compile(
-    rb"_cf_chl_opt|cf-browser-verification|challenge-(form|running)|captcha-delivery\.com|px-captcha|_Incapsula_Resource"
+    rb"_cf_chl_opt|cf-browser-verification|challenge-(form|running)"
+    rb"|captcha-delivery\.com|px-captcha|_Incapsula_Resource"
     rb"|anubis_challenge|awswaf|g-recaptcha|h-captcha|cf-turnstile|/cdn-cgi/challenge-platform/h/"
 )
 _LOGIN_TITLE = _phrases(
     r"(please |member |user |subscriber |account )?(log|sign)[ -]?(in|on)( required| page| to .*| or .*| with .*)?",
-    r"authentication required|welcome back|members only|(bitte )?(anmelden|einloggen)( bei .*)?|anmeldung( erforderlich)?",
+    r"authentication required|welcome back|members only"
+    r"|(bitte )?(anmelden|einloggen)( bei .*)?|anmeldung( erforderlich)?",
     r"connexion|se connecter|identifiez-vous|iniciar sesión|accedi|entrar|inloggen|logga in|zaloguj się|вход|войти",
     r"登录|ログイン|로그인",
 )
 _LOGIN_PLEA = _phrases(
-    r"(please |you (must|need to|have to) )(be )?(log|sign)(ged|ed)?[ -]?in|(log|sign) ?in to (continue|view|see|access)",
+    r"(please |you (must|need to|have to) )(be )?(log|sign)(ged|ed)?[ -]?in"
+    r"|(log|sign) ?in to (continue|view|see|access)",
     r"bitte (melden|loggen) sie sich|sie müssen (sich anmelden|angemeldet sein)|veuillez vous connecter",
 )
 _LOGIN_WORDS = _phrases(
@@ -59,7 +63,8 @@ _CONSENT_TITLE = _phrases(
     r"before you (continue|go)\b.*|(we (value|respect|care about) )?your privacy( choices| matters| is important.*)?",
     r"(cookie |privacy )?consent( required)?|(we use|this (web)?site uses|accept) cookies|cookies|cookie ?wall",
     r"(cookie|privacy) (settings|preferences|choices|notice)|bevor sie (fortfahren|zu .* weitergehen)",
-    r"(cookie|datenschutz|privatsphäre)-?einstellungen|wir (verwenden|nutzen) cookies|(ihre )?(zustimmung|einwilligung)",
+    r"(cookie|datenschutz|privatsphäre)-?einstellungen|wir (verwenden|nutzen) cookies"
+    r"|(ihre )?(zustimmung|einwilligung)",
     r"ihre privatsphäre.*|wir (respektieren|schätzen) ihre privatsphäre|avant de continuer|antes de continuar",
 )
 _CONSENT_PLEA = _phrases(

@@ -2,11 +2,14 @@
 
 import itertools
 import math
+import os
 import re
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from operator import itemgetter
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import tantivy
@@ -17,6 +20,7 @@ from search.index.folder import FolderEngine
 
 _WRITER_BYTES = 32_000_000
 _MAX_PLAIN_PHRASES = 16
+_KEY_COSTS_HITS = 15  # Asking for one key takes about as long as handing so many hits to Python.
 # Python cannot ask Tantivy how often a term occurs, so the count is indexed as part of the term: "summit=3".
 _TIMES = "="
 
@@ -40,8 +44,8 @@ class TantivyEngine(FolderEngine):
 
     def snapshot(self) -> "TantivySnapshot":
         state = self._read(thoroughly=False).state
-        with self._guarded():
-            return TantivySnapshot(state, self._index().searcher(), self._guarded)
+        with self._guarded(), _lockable(self._current.path) as path:
+            return TantivySnapshot(state, _opened(path).searcher(), self._guarded)
 
     def start_afresh(self) -> None:
         with self._guarded():
@@ -49,7 +53,7 @@ class TantivyEngine(FolderEngine):
 
     def write(self, entries: Iterable[Entry], removed: Sequence[int]) -> None:
         with self._guarded():
-            writer = self._index().writer(_WRITER_BYTES, num_threads=1)
+            writer = _opened(self._current.path).writer(_WRITER_BYTES, num_threads=1)
             try:
                 if len(removed):
                     writer.delete_documents_by_query(Query.term_set_query(_SCHEMA, "key", removed))
@@ -59,10 +63,24 @@ class TantivyEngine(FolderEngine):
             finally:
                 writer.wait_merging_threads()  # This also gives up Tantivy's own lock.
 
-    def _index(self) -> tantivy.Index:
-        index = tantivy.Index.open(str(self._current.path))
-        index.config_reader("manual")
-        return index
+
+def _opened(path: Path) -> tantivy.Index:
+    index = tantivy.Index.open(str(path))
+    index.config_reader("manual")
+    return index
+
+
+@contextmanager
+def _lockable(path: Path) -> Iterator[Path]:
+    """Even to read, Tantivy writes a lock file. A read-only folder is opened through links from a temporary one."""
+    if os.access(path, os.W_OK):
+        yield path
+        return
+    with TemporaryDirectory(prefix="searchbot-") as links:
+        for file in path.absolute().iterdir():
+            if file.suffix != ".lock":
+                Path(links, file.name).symlink_to(file)
+        yield Path(links)
 
 
 def _document(entry: Entry) -> tantivy.Document:
@@ -111,17 +129,19 @@ class TantivySnapshot:
             return dict(self._searcher.terms_with_prefix(field, prefix))
 
     def _keys(self, query: Query, most: int, among: Integers | None = None) -> Integers:
-        if among is not None and len(among) * 4 < most:
+        if among is not None and len(among) * _KEY_COSTS_HITS < most:
             query, most = query.and_must_match(Query.term_set_query(_SCHEMA, "key", among.tolist())), len(among)
         if not (most := min(most, self._searcher.num_docs)):  # A limit of 0 panics.
             return NO_KEYS
-        hits = self._searcher.search(query, most, count=False, order_by_field="key").hits
+        hits = self._searcher.search(query, most, count=False, order_by_field="key", order=tantivy.Order.Asc).hits
         return np.fromiter(map(itemgetter(0), hits), np.int64, len(hits))
 
 
 def _phrase(field: str, places: Sequence[Sequence[str]]) -> Query:
     if len(places) == 1:  # A phrase of one word panics.
-        return Query.term_set_query(_SCHEMA, field, places[0])
+        return Query.boolean_query(
+            [(Occur.Should, Query.term_query(_SCHEMA, field, each, "basic")) for each in places[0]]
+        )
     if math.prod(map(len, places)) > _MAX_PLAIN_PHRASES and max(map(len, places)) <= _MAX_PLAIN_PHRASES:
         return Query.regex_phrase_query(_SCHEMA, field, ["|".join(map(_escaped, tokens)) for tokens in places])
     phrases = (Query.phrase_query(_SCHEMA, field, list(tokens)) for tokens in itertools.product(*places))

@@ -32,12 +32,17 @@ class Postings(NamedTuple):
 
 
 class ArrayFieldWriter(whoosh3.W3FieldWriter):  # type: ignore[misc]
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._compress = zstandard.ZstdCompressor(level=1).compress
+        self._offset = 0
+
     def add_term(self, term: bytes, postings: Postings) -> None:
         block = b"".join(postings)  # type: ignore[arg-type]
-        block = b"z" + zstandard.compress(block, 1) if len(block) > _WORTH_COMPRESSING else b"-" + block
+        block = b"z" + self._compress(block) if len(block) > _WORTH_COMPRESSING else b"-" + block
         info = whoosh3.W3TermInfo(df=len(postings.documents))
-        info.set_extent(self._postfile.tell(), len(block))
-        self._postfile.write(block)
+        info.set_extent(self._offset, len(block))
+        self._offset += self._postfile.file.write(block)
         self._tindex.add(pack_ushort(self._fieldid) + term, info.to_bytes())
 
 

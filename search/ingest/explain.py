@@ -3,6 +3,7 @@
 import math
 
 from search import urls
+from search.ingest.mirrors import skipped_notice
 from search.ingest.owner import scope_of
 from search.ingest.pauses import pause_notice
 from search.model import Result, State
@@ -22,7 +23,13 @@ def why(vertical: Vertical, db: Database | None, text: str, now: float) -> Expla
     store = Tables(db)
     with db.transaction(write=False):
         row = next(filter(None, (store.urls.find(urls.key(each)) for each in urls.readings(text))), None)
-        return _known(store, row, now) if row else _unknown(vertical, scope_of(vertical, db), url)
+        if row:
+            return _known(store, row, now)
+        answer, host = _unknown(vertical, scope_of(vertical, db), url), store.hosts.find(urls.server(url))
+        twin = store.urls.twin(urls.key(url), host.mirror_of) if host and host.mirror_of else None
+        if twin and answer.state == State.UNKNOWN:
+            return Explanation(url, State.DUPLICATE, skipped_notice(urls.server(url), twin.host), twin.url, answer.source)
+        return answer
 
 
 def _known(store: Tables, row: UrlRow, now: float) -> Explanation:

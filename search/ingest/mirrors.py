@@ -34,7 +34,7 @@ class Mirrors:
             self._judge(pair)
         for pair in self._store.hosts.pairs(row.host):
             host = pair.copy if pair.original == row.host else pair.original
-            twin = self._twin(row, host) if host not in matching and not row.root else None
+            twin = self._store.urls.twin(row.key, host) if host not in matching and not row.root else None
             # The other copy may merely not have been fetched since both changed.
             if (
                 twin
@@ -54,20 +54,16 @@ class Mirrors:
         if not original or row.root or row.role != Role.PAGE or row.origin == Origin.SUBMITTED:
             return False
         is_sample = zlib.crc32(urls.path_and_query(row.key).encode()) % _SAMPLE_EVERY == 0
-        twin = self._twin(row, original)
+        twin = self._store.urls.twin(row.key, original)
         if is_sample or twin is None or twin.state not in (State.INDEXED, State.DUPLICATE, State.QUEUED):
             return False
         if row.state == State.INDEXED or self._store.hosts.pair(original, row.host).doubt:
             return False
         row.state, row.target_id = State.DUPLICATE, twin.id
-        row.reason = f"{row.host} is a mirror of {original}, which has this path too, so it is not fetched."
+        row.reason = skipped_notice(row.host, original)
         schedule.at(row, self._run.now + self._run.source(row).revisit.max)
         self._store.urls.save(row)
         return True
-
-    def _twin(self, row: UrlRow, host: str) -> UrlRow | None:
-        path = urls.path_and_query(row.key)
-        return self._store.urls.find(f"https://{host}{path}") or self._store.urls.find(f"http://{host}{path}")
 
     def _is_stale(self, twin: UrlRow, row: UrlRow) -> bool:
         is_the_mirror = self.original_of(twin.host) == row.host
@@ -100,3 +96,7 @@ class Mirrors:
             copy = self._store.urls.get(stored.url_id)
             if copy and copy.state == State.INDEXED:
                 self._duplicates.settle(copy, stored)
+
+
+def skipped_notice(host: str, original: str) -> str:
+    return f"{host} is a mirror of {original}, which has this path too, so it is not fetched."

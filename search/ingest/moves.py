@@ -108,7 +108,7 @@ class Moves:
         """A page that was there all along is another page, unless the texts agree."""
         if new is None or end.state not in (State.INDEXED, State.DUPLICATE):
             return end.state in (State.OUT_OF_SCOPE, State.BLOCKED, State.ROBOTS, State.NOINDEX)
-        is_new = new.first_seen > old.fetched and urls.path_and_query(end.url) != "/"
+        is_new = new.first_seen >= self._run.started and urls.path_and_query(end.url) != "/"
         return is_new or is_same_page(Text(old.document), Text(new.document))
 
     def _report(self, row: UrlRow, end: UrlRow) -> None:

@@ -38,24 +38,21 @@ class Traps:
         referrer = self._run.store.urls.get(row.referrer_id)
         inherited = referrer.barren if referrer and referrer.host == row.host else None
         if self._seen.learns_from(row.url, text) or row.origin != Origin.LINK:
-            if inherited:
-                self._refund(row.host, inherited)
+            if referrer and inherited:
+                self._refund(referrer, inherited)
             if "?" in row.url or self._hosts.debt(row.host, _HOST):
-                self._hosts.charge(row.host, shape(row.url), -1, floor=-20)
+                self._hosts.charge(row.host, shape(row.url), -1, floor=-_FEW_TRIES)
         else:
             row.barren = inherited or family(row.url)
             for name in (_HOST, row.barren, shape(row.url)):
-                self._hosts.charge(row.host, name, 1)
+                self._hosts.charge(row.host, name, 1, floor=-_FEW_TRIES)
 
     def refuses(self, row: UrlRow) -> bool:
         """Reject a URL that is about to be fetched for the first time, if it lies in a trap."""
         if row.fetched is not None or row.origin != Origin.LINK or row.role != Role.PAGE:
             return False
         referrer = self._run.store.urls.get(row.referrer_id)
-        if referrer is None or referrer.root or not self._is_closed(row.host, referrer.barren or family(row.url)):
-            return False
-        is_proven = family(referrer.url) != family(row.url) or self._hosts.debt(row.host, shape(row.url)) <= 0
-        if not referrer.barren and is_proven:
+        if referrer is None or referrer.root or not self._hosts.debt(row.host, _HOST) or not self._is_in_trap(row, referrer):
             return False
         row.state, row.reason = State.REJECTED, REASON
         row.schedule(None)
@@ -63,12 +60,21 @@ class Traps:
         self._run.summary(row).note(f"Stopped following a crawler trap on {row.host}. `searchbot why` names its URLs.")
         return True
 
+    def _is_in_trap(self, row: UrlRow, referrer: UrlRow) -> bool:
+        """URLs of a shape that brings content are spared, and so are those that real pages elsewhere link to."""
+        own_debt = self._hosts.debt(row.host, shape(row.url))
+        if own_debt < 0 or (not referrer.barren and (own_debt == 0 or _step(referrer.url) != _step(row.url))):
+            return False
+        return own_debt >= FAMILY_LIMIT or self._is_closed(row.host, referrer.barren or family(row.url))
+
     def _is_closed(self, host: str, name: str) -> bool:
         debt = self._hosts.debt(host, name)
         return debt >= FAMILY_LIMIT or (debt >= _FEW_TRIES and self._hosts.debt(host, _HOST) >= HOST_LIMIT)
 
-    def _refund(self, host: str, name: str) -> None:
-        was_closed = self._is_closed(host, name)
+    def _refund(self, finder: UrlRow, name: str) -> None:
+        host = finder.host
+        was_closed = self._is_closed(host, name) or self._hosts.debt(host, shape(finder.url)) >= FAMILY_LIMIT
+        self._hosts.charge(host, shape(finder.url), -3, floor=-_FEW_TRIES)
         amount = min(_REFUND, self._hosts.debt(host, name))
         self._hosts.charge(host, name, -amount)
         self._hosts.charge(host, _HOST, -amount)
@@ -81,8 +87,12 @@ class Traps:
 
 
 def family(url: str) -> str:
-    """The first step of the path, with any number in it masked."""
-    return "family " + re.sub(r"\d+", "0", re.split("[/?]", urls.path_and_query(url))[1])[:100]
+    """The first step of the path, and the name of the first parameter."""
+    return f"family {_step(url)}?{url.partition('?')[2].partition('=')[0][:50].strip('0123456789')}"
+
+
+def _step(url: str) -> str:
+    return re.sub(r"\d+", "0", re.split("[/?]", urls.path_and_query(url))[1])[:100]
 
 
 def shape(url: str) -> str:

@@ -124,6 +124,11 @@ class UrlTable:
     def find(self, key: str) -> UrlRow | None:
         return self.first("WHERE key = ?", key)
 
+    def twin(self, key: str, host: str) -> UrlRow | None:
+        """The URL with the same path on another host."""
+        path = urls.path_and_query(key)
+        return self.find(f"https://{host}{path}") or self.find(f"http://{host}{path}")
+
     def find_all(self, keys: Iterable[str]) -> dict[str, UrlRow]:
         rows = self._select("WHERE key IN (SELECT value FROM json_each(?))", json.dumps(list(keys)))
         return {row.key: row for row in rows}

@@ -1,8 +1,11 @@
 """`searchbot search`."""
 
+import gc
 import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
 import typer
@@ -51,7 +54,7 @@ def command(
         raise InputError(f"The query is empty. To list every page, run: searchbot search {name} '*'")
     options: dict[str, Any] = {"limit": limit, "offset": offset, "sort": sort, "recency": recency, "links": links}
     options |= {"explain": explain, "counts": counts}
-    with search.open(name) as vertical:
+    with _in_a_hurry(), search.open(name) as vertical:
         results = vertical.search(query, match="any" if any_word else "all", **options)
         if as_json:
             say_json(results)
@@ -62,6 +65,17 @@ def command(
     if partial.total > results.total:
         say("No page matches the whole query. These are partial matches.\n")
     _show(partial, offset)
+
+
+@contextmanager
+def _in_a_hurry() -> Iterator[None]:
+    """The process mostly imports modules, which makes no garbage. Looking for some would take a fifth of its time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _show(results: Results, offset: int) -> None:

@@ -37,7 +37,8 @@ def framed(body, title="Daily Example", head=""):
     return (
         f'<!doctype html><html lang="en"><head><title>{title}</title>{head}</head><body>'
         '<header><a href="/">Daily Example</a><nav><a href="/world">World</a><a href="/sport">Sport</a></nav></header>'
-        f'{body}<footer><p>All rights reserved by the publisher of this paper.</p><a href="/imprint">Imprint</a></footer>'
+        f"{body}<footer><p>All rights reserved by the publisher of this paper.</p>"
+        f'<a href="/imprint">Imprint</a></footer>'
     )
 
 

@@ -4,17 +4,43 @@ from search.model import Verdict
 from tests.extract.bodies import framed, news, reading
 from tests.site import prose
 
-LOGIN = '<form><label>Email</label><input name=e><label>Password</label><input type="password"><button>Log in</button></form>'
-BANNER = '<div id="cookie-notice"><h2>We value your privacy</h2><p>We use cookies on this site.</p><button>Accept all</button></div>'
+LOGIN = (
+    "<form><label>Email</label><input name=e><label>Password</label>"
+    '<input type="password"><button>Log in</button></form>'
+)
+BANNER = (
+    '<div id="cookie-notice"><h2>We value your privacy</h2><p>We use cookies on this site.</p>'
+    "<button>Accept all</button></div>"
+)
 PLEA = "<noscript>You need to enable JavaScript to run this app.</noscript>"
 SHORT = "<h1>Opening hours</h1><p>We open at nine and close at five.</p>"
 
 WALLS = [
-    ("challenge", "<title>Just a moment...</title><meta name=robots content=noindex><script>window._cf_chl_opt={}</script>"),
-    ("challenge", "<title>daily.example</title><h1>Checking your browser before accessing daily.example</h1><p>Please allow up to 5 seconds.</p>"),
-    ("challenge", framed("<h1>Are you a robot?</h1><p>Please verify you are a human to continue.</p><div class=g-recaptcha></div>", "Security check")),
-    ("challenge", "<title>Attention Required! | Cloudflare</title><h1>One more step</h1><p>Please complete the security check to access daily.example</p>"),
-    ("log-in", framed(f"<h1>Sign in</h1>{LOGIN}<p>No account yet? Register for free today.</p>", "Sign in - Daily Example")),
+    (
+        "challenge",
+        "<title>Just a moment...</title><meta name=robots content=noindex><script>window._cf_chl_opt={}</script>",
+    ),
+    (
+        "challenge",
+        "<title>daily.example</title><h1>Checking your browser before accessing daily.example</h1>"
+        "<p>Please allow up to 5 seconds.</p>",
+    ),
+    (
+        "challenge",
+        framed(
+            "<h1>Are you a robot?</h1><p>Please verify you are a human to continue.</p><div class=g-recaptcha></div>",
+            "Security check",
+        ),
+    ),
+    (
+        "challenge",
+        "<title>Attention Required! | Cloudflare</title><h1>One more step</h1>"
+        "<p>Please complete the security check to access daily.example</p>",
+    ),
+    (
+        "log-in",
+        framed(f"<h1>Sign in</h1>{LOGIN}<p>No account yet? Register for free today.</p>", "Sign in - Daily Example"),
+    ),
     ("log-in", framed(f"<h1>Harbour reopens</h1><p>Please log in to read this article.</p>{LOGIN}", "Harbour reopens")),
     ("log-in", f"<title>Anmelden</title><p>Bitte melden Sie sich an, um fortzufahren.</p>{LOGIN}"),
     ("log-in", f"<title>Kirjaudu</title><h1>Kirjaudu sisään</h1>{LOGIN}"),
@@ -22,32 +48,49 @@ WALLS = [
     ("consent", f"<title>Harbour reopens</title>{BANNER}"),
     (
         "consent",
-        "<title>Before you continue</title><h1>Before you continue</h1><p>We and our 214 partners use cookies and data to"
-        " deliver our services.</p><ul><li>Measure how our services are used</li></ul><form><input type=submit value='I agree'></form>",
+        "<title>Before you continue</title><h1>Before you continue</h1>"
+        "<p>We and our 214 partners use cookies and data to"
+        " deliver our services.</p><ul><li>Measure how our services are used</li></ul>"
+        "<form><input type=submit value='I agree'></form>",
     ),
     (
         "consent",
-        framed("<main><h1>Willkommen</h1><p>Wir und unsere Partner verwenden Cookies und Tracking für Werbung.</p>"
-        "<p>Sie können Ihre Einwilligung jederzeit widerrufen.</p><button>Akzeptieren und weiter</button></main>"),
+        framed(
+            "<main><h1>Willkommen</h1><p>Wir und unsere Partner verwenden Cookies und Tracking für Werbung.</p>"
+            "<p>Sie können Ihre Einwilligung jederzeit widerrufen.</p><button>Akzeptieren und weiter</button></main>"
+        ),
     ),
     ("JavaScript", f'<title>App</title>{PLEA}<div id="root"></div><script src="a.js"></script>'),
     ("JavaScript", framed('<div id="app">Loading…</div><script src="a.js"></script>')),
     ("JavaScript", "<title>Daily</title><p>Please enable JavaScript to view this site.</p>"),
-]  # fmt: skip
+]
 
 REAL = [
     framed(SHORT + BANNER),
     framed(SHORT + LOGIN),
     framed(SHORT + PLEA + '<div id="app"></div><script src="a.js"></script>'),
     framed(f"<h1>Contact</h1><p>Write to us.</p><form><div class=g-recaptcha></div></form>{BANNER}"),
-    framed(f"<h1>Log in</h1><p>Enter your user name and password, then press Log in.</p><aside>{LOGIN}</aside>", "Log in"),
-    framed(f"<h1>Cookies</h1><p>A cookie is a small value that the server sets. The client sends each cookie back with later requests.</p>{BANNER}", "Cookies"),
-    framed("<h1>Cookie policy</h1><p>We use cookies to keep you logged in. You can accept or reject them.</p>", "Cookie policy"),
-    "<title>Challenges</title><h1>Challenges</h1><p>A page that says “Checking your browser” asks you to verify you are human.</p>",
-    "<title>Access denied</title><h1>Access denied</h1><p>The server gives this error if the role lacks the right to read the table.</p>",
-    framed("<h1>Requirements</h1><p>The editor requires JavaScript and a recent browser.</p><script src=a.js></script>"),
+    framed(
+        f"<h1>Log in</h1><p>Enter your user name and password, then press Log in.</p><aside>{LOGIN}</aside>", "Log in"
+    ),
+    framed(
+        f"<h1>Cookies</h1><p>A cookie is a small value that the server sets. The client"
+        f" sends each cookie back with later requests.</p>{BANNER}",
+        "Cookies",
+    ),
+    framed(
+        "<h1>Cookie policy</h1><p>We use cookies to keep you logged in. You can accept or reject them.</p>",
+        "Cookie policy",
+    ),
+    "<title>Challenges</title><h1>Challenges</h1>"
+    "<p>A page that says “Checking your browser” asks you to verify you are human.</p>",
+    "<title>Access denied</title><h1>Access denied</h1>"
+    "<p>The server gives this error if the role lacks the right to read the table.</p>",
+    framed(
+        "<h1>Requirements</h1><p>The editor requires JavaScript and a recent browser.</p><script src=a.js></script>"
+    ),
     framed(f"<h1>Just a moment</h1><p>{prose(1)}</p>", "Just a moment"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("name", "body"), WALLS, ids=[name for name, _ in WALLS])

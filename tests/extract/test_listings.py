@@ -31,7 +31,8 @@ def test_every_link_of_the_public_feeds_comes_out(shared_data):
 def test_an_entry_brings_its_headline_and_dates():
     atom = (
         '<feed xmlns="http://www.w3.org/2005/Atom" xml:base="/news/"><entry xml:base="2026/">'
-        '<title type="html">Fish &amp;amp; &lt;b>chips&lt;/b></title><link rel="enclosure" href="a.mp3"/><link href="a"/>'
+        '<title type="html">Fish &amp;amp; &lt;b>chips&lt;/b></title>'
+        '<link rel="enclosure" href="a.mp3"/><link href="a"/>'
         "<published>2026-03-01T10:00:00+01:00</published><updated>2026-03-02T10:00:00Z</updated></entry></feed>"
     )
     found = reading(atom, type="text/plain")
@@ -83,7 +84,8 @@ def test_a_json_feed_is_read_and_other_json_is_not():
 def test_a_relative_or_broken_sitemap_entry_costs_no_other(pack):
     entries = (
         "<url><loc> relative </loc><lastmod>soon</lastmod></url><url><loc>//[broken</loc></url><url/>"
-        "<url><image:image><image:loc>/i.png</image:loc></image:image><loc>/b?x=1&y=2</loc><lastmod>2026-03-01</lastmod></url>"
+        "<url><image:image><image:loc>/i.png</image:loc></image:image>"
+        "<loc>/b?x=1&y=2</loc><lastmod>2026-03-01</lastmod></url>"
         "<url><loc><![CDATA[/c]]></loc><news:news><news:publication_date>2026-03-02T08:00+01:00</news:publication_date>"
         "<news:title>Storm</news:title></news:news></url>"
     )

@@ -36,13 +36,17 @@ def linked_data(**keys):
 
 def test_an_article_keeps_its_text_and_nothing_around_it():
     body = (
-        '<p class="byline">By Jane Doe and Max Muster</p><p class="standfirst">Ferries are running again after three days '
-        f"of gales, and the quay is whole.</p><p>{BODY[0]}</p><figure><figcaption>The quay on Monday</figcaption></figure>"
-        f'<h2>What next</h2><ul><li>Repairs</li></ul><p>Read more: <a href="/b">Storm</a></p><p>{BODY[1]}</p><p>It is over.</p>'
+        '<p class="byline">By Jane Doe and Max Muster</p>'
+        '<p class="standfirst">Ferries are running again after three days '
+        f"of gales, and the quay is whole.</p><p>{BODY[0]}</p><figure>"
+        f"<figcaption>The quay on Monday</figcaption></figure>"
+        f'<h2>What next</h2><ul><li>Repairs</li></ul><p>Read more: <a href="/b">Storm</a></p>'
+        f"<p>{BODY[1]}</p><p>It is over.</p>"
         '<div class="share-bar">Tell your friends about this story today.</div>'
     )
     after = (
-        f'<div class="most-read"><h2>Most read</h2>{teasers("list", 24)}</div><div id="comments"><p>{prose("c", 240)}</p></div>'
+        f'<div class="most-read"><h2>Most read</h2>{teasers("list", 24)}</div>'
+        f'<div id="comments"><p>{prose("c", 240)}</p></div>'
         '<div class="cookie-banner"><p>We use cookies to improve this site for you.</p><button>Accept</button></div>'
     )
     document = news(story(body, after=after)).document
@@ -146,8 +150,10 @@ def test_a_feed_vouches_for_its_entries_and_articles_patterns_have_the_last_word
 )
 def test_select_overrides_each_field(published, expected):
     body = (
-        "<b class=t>Real title</b><i class=who>By Ann Lee</i><i class=who>Bo Kim</i><div class=x>One<p class=x>two</p></div>"
-        '<u class=when data-at="2026-03-03">Posted on March 2, 2026 14:30</u><u class=num>04.03.2026</u><p class=x>three</p>'
+        "<b class=t>Real title</b><i class=who>By Ann Lee</i><i class=who>Bo Kim</i>"
+        "<div class=x>One<p class=x>two</p></div>"
+        '<u class=when data-at="2026-03-03">Posted on March 2, 2026 14:30</u>'
+        "<u class=num>04.03.2026</u><p class=x>three</p>"
     )
     select = {"title": ".t::text", "body": ".x", "author": ".who", "published": published}
     document = news(story(PARAGRAPHS + body), select=select).document

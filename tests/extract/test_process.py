@@ -68,7 +68,10 @@ def test_the_child_ignores_ctrl_c():
 
 def test_the_child_ends_with_a_parent_that_is_killed(tmp_path):
     lock, ready = tmp_path / "lock", tmp_path / "ready"
-    code = f"import filelock, time; held = filelock.FileLock({str(lock)!r}); held.acquire(); open({str(ready)!r}, 'w'); time.sleep(100)"
+    code = (
+        f"import filelock, time; held = filelock.FileLock({str(lock)!r}); held.acquire(); "
+        f"open({str(ready)!r}, 'w'); time.sleep(100)"
+    )
     script = f"from tests.extract.test_process import *; Extractor(seconds=100).submit(*misbehaving({code!r})).result()"
     with subprocess.Popen(
         [sys.executable, "-c", script], env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}

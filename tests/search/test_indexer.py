@@ -195,6 +195,7 @@ def test_a_read_only_data_folder_is_searched_and_left_as_it_is(shelf, monkeypatc
     monkeypatch.setattr(os, "access", lambda *_: False)  # File modes do not bind root, as whom CI runs.
     with Database(shelf.vertical.data) as db, closing(Searcher(shelf.vertical, db)) as searcher:
         assert [stored.document.text for stored in searcher.matches("harbour")] == ["harbour"]
+        assert (compare(shelf.vertical, db) == []) == indexed
     assert set(shelf.vertical.data.rglob("*")) == before
 
 

@@ -1,0 +1,69 @@
+"""The frontier, driven in this process by a plain HTTP client: the whole loop but Scrapy, in a tenth of the time."""
+
+import http.client
+import time
+from urllib.parse import urljoin, urlsplit
+
+import lxml.html
+import pytest
+
+from search import vertical as verticals
+from search.extract.kinds import is_html
+from search.extract.reading import read
+from search.index.indexer import catch_up
+from search.ingest.frontier import Frontier
+from search.model import Link, Outcome, Page, Result
+from search.store.database import Database
+
+RESULTS = {304: Result.NOT_MODIFIED, 404: Result.GONE, 410: Result.GONE}
+
+
+def fetch(lease, source, now):
+    parts = urlsplit(lease.url)
+    connection = http.client.HTTPConnection(parts.netloc, timeout=30)
+    path = parts.path + ("?" + parts.query if parts.query else "")
+    connection.request("GET", path, headers={"If-None-Match": lease.etag} if lease.etag else {})
+    response = connection.getresponse()
+    page = Page(lease.url, response.read(), tuple(response.getheaders()), response.status)
+    connection.close()
+    outcome = Outcome(lease, RESULTS.get(page.status, Result.FAILED), now, page.status, f"HTTP {page.status}.")
+    if location := page.header("Location"):
+        outcome.result, outcome.target = Result.MOVED, urljoin(lease.url, location)
+        outcome.permanent = page.status in (301, 308)
+    elif page.status == 200:
+        outcome.result, outcome.page, outcome.reading = Result.PAGE, page, read(page, lease, source, now)
+        anchors = lxml.html.fromstring(page.body).xpath("//a[@href]") if is_html(page) else []
+        outcome.links = [Link(urljoin(lease.url, a.get("href")), a.text_content()) for a in anchors]
+    return outcome
+
+
+@pytest.fixture
+def quick_crawl(home, site, write_vertical, clock):
+    """Like `crawl`, and gives the summaries by source."""
+
+    def crawl(*, all=False, at_once=4, **keys):
+        if keys or not (home / "verticals" / "test.toml").exists():
+            write_vertical(sources={"site": {"start": site.url("/"), **keys}})
+        vertical = verticals.load("test")
+
+        def now():
+            return time.time() + clock.offset
+
+        frontier = Frontier(vertical, everything=all)
+        try:
+            frontier.begin(now())
+            for _ in range(5000):
+                leases = frontier.lease(50, lambda source, host: at_once, now())
+                if not leases and frontier.wait(now()) is None:
+                    break
+                frontier.apply([fetch(lease, vertical.sources[lease.source], now()) for lease in leases], now())
+            else:
+                pytest.fail("the crawl does not end")
+            summaries = frontier.finish(now())
+        finally:
+            frontier.close()
+        with Database(vertical.data) as db:
+            catch_up(vertical, db)
+        return {summary.source: summary for summary in summaries}
+
+    return crawl
