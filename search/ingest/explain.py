@@ -28,7 +28,9 @@ def why(vertical: Vertical, db: Database | None, text: str, now: float) -> Expla
         answer, host = _unknown(vertical, scope_of(vertical, db), url), store.hosts.find(urls.server(url))
         twin = store.urls.twin(urls.key(url), host.mirror_of) if host and host.mirror_of else None
         if twin and answer.state == State.UNKNOWN:
-            return Explanation(url, State.DUPLICATE, skipped_notice(urls.server(url), twin.host), twin.url, answer.source)
+            return Explanation(
+                url, State.DUPLICATE, skipped_notice(urls.server(url), twin.host), twin.url, answer.source
+            )
         return answer
 
 

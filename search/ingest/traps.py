@@ -52,7 +52,12 @@ class Traps:
         if row.fetched is not None or row.origin != Origin.LINK or row.role != Role.PAGE:
             return False
         referrer = self._run.store.urls.get(row.referrer_id)
-        if referrer is None or referrer.root or not self._hosts.debt(row.host, _HOST) or not self._is_in_trap(row, referrer):
+        if (
+            referrer is None
+            or referrer.root
+            or not self._hosts.debt(row.host, _HOST)
+            or not self._is_in_trap(row, referrer)
+        ):
             return False
         row.state, row.reason = State.REJECTED, REASON
         row.schedule(None)

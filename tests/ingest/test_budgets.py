@@ -133,7 +133,9 @@ def test_news_is_fetched_newest_first_and_backfill_bounds_the_archive(site, quic
     assert site.paths[2:] == ["/recent", "/noon", "/morning", "/last-week", "/undated"]
 
 
-def test_a_source_of_feeds_alone_takes_what_they_list_and_follows_no_links(site, make_site, write_vertical, quick_crawl):
+def test_a_source_of_feeds_alone_takes_what_they_list_and_follows_no_links(
+    site, make_site, write_vertical, quick_crawl
+):
     other = make_site()
     other["/a"] = article("Harbour reopens", links=["/b"])
     site["/feed"] = feed({other.url("/a"): None})

@@ -65,7 +65,9 @@ def test_an_edited_page_does_not_bring_its_stale_duplicate_back(site, quick_craw
 def test_a_template_and_a_false_canonical_make_no_duplicates(site, quick_crawl, kind):
     head = '<link rel="canonical" href="/">'
     names = ["alpha", "bravo", "charlie"]
-    publish(site, {f"/{name}-report": article(f"Report {name}", f"{prose(name, 24)} {STORY}", head=head) for name in names})
+    publish(
+        site, {f"/{name}-report": article(f"Report {name}", f"{prose(name, 24)} {STORY}", head=head) for name in names}
+    )
     quick_crawl(kind=kind)
     assert sorted(hits("report")) == [(site.url(f"/{name}-report"),) for name in names]
 
