@@ -20,7 +20,20 @@ import httpx
 
 MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")
 CLIENTS = 20
-WORDS = "index vacuum table function replication trigger transaction backup cursor privilege lock query".split()
+WORDS = [
+    "index",
+    "vacuum",
+    "table",
+    "function",
+    "replication",
+    "trigger",
+    "transaction",
+    "backup",
+    "cursor",
+    "privilege",
+    "lock",
+    "query",
+]
 
 
 @contextmanager

@@ -184,7 +184,7 @@ class WhooshSnapshot:
 def _occurrences(segment: Segment, field: str, tokens: Sequence[str]) -> Integers:
     """Rising numbers with the document in their upper half and the position in the lower."""
     found: list[Integers] = [
-        np.repeat(postings.documents.astype(np.int64) << 32, postings.counts) | postings.positions.astype(np.int64)
+        np.repeat(postings.documents.astype(np.int64) << 32, postings.counts) + postings.positions.astype(np.int64)
         for postings in (segment.postings(field, token) for token in tokens)
         if postings
     ]

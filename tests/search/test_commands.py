@@ -24,7 +24,8 @@ def news(make_shelf):
 def test_hits_are_printed_as_plain_text(news, searchbot):
     output = searchbot("search", news.path, "hospital", "reopens", "--explain", "--counts", "--links", "0").stdout
     assert output.startswith(
-        " 1. Hospital reopens\n    https://site.example/a\n    daily · 2026-01-01\n    The hospital [31mreopens today.\n"
+        " 1. Hospital reopens\n    https://site.example/a\n    daily · 2026-01-01\n"
+        "    The hospital [31mreopens today.\n"
     )
     assert re.search(r"Score [\d.]+ = text [\d.]+ \+ title", output)
     assert "By month: 2026-01 1\n1 result.\n" in output
