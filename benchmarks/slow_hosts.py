@@ -1,0 +1,76 @@
+"""Pages a second from many slow hosts under the default politeness, next to what the delays or the CPU allow.
+
+python -m benchmarks.slow_hosts [HOSTS]
+
+Each host has an address of its own in 127.0.0.0/8, which takes Linux.
+"""
+
+import asyncio
+import os
+import re
+import sys
+import tempfile
+import time
+from contextlib import AsyncExitStack, closing, suppress
+from pathlib import Path
+
+from benchmarks.processes import running
+from benchmarks.sites import generated_page
+
+LATENCIES = (0.5, 2.0)
+DEFAULT_DELAY = 1.0
+WARM_UP, WINDOW = 15, 30
+
+
+class Hosts:
+    """Endless sites that answer after `latency` seconds, and count the pages that they have sent."""
+
+    def __init__(self, latency: float) -> None:
+        self.latency, self.pages = latency, 0
+
+    async def converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with suppress(asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError), closing(writer):
+            while request := await reader.readuntil(b"\r\n\r\n"):
+                await asyncio.sleep(self.latency)
+                status, body = "404 Not Found", b""
+                if path := re.match(rb"GET /(\d*) ", request):
+                    page = int(path[1] or 0)
+                    links = [f"/{5 * page + branch}" for branch in range(1, 6)]
+                    status, body = "200 OK", generated_page((writer.get_extra_info("sockname"), page), links).encode()
+                    self.pages += 1
+                head = f"HTTP/1.1 {status}\r\nContent-Type: text/html\r\nContent-Length: {len(body)}\r\n\r\n"
+                writer.write(head.encode() + body)
+
+
+async def pages_a_second(count: int, latency: float, keys: str = "") -> float:
+    hosts, starts = Hosts(latency), []
+    async with AsyncExitStack() as stack:
+        for number in range(count):
+            server = await asyncio.start_server(hosts.converse, f"127.1.{number // 250}.{number % 250 + 1}", 0)
+            stack.callback(server.close)
+            starts.append("http://{}:{}/".format(*server.sockets[0].getsockname()))
+        home = os.environ["SEARCHBOT_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
+        file = Path(home, "hosts.toml")
+        file.write_text(f"{keys}\n[sources.hosts]\nstart = {starts}", encoding="utf-8")
+        stack.enter_context(running("searchbot", "crawl", file))
+        await asyncio.sleep(WARM_UP)
+        before, begun = hosts.pages, time.perf_counter()
+        await asyncio.sleep(WINDOW)
+        return (hosts.pages - before) / (time.perf_counter() - begun)
+
+
+def main(count: str = "300") -> None:
+    by_cpu = asyncio.run(pages_a_second(int(count), 0, "delay = 0"))
+    print(f"The CPU allows {by_cpu:.0f} pages/s: the same {count} hosts, answering at once, with delay = 0", flush=True)
+    for latency in LATENCIES:
+        by_delays = int(count) / max(DEFAULT_DELAY, latency)
+        rate = asyncio.run(pages_a_second(int(count), latency))
+        print(
+            f"Answers take {latency} s, so the delays allow {by_delays:.0f}: {rate:.0f} pages/s,"
+            f" {rate / min(by_cpu, by_delays):.0%} of the lesser (target 80% or more)",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
