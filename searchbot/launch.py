@@ -82,6 +82,8 @@ class Launch:
         elif self._edited and not error:
             self._fallback, edited, self._edited = self._target, self._edited, None
             self._start(edited)
+        elif self._spider and self._spider.starts_again and not error:
+            self._start(self._target)
         else:
             self._error = error
 

@@ -23,11 +23,12 @@ def application(wanted: str | None = None) -> typer.Typer:
     app.callback()(_searchbot)
     panels = {name: panel for panel, names in COMMANDS.items() for name in names}
     for name in [wanted] if wanted in panels else panels:
-        command = importlib.import_module(f"searchbot.cli.{'import_' if name == 'import' else name}").command
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name, rich_help_panel=panels[name])
+        module = importlib.import_module(f"searchbot.cli.{'import_' if name == 'import' else name}")
+        if isinstance(module.command, typer.Typer):
+            app.add_typer(module.command, name=name, rich_help_panel=panels[name])
         else:
-            app.command(name, rich_help_panel=panels[name])(command)
+            context = getattr(module, "CONTEXT_SETTINGS", None)
+            app.command(name, rich_help_panel=panels[name], context_settings=context)(module.command)
     return app
 
 

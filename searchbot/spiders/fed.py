@@ -48,6 +48,7 @@ class FedSpider(Spider):
     supply: Supply | None = None
     indexer: BackgroundIndexer | None = None
     is_member = False  # It only reads one source's pages for the spider of the whole vertical.
+    starts_again = False  # Set with `feeder.stop()`, it has the launcher start a new crawler that remembers nothing.
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
