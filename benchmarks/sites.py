@@ -7,8 +7,9 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _NGINX = """
@@ -49,14 +50,21 @@ def served(folder: Path) -> Iterator[str]:
     nginx = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
     if nginx is None:
         sys.exit("This benchmark needs nginx: Debian's package nginx-light.")
-    # nginx takes over a socket that already listens, so there is no port to race for and no start to wait for.
-    with tempfile.TemporaryDirectory() as prefix, socket.create_server(("127.0.0.1", 0)) as listener:
-        listener.setblocking(False)
-        port, handle = listener.getsockname()[1], listener.fileno()
-        Path(prefix, "nginx.conf").write_text(_NGINX.format(port=port, root=folder), encoding="utf-8")
-        command = [nginx, "-p", prefix, "-c", "nginx.conf", "-e", "stderr"]
-        with subprocess.Popen(command, pass_fds=[handle], env={"NGINX": f"{handle};"}) as process:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = free.getsockname()
+    with tempfile.TemporaryDirectory() as prefix:
+        Path(prefix, "nginx.conf").write_text(_NGINX.format(port=address[1], root=folder), encoding="utf-8")
+        with subprocess.Popen([nginx, "-p", prefix, "-c", "nginx.conf", "-e", "stderr"]) as process:
             try:
-                yield f"http://127.0.0.1:{port}/"
+                _wait_for(address)
+                yield "http://{}:{}/".format(*address)
             finally:
                 process.terminate()
+
+
+def _wait_for(address: tuple[str, int]) -> None:
+    for _ in range(100):
+        with suppress(ConnectionRefusedError), socket.create_connection(address):
+            return
+        time.sleep(0.1)
+    sys.exit("nginx did not start.")
