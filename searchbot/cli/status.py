@@ -1,25 +1,68 @@
 """searchbot status"""
 
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
 import search
-from search.reports import SourceStatus
+from search.errors import NotCrawledError
+from search.reports import SourceStatus, Status
 from searchbot.cli.output import AsJson, Name, local_time, say, say_json
 
+if TYPE_CHECKING:
+    from searchbot.cluster.status import ClusterStatus
 
-def command(name: Name, as_json: AsJson = False) -> None:
+
+def command(
+    name: Name,
+    as_json: AsJson = False,
+    redis: Annotated[
+        str | None, typer.Option(metavar="URL", help="Also list the workers on this Redis server, with their rates.")
+    ] = None,
+) -> None:
     """Show each source's pages by state, its errors and what needs attention.
 
     Example: searchbot status news
     """
+    status = cluster = None
     with search.OpenVertical(name) as vertical:
-        status = vertical.status()
+        if redis is not None:
+            from searchbot.cluster.status import cluster_status
+
+            cluster = cluster_status(vertical.settings.name, redis)
+        try:
+            status = vertical.status()
+        except NotCrawledError:
+            if cluster is None:  # A worker's machine has no data, and can still ask who is at work.
+                raise
     if as_json:
-        say_json(status)
+        say_json(
+            (asdict(status) if status else {"name": vertical.settings.name}) | (asdict(cluster) if cluster else {})
+        )
         return
+    if status:
+        _show_vertical(status)
+    if status and cluster:
+        say()
+    if cluster:
+        _show_cluster(cluster)
+
+
+def _show_vertical(status: Status) -> None:
     say(f"{status.name}: {status.documents:,} searchable, on {status.engine}")
     for warning in status.warnings:
         say(f"Warning: {warning}")
     for source in status.sources:
         _show(source)
+
+
+def _show_cluster(cluster: "ClusterStatus") -> None:
+    say(f"Coordinator: {cluster.coordinator or 'none'}")
+    rate = sum(worker.rate for worker in cluster.workers)
+    say(f"Workers: {len(cluster.workers)}, at {rate:,.1f} pages/s" if cluster.workers else "Workers: none")
+    for worker in cluster.workers:
+        say(f"  {worker.name}: {worker.rate:,.1f} pages/s, {worker.fetched:,} fetched, {worker.holding:,} in hand")
 
 
 def _show(source: SourceStatus) -> None:

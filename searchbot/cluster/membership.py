@@ -1,0 +1,77 @@
+"""A worker's standing with the coordinator: whether there is one, whether they agree, and whether the crawl is over."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+from search.errors import VerticalError
+from search.vertical import Vertical
+from searchbot.cli.output import note
+from searchbot.cluster.board import Board
+from searchbot.cluster.messages import PLAN, VERSION, MalformedError, Plan, VersionError, decode
+from searchbot.cluster.rules import difference
+
+_ALONE_FOR = 2.0
+_EDIT_GRACE = 5.0  # Under follow, an edit of the vertical file reaches the coordinator and the worker a moment apart.
+
+
+class Membership:
+    def __init__(self, board: Board, vertical: Vertical, rules: dict[str, str], url: str, *, follow: bool) -> None:
+        self.run = ""  # The latest that it has agreed to.
+        self.is_over = False
+        self._board, self._vertical, self._rules, self._url, self._follow = board, vertical, rules, url, follow
+        self._started = time.monotonic() - _age_of_process()
+        self._alone_since: float | None = time.monotonic()  # None once the user is told.
+        self._disagreed_since: float | None = None
+        self._dropped: bytes | None = None
+
+    def check(self) -> None:
+        """Raises if the coordinator has another protocol or other rules."""
+        sight, now = self._board.look(), time.monotonic()
+        # A crawl that was complete before this process began is an earlier one, and the worker waits for the next.
+        self.is_over = not self._follow and sight.completed is not None and now - sight.completed > self._started
+        if sight.run:
+            self._alone_since = now
+            if sight.run != self.run.encode() and (plan := self._plan()):
+                self._agree(plan, now)
+        elif not self.is_over and self._alone_since is not None and now - self._alone_since >= _ALONE_FOR:
+            self._alone_since = None
+            note(f"Waiting for a coordinator. Start it with: searchbot crawl {self._board.name} --redis {self._url}")
+
+    def _plan(self) -> Plan | None:
+        data = self._board.plan()
+        if data is None or data == self._dropped:
+            return None
+        try:
+            return decode(PLAN, data)
+        except VersionError as error:
+            raise VerticalError(
+                f"This worker has protocol version {VERSION}, and the coordinator has version {error.version}. "
+                "Install the same version of Searchbot on both."
+            ) from None
+        except MalformedError as error:
+            self._dropped = data
+            note(f"The coordinator's malformed plan was dropped: {error}.")
+            return None
+
+    def _agree(self, plan: Plan, now: float) -> None:
+        if not (where := difference(self._rules, plan.rules)):
+            self.run, self._disagreed_since = plan.run, None
+            note(f"Working on {self._board.name} for the coordinator {plan.name}.")
+            return
+        self._disagreed_since = self._disagreed_since or now
+        if not self._follow or now - self._disagreed_since >= _EDIT_GRACE:
+            raise VerticalError(
+                f"{self._vertical.path}: this worker has other crawl rules than the coordinator {plan.name}: {where}. "
+                "Copy the coordinator's vertical file here."
+            )
+
+
+def _age_of_process() -> float:
+    """A small crawl can be over before a worker that was started with it has loaded Scrapy."""
+    stat = Path("/proc/self/stat")
+    if sys.platform == "linux" and stat.exists():
+        ticks = int(stat.read_bytes().rpartition(b")")[2].split()[19])
+        return time.clock_gettime(time.CLOCK_BOOTTIME) - ticks / os.sysconf("SC_CLK_TCK")
+    return time.process_time()
