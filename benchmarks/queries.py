@@ -1,6 +1,6 @@
 """How quickly queries are answered, next to a plain Whoosh index of the same news stories.
 
-    python -m benchmarks.queries [--documents N] [--times 10]
+    python -m benchmarks.queries [--documents N] [--times 10] [--keep FOLDER]
 
 Each query is asked once, for the top 10 with snippets and the total.
 """
@@ -11,6 +11,7 @@ import itertools
 import json
 import random
 import re
+import shutil
 import statistics
 import tempfile
 import time
@@ -84,12 +85,25 @@ def timed(ask: Callable[[str], object], mix: dict[str, list[str]]) -> Times:
     return times
 
 
-def baseline(folder: Path, stories: list[Story], mix: dict[str, list[str]]) -> Times:
+def built(folder: Path, build: Callable[..., object], *arguments: object) -> Path:
+    """A folder that this or an earlier run has filled."""
+    if not folder.exists():
+        shutil.rmtree(draft := folder.with_suffix(".draft"), ignore_errors=True)
+        build(draft, *arguments)
+        draft.rename(folder)
+    return folder
+
+
+def plain_index(folder: Path, stories: list[Story]) -> None:
+    folder.mkdir()
     text = TEXT(analyzer=StemmingAnalyzer(), stored=True)
-    whoosh = index.create_in(str(folder), Schema(url=ID(stored=True), title=text, text=text))
-    with whoosh.writer() as writer:
+    with index.create_in(str(folder), Schema(url=ID(stored=True), title=text, text=text)).writer() as writer:
         for story in stories:
             writer.add_document(url=story["url"], title=story["title"], text=story["text"])
+
+
+def baseline(folder: Path, mix: dict[str, list[str]]) -> Times:
+    whoosh = index.open_dir(str(folder))
     parser = MultifieldParser(["title", "text"], whoosh.schema)
     with whoosh.searcher() as searcher:
 
@@ -115,16 +129,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--documents", type=int, help="use only the first so many stories")
     parser.add_argument("--times", type=int, default=10, help="how many times as large the last vertical is")
+    parser.add_argument("--keep", type=Path, help="keep the indexes in this folder, and use them again next time")
     options = parser.parse_args()
     stories = newswire(options.documents)
     mix = queries(stories)
-    with tempfile.TemporaryDirectory() as folder:
-        plain = baseline(Path(folder), stories, mix)
+    with tempfile.TemporaryDirectory() as scratch:
+        root = options.keep or Path(scratch)
+        root.mkdir(parents=True, exist_ok=True)
+        plain = baseline(built(root / f"baseline-{len(stories)}", plain_index, stories), mix)
         report(f"baseline, {len(stories):,}", plain, plain)
         for engine, times, target in (("whoosh", 1, "1"), ("tantivy", 1, "0.25"), ("tantivy", options.times, "1")):
-            with search.open(
-                imported(Path(folder, f"{engine}-{target}"), engine, multiplied(stories, times))
-            ) as vertical:
+            folder = built(root / f"{engine}-{len(stories)}x{times}", imported, engine, multiplied(stories, times))
+            with search.open(folder / "vertical.toml") as vertical:
                 report(f"{engine}, {len(stories) * times:,}", timed(vertical.search, mix), plain, target)
 
 

@@ -1,5 +1,6 @@
 """Terms: the stems by which a word is found in any inflection."""
 
+import itertools
 import re
 import threading
 from collections import Counter
@@ -20,6 +21,8 @@ Languages = tuple[str, ...]
 
 _JOINS = ("-", "'", ".", "_")
 _ENDING = re.compile(r"'(s|ll|re|ve|d|m)$")
+# German endings that Snowball leaves on: Autos, Europas, Trumps, Taxis, Ärztinnen.
+_GERMAN_ENDING = re.compile(r"(?:(?<=\w\w[acopvwy])s|(?<=\w\w[^aeino]i)s|(?<=\w{3}in)nen)$")
 _stemming = threading.Lock()  # A Snowball stemmer keeps its word in a buffer of its own.
 
 
@@ -31,13 +34,23 @@ def count(text: str, languages: Languages) -> dict[str, int]:
 @lru_cache(maxsize=4)
 def _halves(languages: Languages) -> ByRun:
     """Gives each term once for each half that it counts."""
-    return ByRun(
-        lambda run: [t for chain in chains(run) for t, halves in _terms(chain, languages) for _ in range(halves)]
-    )
+
+    @lru_cache(maxsize=2**15)
+    def of_chain(chain: str) -> tuple[str, ...]:
+        return tuple(term for term, halves in terms(chain, languages) for _ in range(halves))
+
+    return ByRun(lambda run: itertools.chain.from_iterable(map(of_chain, chains(run))))
 
 
 def stems(chain: str, languages: Languages) -> set[str]:
     """The terms of a chain as a whole. Hyphens do not count, so e-mail is email."""
+    found = _snowball_stems(chain, languages)
+    if "de" in languages and chain.endswith(("s", "innen")) and (bare := _GERMAN_ENDING.sub("", chain)) != chain:
+        found |= _snowball_stems(bare, ("de",))
+    return found
+
+
+def _snowball_stems(chain: str, languages: Languages) -> set[str]:
     if chain.isascii() and chain.isalpha():
         return {_stem(chain, language) or chain for language in languages}
     whole = _ENDING.sub("", chain).replace("-", "")
@@ -71,9 +84,6 @@ def terms(chain: str, languages: Languages) -> tuple[tuple[str, int], ...]:
                 found = dict.fromkeys(stems(part, ("de",)), PART) | found
         found |= dict.fromkeys(stems(piece, languages), WHOLE)
     return tuple(found.items())
-
-
-_terms = lru_cache(maxsize=2**14)(terms)
 
 
 def _stem(word: str, language: str) -> str:

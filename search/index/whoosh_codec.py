@@ -4,7 +4,9 @@ The stock codec handles postings one by one in Python, which is most of the time
 Segments, the term dictionary, deletions and commits stay Whoosh's own.
 """
 
+import struct
 import warnings
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,14 +17,36 @@ with warnings.catch_warnings(action="ignore"):  # Whoosh has SyntaxWarnings for 
     from whoosh import columns, fields, formats, index, reading, writing
     from whoosh.codec import whoosh3
     from whoosh.matching import ListMatcher
-    from whoosh.system import pack_ushort
 
-__all__ = ["NUMBER", "ArrayCodec", "Numbers", "Postings", "columns", "fields", "formats", "index", "reading", "writing"]
+__all__ = [
+    "NUMBER",
+    "ArrayCodec",
+    "Numbers",
+    "Place",
+    "Postings",
+    "columns",
+    "fields",
+    "formats",
+    "index",
+    "reading",
+    "writing",
+]
 
 NUMBER = np.dtype("<u4")
 Numbers = NDArray[np.uint32]
 
 _WORTH_COMPRESSING = 256
+# The three values that are used of Whoosh's record for a term, whose own class takes ten times as long over it.
+_TERM_RECORD = struct.Struct("!5xI14xqi")
+_FIELD_NUMBER = struct.Struct("!H")
+
+
+class Place(NamedTuple):
+    """Of a term's block in the postings file."""
+
+    documents: int
+    offset: int
+    length: int
 
 
 class Postings(NamedTuple):
@@ -40,10 +64,9 @@ class ArrayFieldWriter(whoosh3.W3FieldWriter):  # type: ignore[misc]
     def add_term(self, term: bytes, postings: Postings) -> None:
         block = b"".join(postings)  # type: ignore[arg-type]
         block = b"z" + self._compress(block) if len(block) > _WORTH_COMPRESSING else b"-" + block
-        info = whoosh3.W3TermInfo(df=len(postings.documents))
-        info.set_extent(self._offset, len(block))
+        record = _TERM_RECORD.pack(len(postings.documents), self._offset, len(block))
         self._offset += self._postfile.file.write(block)
-        self._tindex.add(pack_ushort(self._fieldid) + term, info.to_bytes())
+        self._tindex.add(_FIELD_NUMBER.pack(self._fieldid) + term, record)
 
 
 class ArrayCodec(whoosh3.W3Codec):  # type: ignore[misc]
@@ -52,25 +75,35 @@ class ArrayCodec(whoosh3.W3Codec):  # type: ignore[misc]
 
     def postings_reader(self, dbfile: Any, terminfo: Any, format_: Any, term: Any = None, scorer: Any = None) -> Any:
         """For Whoosh's own readers."""
-        documents, counts, _ = _decoded(dbfile, terminfo)
+        offset, (length,) = terminfo.extent()  # Whoosh reads the length back as a tuple.
+        documents, counts, _ = _decoded(dbfile, Place(terminfo.doc_frequency(), offset, length))
         return ListMatcher(documents.tolist(), counts.tolist(), scorer=scorer, term=term, terminfo=terminfo)
 
     @staticmethod
-    def postings(reader: Any, info: Any) -> Postings:
+    def postings(reader: Any, place: Place) -> Postings:
         """Those of a term in one segment, deleted documents included."""
-        return _decoded(reader._terms._postfile, info)
+        return _decoded(reader._terms._postfile, place)
 
     @staticmethod
-    def term_info(reader: Any, field: str, term: bytes) -> Any:
+    def place(reader: Any, field: str, term: bytes) -> Place | None:
         """None for an absent term; the reader's own method takes several times as long to say so."""
         terms = reader._terms
         found = terms._tindex.get(terms._keycoder(field, term)) if field in terms._fieldmap else None
-        return found and whoosh3.W3TermInfo.from_bytes(found)
+        return Place(*_TERM_RECORD.unpack(found)) if found else None
+
+    @staticmethod
+    def places(reader: Any, field: str, prefix: bytes) -> Iterator[tuple[bytes, Place]]:
+        """Those of the terms that begin so, in order."""
+        terms = reader._terms
+        start = terms._keycoder(field, prefix)
+        for key, record in terms._tindex.items_from(start) if field in terms._fieldmap else ():
+            if not key.startswith(start):
+                return
+            yield key[_FIELD_NUMBER.size :], Place(*_TERM_RECORD.unpack(record))
 
 
-def _decoded(file: Any, info: Any) -> Postings:
-    offset, (length,) = info.extent()  # Whoosh reads the length back as a tuple.
+def _decoded(file: Any, place: Place) -> Postings:
+    size, offset, length = place
     block = file.get(offset, length)
     numbers = np.frombuffer(zstandard.decompress(block[1:]) if block[:1] == b"z" else block[1:], NUMBER)
-    size = info.doc_frequency()
     return Postings(numbers[:size], numbers[size : 2 * size], numbers[2 * size :])

@@ -167,8 +167,8 @@ class WhooshSnapshot:
         found: Counter[str] = Counter()
         with self._guarded():
             for segment in self._segments:
-                for term, info in segment.terms(field, prefix.encode()):
-                    found[term.decode()] += info.doc_frequency()
+                for term, place in segment.terms(field, prefix.encode()):
+                    found[term.decode()] += place.documents
         return found
 
     def _having(self, occurrences: Callable[[Segment], Integers]) -> Integers:

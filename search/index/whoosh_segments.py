@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from search.index.engine import Integers
-from search.index.whoosh_codec import NUMBER, ArrayCodec, Numbers, Postings
+from search.index.whoosh_codec import NUMBER, ArrayCodec, Numbers, Place, Postings
 
 Terms = Iterator[tuple[bytes, Postings]]
 
@@ -27,15 +27,11 @@ class Segment:
         self.live[list(deleted)] = False
 
     def postings(self, field: str, term: str) -> Postings | None:
-        info = ArrayCodec.term_info(self.reader, field, term.encode())
-        return ArrayCodec.postings(self.reader, info) if info else None
+        place = ArrayCodec.place(self.reader, field, term.encode())
+        return ArrayCodec.postings(self.reader, place) if place else None
 
-    def terms(self, field: str, prefix: bytes = b"") -> Iterator[tuple[bytes, Any]]:
-        if field in self.reader.indexed_field_names():
-            for (name, term), info in self.reader.iter_from(field, prefix):
-                if name != field or not term.startswith(prefix):
-                    return
-                yield term, info
+    def terms(self, field: str, prefix: bytes = b"") -> Iterator[tuple[bytes, Place]]:
+        return ArrayCodec.places(self.reader, field, prefix)
 
 
 class Inverter:
@@ -63,7 +59,8 @@ class Inverter:
         if not self._documents:
             return
         terms = np.concatenate(self._terms)
-        order = np.argsort(terms, kind="stable")
+        # NumPy sorts 16-bit numbers by radix, which is several times as quick.
+        order = np.argsort(terms.astype(np.min_scalar_type(len(self._numbers))), kind="stable")
         documents = np.repeat(np.array(self._documents, NUMBER), [len(each) for each in self._terms])[order]
         terms, values = terms[order], np.concatenate(self._values)[order]
         firsts = np.flatnonzero(np.r_[True, (terms[1:] != terms[:-1]) | (documents[1:] != documents[:-1])])
@@ -89,8 +86,8 @@ def merged(segments: Sequence[Segment], field: str) -> Terms:
 def _renumbered(segment: Segment, field: str, start: int) -> Terms:
     numbers = (np.cumsum(segment.live) - 1 + start).astype(NUMBER)
     has_deletions = not segment.live.all()
-    for term, info in segment.terms(field):
-        documents, counts, positions = ArrayCodec.postings(segment.reader, info)
+    for term, place in segment.terms(field):
+        documents, counts, positions = ArrayCodec.postings(segment.reader, place)
         if has_deletions:
             live = segment.live[documents]
             positions = positions[np.repeat(live, counts)] if len(positions) else positions
