@@ -30,6 +30,7 @@ _CHROME_NAME = re.compile(
     r"|(?:cookie|consent|gdpr)[-_]*(?:banner|bar|notice|consent|popup))(?:\s|$)",
     re.IGNORECASE,
 )
+_BESIDE = re.compile(r"^(aside|nav) |comment(?!ar)|kommentare|related|teaser")
 _BOXES = frozenset({"div", "ul", "table", "td", "section"})
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _UNFOLDS = re.compile(r"tab|accordion|collaps|toggle|answer|panel|more|until-found", re.IGNORECASE)
@@ -113,6 +114,15 @@ def line_of(element: Element) -> str:
 def names(element: Element) -> str:
     """Its class and id."""
     return f"{element.get('class', '')} {element.get('id', '')}"
+
+
+def is_beside_the_article(element: Element) -> bool:
+    """Whether it lies in a side bar, a teaser or the comments. What holds the headline may have any name."""
+    return any(
+        _BESIDE.search(f"{part.tag} {names(part)}") and part.find(".//h1") is None
+        for part in (element, *element.iterancestors())
+        if part.tag not in ("body", "html")
+    )
 
 
 class _Size:

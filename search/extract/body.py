@@ -203,7 +203,9 @@ def _lead(blocks: list[Block], body: list[Block], headline: str) -> list[Block]:
     start = max((number for number, block in enumerate(before) if block.text == headline), default=len(before))
     for block in before[start + 1 : start + 6]:
         is_named = any(_LEAD_NAME.search(names(element)) for element in block.lineage[:2])
-        if is_named and _is_paragraph(block) and not any(block.text[:50] in other.text for other in body[:3]):
+        is_opening = block is before[start + 1] and block.element.tag == "p" and is_sentence(block.text)
+        is_lead = (is_named and _is_paragraph(block)) or (is_opening and not block.linked and not _is_label(block))
+        if is_lead and not any(block.text[:50] in other.text for other in body[:3]):
             return [block]
     return []
 

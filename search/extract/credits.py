@@ -1,25 +1,20 @@
-"""An article's headline, authors and publication time."""
+"""An article's headline and authors."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-import lxml.html
-from lxml import etree
-
-from search.extract import dates
-from search.extract.blocks import HEADINGS, Element, line_of, names
+from search.extract.blocks import Element, is_beside_the_article, line_of, names
 from search.extract.markup import Markup, string
-from search.extract.text import field, is_sentence, word_count
+from search.extract.text import absolute, field, word_count
 
 _SEPARATOR = re.compile(r"\s+(?:[-–—|·•»«›/~]|::|--|\|\|)\s+|\s*[|｜]\s*")
 _BY = re.compile(r"^((written |posted |text |story )?by|von|par|por|di|door|author|autor(in)?)\b:?\s+", re.IGNORECASE)
 _AND = re.compile(r"\s*(?:[,;&](?:\s*(?:and|und)\s)?|\s(?:and|und|et)\s)\s*")
 _BYLINE = re.compile(r"byline|(^|[\s_-])(author|autor)(s|[-_]*name)?(\s|$)", re.IGNORECASE)
 _NOT_A_NAME = re.compile(r"\d|https?:|@|^admin(istrator)?$|^(all|more|view|about) ", re.IGNORECASE)
-_UPDATED = re.compile(r"(last |zuletzt )?(updated|modified|aktualisiert|geändert)", re.IGNORECASE)
+_FRONT_PAGE = re.compile(r"https?://[^/?#]+/?")
 _MAX_AUTHORS = 50
 
 
@@ -30,13 +25,13 @@ def headline(markup: Markup, listed: str) -> str:
     site = _site_names(markup)
     bare = [title for claim in stated if _key(title := _without_site(claim, site)) not in site]
     own = [text for block in markup.headings if block.element.tag == "h1" and _key(text := block.text) not in site]
+    titles = (*bare, *stated, listed)
     for tag in ("h1", "h2", "h3"):
         headings = [text for element in markup.root.iter(tag) for text in _wordings(element) if _key(text) not in site]
-        for agree in (_is_same, _is_part):
-            if confirmed := [
-                text for text in headings if any(agree(text, title) for title in (*bare, *stated, listed))
-            ]:
-                return confirmed[0]
+        parts = [text for element in markup.root.iter(tag) for text in _parts(element) if _key(text) not in site]
+        for texts, agree in ((headings, _is_same), (parts, _is_same), (headings, _is_part)):
+            if confirmed := next((text for text in texts if any(agree(text, title) for title in titles)), None):
+                return _without_known_site(confirmed, site)
         # Titles for search engines often reword the headline that readers see.
         if (
             len(own) == 1
@@ -59,6 +54,12 @@ def _wordings(heading: Element) -> list[str]:
         )
     longest = max(parts, key=len)
     return [longest, field(" ".join(heading.itertext()))] if word_count(longest) > 3 else [whole]
+
+
+def _parts(heading: Element) -> list[str]:
+    """Its own text, where a kicker or a date line stands in an element within it."""
+    texts = (field(text) for text in (heading.text, *(part.tail for part in heading)))
+    return [text for text in texts if word_count(text) > 3]
 
 
 def authors(markup: Markup) -> list[str]:
@@ -84,49 +85,19 @@ def _people(bylines: Iterable[str], markup: Markup) -> list[str]:
     return [name for name in split_names(bylines) if _is_name(name) and _key(name) not in _site_names(markup)]
 
 
-def published(markup: Markup, headline: str, now: float) -> float | None:
-    """What the page states for machines, else what it shows. A page that states the future has no date."""
-    if (moment := markup.published(now)) is not None:
-        return moment
-    if any(dates.stated(text, math.inf) for text in markup.stated_dates()):
-        return None
-    day = _day_by_the_headline(markup, headline) or _day_in_the_markup(markup)
-    times = (time.get("datetime", "") for time in markup.root.iter("time") if _is_the_articles(time))
-    return dates.stated(next((time for time in times if day and time.startswith(day)), day), now)
-
-
-def _day_by_the_headline(markup: Markup, headline: str) -> str | None:
-    """From a date line: a short one near the headline that is no sentence and no link."""
-    places = [number for number, block in enumerate(markup.blocks) if headline in block.text and not block.is_link]
-    at = min(places, key=lambda number: markup.blocks[number].element.tag not in HEADINGS, default=None)
-    near = [] if at is None else [*markup.blocks[at + 1 : at + 6], *markup.blocks[max(0, at - 2) : at][::-1]]
-    for block in near:
-        is_label = len(block.text) < 120 and not (is_sentence(block.text) and word_count(block.text) > 6)
-        if is_label and not block.chrome and not _UPDATED.match(block.text) and (day := dates.day_in(block.text)):
-            return day
-    return None
-
-
-def _day_in_the_markup(markup: Markup) -> str | None:
-    from htmldate import find_date
-
-    tree = lxml.html.document_fromstring(etree.tostring(markup.root, method="html", encoding="unicode"))
-    etree.strip_elements(tree, "aside", "nav", with_tail=False)
-    # The extensive search always finds some date, which is a guess.
-    return find_date(tree, extensive_search=False, original_date=True, url=markup.url, max_date="2999-01-01")
-
-
-def _is_the_articles(element: Element) -> bool:
-    around = (f"{part.tag} {names(part)}" for part in element.iterancestors() if part.tag not in ("body", "html"))
-    return not any(re.search(r"^(aside|nav) |comment(?!ar)|related|teaser", text) for text in around)
-
-
 def _site_names(markup: Markup) -> set[str]:
     publisher = markup.article.get("publisher")
     host = markup.url.split("/")[2].partition(":")[0].removeprefix("www.")
     found = [markup.meta.get("og:site_name"), markup.meta.get("application-name"), host, host.rpartition(".")[0]]
     found.append(string(publisher.get("name")) if isinstance(publisher, dict) else None)
+    logos = (link for heading in markup.root.iter("h1") for link in heading.iter("a"))
+    found += [line_of(link) for link in logos if _FRONT_PAGE.fullmatch(absolute(markup.base, link.get("href")) or "")]
     return {"", *(_key(name) for name in found if name)}
+
+
+def _without_known_site(heading: str, site: set[str]) -> str:
+    cuts = (cut for cut in _SEPARATOR.finditer(heading) if _key(heading[cut.end() :]) in site)
+    return next((heading[: cut.start()] for cut in cuts), heading)
 
 
 def _without_site(title: str, site: set[str]) -> str:
@@ -177,7 +148,7 @@ def _meta_authors(markup: Markup) -> Iterator[str]:
 def _bylines(markup: Markup) -> Iterator[str]:
     for element in markup.root.iter("a", "span", "p", "div", "address"):
         is_marked = "author" in (element.get("rel"), element.get("itemprop")) or _BYLINE.search(names(element))
-        if is_marked and _is_the_articles(element) and 0 < len(line := line_of(element)) < 150:
+        if is_marked and not is_beside_the_article(element) and 0 < len(line := line_of(element)) < 150:
             linked = [line_of(link) for link in element.iter("a") if link.get("rel") == "author"]
             yield from linked or [re.split(r" (?:on|am) |\d", line)[0]]
             return

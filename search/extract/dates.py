@@ -1,6 +1,7 @@
 """Stated dates as seconds since the epoch. A time with no zone is taken as UTC."""
 
 import calendar
+import math
 import re
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -14,6 +15,8 @@ _DAY = re.compile(
     r"\b(\d{4}-\d\d-\d\d|\d\d?\.\d\d?\.(\d\d){1,2}"
     r"|(\d\d?(\.|st|nd|rd|th)? [^\W\d]{3,}\.?|[^\W\d]{3,}\.? \d\d?(st|nd|rd|th)?),? \d{4})\b"
 )
+_LOCAL_DAY = re.compile(r"\b\d\d?(?:/\d\d?/|\. \d\d?\. |\.? (?:de )?[^\W\d]{3,}\.?,? (?:del? )?)\d{4}\b")
+_YEAR_FIRST = re.compile(r"(?<!\d)(\d{4}) ?[年년/] ?(\d\d?) ?[月월/] ?(\d\d?)(?!\d)")
 _RFC_822 = re.compile(r"(\w{3},? )?\d\d? \w{3} \d{4} \d\d:\d\d(:\d\d)?( [A-Z]+| [+-]\d{4})?")
 
 
@@ -60,13 +63,22 @@ def written(text: str, language: str | None, now: float) -> float | None:
     return None
 
 
-def day_in(line: str) -> str | None:
-    """The day that a short line spells out in full, as ISO 8601."""
+def day_in(line: str, language: str | None) -> str | None:
+    """The day that a short line spells out in full, as ISO 8601. 01/02/2026 needs a language to be read in."""
     from htmldate.extractors import custom_parse
 
-    if not (match := _DAY.search(line)):
-        return None
-    return custom_parse(match[0], "%Y-%m-%d", datetime(1900, 1, 1), datetime(2999, 1, 1))
+    if match := _YEAR_FIRST.search(line):
+        return day if is_day(day := f"{match[1]}-{match[2]:0>2}-{match[3]:0>2}") else None
+    match = _DAY.search(line)
+    if match and (parsed := custom_parse(match[0], "%Y-%m-%d", datetime(1900, 1, 1), datetime(2999, 1, 1))):
+        return parsed
+    match = _LOCAL_DAY.search(line)
+    moment = written(match[0], language, math.inf) if match and language else None
+    return datetime.fromtimestamp(moment, UTC).date().isoformat() if moment else None
+
+
+def is_day(text: str) -> bool:
+    return _ISO.fullmatch(text) is not None and stated(text, math.inf) is not None
 
 
 def believable(moment: datetime, now: float) -> float | None:

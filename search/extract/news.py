@@ -5,6 +5,7 @@ from dataclasses import replace
 from search.extract import body, credits, paywalls
 from search.extract.blocks import HEADINGS, joined
 from search.extract.markup import Markup
+from search.extract.published import published
 from search.extract.text import field
 from search.model import Document, Lease
 
@@ -15,12 +16,12 @@ def as_article(whole: Document, markup: Markup, lease: Lease, now: float) -> Doc
     title = credits.headline(markup, lease.listed_title)
     sales = set(paywalls.sales_text(markup))
     blocks = [block for block in body.article_blocks(markup, title) if block not in sales]
-    text = joined(blocks)
+    text = joined(own := paywalls.without_offer(blocks, is_declared=whole.paywalled))
     teaser = paywalls.before_the_gate(text)
     is_cut_short = len(text) < _LONGEST_TEASER and (
         bool(sales) or paywalls.before_the_gate(whole.main or whole.text) is not None
     )
-    paywalled = whole.paywalled or teaser is not None or is_cut_short
+    paywalled = whole.paywalled or teaser is not None or is_cut_short or own != blocks
     if paywalled:
         text = paywalls.without_pitch(text if teaser is None else teaser)
     lines = set(text.split("\n"))
@@ -32,6 +33,6 @@ def as_article(whole: Document, markup: Markup, lease: Lease, now: float) -> Doc
         headings=[field(block.text) for block in blocks if block.element.tag in HEADINGS and block.text in lines],
         alt=[],
         authors=credits.authors(markup),
-        published=credits.published(markup, title, now),
+        published=published(markup, title, now),
         paywalled=paywalled,
     )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from search.extract.blocks import Block, Element, names
+from search.extract.blocks import HEADINGS, Block, Element, names
 from search.extract.markup import Markup
 
 _LONGEST_PITCH = 2000
@@ -16,6 +16,8 @@ _BOX_TAGS = ("div", "section", "aside", "p")
 _BOX = re.compile(
     r"pay-?_?wall|reg-?wall|piano-offer|subscri\w+[-_](wall|gate|barrier|prompt|only)|paid-?barrier", re.I
 )
+_OFFER = re.compile(r"offer|subscribe|upsell|barrier|\babo\b", re.IGNORECASE)
+_SELLING_VOICE = re.compile(r"^[^\"“„«]*\b(our|your?|unsere?n?|sie)\b", re.IGNORECASE)
 _SALES = re.compile(
     r"subscri|abonn|\babo\b|suscri|abbona|assin[ae]|(log|sign) ?in|unlimited|trial|per month|[€$£]", re.I
 )
@@ -60,6 +62,27 @@ def sales_text(markup: Markup) -> list[Block]:
         if 0.4 * size < selling and size < _LONGEST_PITCH and box.find(".//h1") is None:
             return blocks
     return []
+
+
+def without_offer(blocks: list[Block], *, is_declared: bool) -> list[Block]:
+    """Without the box that follows a teaser to ask for money, whatever else it says and in whichever language."""
+    teaser, start = set(blocks[0].lineage if blocks else ()), len(blocks)
+    size = 0
+    while start > 1 and (size := size + len(blocks[start - 1].text)) < _LONGEST_PITCH:
+        start -= 1
+    for number, block in enumerate(blocks[start:], start):
+        boxes = [element for element in block.lineage if element not in teaser and element.tag != "p"]
+        is_named = is_declared and any(_OFFER.search(names(box)) for box in boxes)
+        if boxes and (is_named or _GATE.search(block.text)):
+            first = next(place for place, other in enumerate(blocks) if boxes[0] in other.lineage)
+            opening = [*blocks[first:number], *([] if is_named or _GATE.match(block.text) else [block])]
+            return blocks[:first] if first and all(map(_is_pitch, opening)) else blocks
+    return blocks
+
+
+def _is_pitch(block: Block) -> bool:
+    """Sales text speaks for the publisher and to the reader, which a report does only in quotations."""
+    return block.element.tag in HEADINGS or _SELLING_VOICE.search(block.text) is not None
 
 
 def before_the_gate(text: str) -> str | None:

@@ -80,6 +80,7 @@ _ACCEPT = _phrases(
     r"(yes,? )?(i )?(accept|agree|allow|consent)|got it|ok\b|(alle[sn]? |cookies )?(akzeptieren|zustimmen|annehmen)",
     r"einverstanden|ich stimme zu|(tout |j.)accepte|acept|accett|aceit|akkoord|godkänn|mit werbung",
 )
+_COOKIES = _phrases(r"cookie|ciastecz|eväste|kakor|informasjonskaps|çerez|süti|куки|クッキー|쿠키")
 _CONSENT_BOX = _phrases(r"cookie|consent|gdpr|\bcmp|onetrust|didomi")
 _SCRIPT_PLEA = _phrases(
     r"(enable|activate|turn on|requires?|needs?|without|aktivieren sie|activer|activa|habilit\w+) javascript",
@@ -148,12 +149,12 @@ def _is_in_margin(element: Element, places: set[Element]) -> bool:
 
 def _is_consent_wall(markup: Markup) -> bool:
     text = joined(markup.blocks)[: 2 * _LONGEST_WALL]
-    if not re.search("cookie|consent|tracking|partner", text.lower()):
+    if not re.search(f"{_COOKIES.pattern}|consent|tracking|partner", text.lower()):
         return False
     buttons = [control for control in markup.root.iter("button", "input", "a") if _accepts(control)]
     pleads = bool(_CONSENT_PLEA.search(text))
     if not buttons and not pleads:
-        return False
+        return _is_bare_question(markup)
     boxes = {box for button in buttons for box in _consent_boxes(button)}
     outside = _outside(markup.content, boxes)
     if boxes and not outside:
@@ -162,7 +163,20 @@ def _is_consent_wall(markup: Markup) -> bool:
     if _is_titled(markup, _CONSENT_TITLE, outside):
         is_banner = boxes and _other_content(outside, None) > _SMALL_TALK
         return not is_banner and rest < 3 * _SMALL_TALK and (bool(buttons) or (not rest and len(text) < 600))
-    return bool(buttons) and pleads and not boxes and not rest and sum(block.is_link for block in outside) < 5
+    is_request = bool(buttons) and pleads and not boxes and not rest and sum(block.is_link for block in outside) < 5
+    return is_request or (not boxes and _is_bare_question(markup))
+
+
+def _is_bare_question(markup: Markup) -> bool:
+    """In any language: a few lines on cookies, a button to press, and no site around them."""
+    fields = [field.get("type", "text").lower() for field in markup.root.iter("input")]
+    has_button = "submit" in fields or markup.root.find(".//button") is not None
+    if not has_button or {"text", "search"} & set(fields) or markup.article or markup.root.find(".//pre") is not None:
+        return False
+    if any(block.chrome for block in markup.blocks) or sum(block.is_link for block in markup.blocks) > 3:
+        return False
+    size = _other_content(markup.blocks, None)
+    return 0 < size < _LONGEST_CHALLENGE and _other_content(markup.blocks, _COOKIES) < size / 2
 
 
 def _accepts(control: Element) -> bool:

@@ -60,6 +60,8 @@ WALLS = [
             "<p>Sie können Ihre Einwilligung jederzeit widerrufen.</p><button>Akzeptieren und weiter</button></main>"
         ),
     ),
+    ("consent", "<title>Daily</title><p>Aby kontynuować, zaakceptuj pliki cookie.</p><button>Zgoda</button>"),
+    ("consent", "<h1>Hei!</h1><p>Käytämme evästeitä mainontaan.</p><form><input type=submit value=Hyväksy></form>"),
     ("JavaScript", f'<title>App</title>{PLEA}<div id="root"></div><script src="a.js"></script>'),
     ("JavaScript", framed('<div id="app">Loading…</div><script src="a.js"></script>')),
     ("JavaScript", "<title>Daily</title><p>Please enable JavaScript to view this site.</p>"),

@@ -94,6 +94,53 @@ def test_the_time_comes_from_the_page_else_the_feed_and_is_never_guessed(head, l
     assert document.published == (published and moment(published))
 
 
+@pytest.mark.parametrize(
+    ("head", "before", "after"),
+    [
+        ("", '<header><span class="date">Tuesday, March 10, 2026</span></header>', ""),
+        ("", '<div class="top"><time datetime="2026-03-10">10 March 2026</time></div>', ""),
+        ("", "", '<div id="comments"><time class="date" datetime="2026-02-02T10:00Z">2 February 2026</time></div>'),
+        ("", "", '<script>rendered = "2026-03-10T11:59:58"</script>'),
+        ('<meta property="og:image" content="/uploads/2019/04/05/quay.jpg">', "", ""),
+        ('<meta itemprop="copyrightYear" content="2024">', "", ""),
+    ],
+    ids=["masthead", "top line", "comment", "script", "image", "copyright"],
+)
+def test_the_other_dates_on_a_page_are_not_the_articles(head, before, after):
+    body = framed(f"{before}<article><h1>{HEADLINE}</h1>{PARAGRAPHS}</article>{after}", HEADLINE, head)
+    assert news(body).document.published is None
+
+
+@pytest.mark.parametrize(
+    ("language", "line"),
+    [
+        ("en", "10 March 2026"),
+        ("en", '<time datetime="2026-03-10">2 hours ago</time>'),
+        ("en-US", "03/10/2026"),
+        ("fr", "10/03/2026"),
+        ("es", "10 de marzo de 2026"),
+        ("pl", "10 marca 2026"),
+        ("ja", "2026年3月10日"),
+    ],
+)
+def test_a_date_line_is_read_in_the_pages_language(language, line):
+    body = story(f"<p>{line}</p>{PARAGRAPHS}").replace('lang="en"', f'lang="{language}"')
+    assert news(body).document.published == moment("2026-03-10T00:00Z")
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        f"<h1><span>Weather</span> {HEADLINE}</h1>",
+        f"<h1>{HEADLINE} | daily.example</h1>",
+        f'<h1><a href="/">The voice of the harbour town</a></h1><h2>{HEADLINE}</h2>',
+    ],
+    ids=["kicker", "site", "logo"],
+)
+def test_the_title_is_the_headline_alone(headings):
+    assert news(framed(headings + PARAGRAPHS, HEADLINE)).document.title == HEADLINE
+
+
 @pytest.mark.parametrize("style", TEASERS)
 @pytest.mark.parametrize("words", [12, 180])
 @pytest.mark.parametrize("head", ["", '<meta property="og:type" content="article">'], ids=["plain", "og"])
@@ -172,13 +219,20 @@ def test_a_selector_that_finds_nothing_changes_nothing():
         ("", f"<div class=paywall><h2>Join us</h2><p>A subscription costs $5. {prose('offer', 96)}</p></div>"),
         ("", "<p>Dieser Artikel ist nur für Abonnenten verfügbar.</p><form><input type=password></form>"),
         (linked_data(isAccessibleForFree="False"), "<p>Enjoy unlimited access to all our journalism for a year.</p>"),
+        ("", "<div><h2>Back us</h2><p>Our reporters need you. Subscribe now to read the full story.</p></div>"),
+        (linked_data(isAccessibleForFree=False), f"<div class=offer><p>{prose('oferta', 96)}</p></div>"),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_a_paywalled_article_keeps_its_headline_and_teaser(head, sales):
     found = news(story(f"<p>{BRIEF}</p>{sales}", head))
     assert found.verdict is Verdict.DOCUMENT
     assert (found.document.title, found.document.text, found.document.paywalled) == (HEADLINE, BRIEF, True)
+
+
+def test_a_teaser_keeps_what_shares_a_box_with_the_demand_to_subscribe():
+    document = news(story(f"<p>{BRIEF}</p><div><p>{BODY[0]}</p><p>Subscribe to continue reading.</p></div>")).document
+    assert (document.text, document.paywalled) == (f"{BRIEF}\n{BODY[0]}", True)
 
 
 def test_an_article_about_subscriptions_is_not_paywalled():
