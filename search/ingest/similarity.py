@@ -16,6 +16,7 @@ from search.vertical.keys import DAY
 ALIKE = 0.7  # Jaccard similarity of word 3-grams.
 STORY_SPAN = 3 * DAY
 _FEW_WORDS = 4
+_NOTICE = 100  # Words.
 
 _PRINT_URL = re.compile(r"print|druck|\bamp\b", re.IGNORECASE)
 _PRINT_WORDS = frozenset(
@@ -75,7 +76,7 @@ class Text:
 
 def is_one_story(one: Text, other: Text) -> bool:
     """For documents of different publishers, each of which may add a headline and lines of its own."""
-    if (one.document.paywalled or other.document.paywalled) and not _titles_agree(one, other):
+    if (one.document.paywalled or other.document.paywalled) and not _is_one_headline(one, other):
         return False
     return one.jaccard(other) >= ALIKE and not _are_instalments(one, other)
 
@@ -106,6 +107,13 @@ def relation_at_a_publisher(one: Text, other: Text) -> Relation:
     # With a passage of its own in each, and headlines that differ, what they share is a template.
     if min(len(one.grams), len(other.grams)) - one.shared(other) > 3 * _FEW_WORDS:
         return Relation.STORY if _titles_agree(one, other) else Relation.NONE
+    if _is_one_headline(one, other):
+        return Relation.EQUAL
+    own = set(one.core) - set(other.core), set(other.core) - set(one.core)
+    has_own_subject = min(map(len, own)) >= _FEW_WORDS or bool(own[0] & one.title and own[1] & other.title)
+    # A short text under two headlines is a notice that stands in for both articles, such as a paywall's.
+    if has_own_subject or len(one.core) < _NOTICE:
+        return Relation.STORY if _titles_agree(one, other) else Relation.NONE
     return Relation.EQUAL if _titles_agree(one, other) or one.jaccard(other) >= 0.9 else Relation.STORY
 
 
@@ -126,6 +134,10 @@ def _by_canonical(one: Text, other: Text) -> Relation | None:
             if copy.jaccard(original) >= 0.5 and len(copy.own_words(original)) <= few and _titles_agree(one, other):
                 return relation
     return None
+
+
+def _is_one_headline(one: Text, other: Text) -> bool:
+    return one.title <= other.title or other.title <= one.title
 
 
 def _titles_agree(one: Text, other: Text) -> bool:

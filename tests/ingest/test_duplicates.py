@@ -72,6 +72,21 @@ def test_a_template_and_a_false_canonical_make_no_duplicates(site, quick_crawl, 
     assert sorted(hits("report")) == [(site.url(f"/{name}-report"),) for name in names]
 
 
+@pytest.mark.parametrize("shared", [STORY, prose("sales", 60)], ids=["boilerplate", "sales text"])
+def test_articles_with_their_own_headline_and_little_else_are_no_duplicates(site, quick_crawl, shared):
+    names = ["alpha", "bravo", "charlie"]
+    own = {name: f"All about {name}." if shared == STORY else "" for name in names}
+    publish(site, {f"/{name}-report": article(f"Report {name}", f"{own[name]} {shared}") for name in names})
+    quick_crawl(kind="news")
+    assert sorted(hits("report")) == [(site.url(f"/{name}-report"),) for name in names]
+
+
+def test_an_article_with_a_new_headline_and_slug_is_a_duplicate(site, quick_crawl, why):
+    publish(site, {"/port-open": article("Port open", STORY), "/ships-sail-again": article("Ships sail again", STORY)})
+    quick_crawl(kind="news")
+    assert why(site.url("/ships-sail-again")).target == site.url("/port-open")
+
+
 def test_a_near_copy_with_a_word_of_its_own_is_searchable_and_folded(site, quick_crawl):
     publish(site, {f"/{name}": article("Function", f"{STORY} Call {name} now.") for name in ("getwidth", "getheight")})
     quick_crawl()
