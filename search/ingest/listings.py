@@ -111,13 +111,7 @@ class Listings:
         row.listed_title = link.text or row.listed_title
 
     def _is_too_old(self, listing: UrlRow, url: str, link: Link) -> bool:
-        """By the entry's date or else, if `url` is given, the date in that."""
-        if link.via == Via.FEED:
-            return False
-        date = link.date or link.modified
-        if date is None and url:
-            date = order.date_in(url, years_alone=link.role == Role.SITEMAP)
-        return date is not None and date < self._run.now - self._run.source(listing).backfill
+        return is_before(link, url, self._run.now - self._run.source(listing).backfill)
 
     def _are_dates_believed(self, listing: UrlRow, known: list[tuple[UrlRow, Link]]) -> bool:
         """Not when most of them have moved on again, after visits that they asked for found nothing changed."""
@@ -127,6 +121,16 @@ class Listings:
             return True
         self._run.summary(listing).note(f"{listing.url} gives new dates to unchanged pages, so its dates are ignored.")
         return False
+
+
+def is_before(link: Link, url: str, earliest: float) -> bool:
+    """For `backfill`: by a sitemap entry's date or else, if `url` is given, the date in that."""
+    if link.via == Via.FEED:
+        return False
+    date = link.date or link.modified
+    if date is None and url:
+        date = order.date_in(url, years_alone=link.role == Role.SITEMAP)
+    return date is not None and date < earliest
 
 
 def _depth(listing: UrlRow, link: Link) -> int:

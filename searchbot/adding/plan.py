@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from search import urls
-from search.model import Link, Role
+from search.model import Document, Link, Role
 from search.scope import Scope, default_prefix
 from search.vertical import Source, Vertical
 from searchbot.adding import naming
@@ -182,6 +182,12 @@ def _pattern(entries: list[str], total: int) -> str:
 def _titles(found: Findings, source: str, scope: Scope) -> list[str]:
     listed = [] if found.is_manual else [(entry.url, entry.text) for entry in found.entries]
     pages = [*found.samples, *([found.page] if found.page and found.kind == "site" else [])]
-    read = [(page.url, page.meta.get("og:title") or page.title) for page in pages]
+    read = [(page.url, _headline(page) if found.kind == "news" else page.title) for page in pages]
     titles = (title for url, title in (*listed, *read) if title and _admits(scope, url, source))
     return list(dict.fromkeys(titles))[:TITLES]
+
+
+def _headline(page: Document) -> str:
+    """Without the site's name. The page was read as a site's, before its kind was known."""
+    title = page.meta.get("og:title") or page.title
+    return max((text for text in page.headings if text in title and len(text) > len(title) / 3), key=len, default=title)

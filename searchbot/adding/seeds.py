@@ -43,7 +43,7 @@ def read(arguments: Iterable[str]) -> tuple[list[Seed], list[str]]:
     seeds: dict[str, Seed] = {}
     problems = []
     for argument in arguments:
-        for found in _in_file(argument) if _is_file(argument) else [Seed(_url(argument))]:
+        for found in in_file(argument) if is_file(argument) else [Seed(_url(argument))]:
             if isinstance(found, Seed):
                 seeds.setdefault(spelling(found.url), found)
             else:
@@ -57,7 +57,7 @@ def spelling(url: str) -> str:
     return re.sub(r"/(index\.(html?|php))?$", "", path) + mark + query
 
 
-def _is_file(argument: str) -> bool:
+def is_file(argument: str) -> bool:
     if argument == "-" or _FILE_NAME.fullmatch(argument):
         return True
     try:
@@ -73,7 +73,7 @@ def _url(text: str) -> str:
     return urls.typed(text)
 
 
-def _in_file(name: str) -> Iterator[Seed | str]:
+def in_file(name: str) -> Iterator[Seed | str]:
     text = html_to_unicode(None, _bytes(name))[1]
     listed = _outlines(text) if _MARKUP.match(text) else _lines(text)
     if not any(entry.url for entry in listed):

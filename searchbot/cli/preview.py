@@ -1,6 +1,7 @@
 """searchbot preview"""
 
 import textwrap
+import time
 from collections import defaultdict
 from datetime import UTC, datetime
 from typing import Annotated
@@ -10,21 +11,18 @@ import typer
 from search import urls
 from search import vertical as verticals
 from search.errors import InputError, NotCrawledError, SearchbotError
+from search.ingest.listings import is_before
 from search.ingest.owner import scope_of
-from search.model import Document, Link, Outcome, Result, Verdict, Via
+from search.model import Document, Link, Outcome, Result, Role, Verdict, Via
 from search.scope import Scope
 from search.store.database import Database
 from search.vertical import Source, Vertical
 from searchbot.cli.output import Name, local_time, say
 from searchbot.fetch import fetch
+from searchbot.robots import Rules
 
 _SHOWN_CHARACTERS = 1500
 _SHOWN_LINKS = 40
-
-_VERDICTS = {
-    Verdict.DOCUMENT: "It would be stored and searchable.",
-    Verdict.HUB: "It is a hub: read for its links, and not searchable.",
-}
 
 
 def command(
@@ -39,7 +37,9 @@ def command(
     vertical, url = verticals.load(name), urls.typed(url)
     scope = _scope(vertical)
     source = _source_for(url, vertical, scope)
-    [outcome] = fetch(vertical, [url], source.name)
+    obeys_robots = not (source.robots == "ignore" and scope.names_host(url, source.name))
+    outcome, *robots_txt = fetch(vertical, [url, f"{urls.origin(url)}/robots.txt"][: 1 + obeys_robots], source.name)
+    rules = {urls.origin(url): Rules(each.page.body, each.page.url) for each in robots_txt if each.page}
     say(f"URL        {outcome.lease.url}" + (f" (redirected from {url})" if outcome.lease.url != url else ""))
     say(f"Source     {source.name}")
     if outcome.result in (Result.FAILED, Result.POSTPONED):
@@ -51,8 +51,8 @@ def command(
         _show_document(reading.document, full=full)
     groups: dict[str, dict[str, None]] = defaultdict(dict)
     for link in (*reading.links, *outcome.links):
-        refusal = link.refused or (reading.nofollow if link.via is Via.PAGE else "") or _refusal(link, source, scope)
-        groups[refusal][link.url] = None
+        nofollow = reading.nofollow if link.via is Via.PAGE else ""
+        groups[link.refused or nofollow or _refusal(link, source, scope, rules)][link.url] = None
     _show_links(groups, full=full)
 
 
@@ -75,21 +75,29 @@ def _source_for(url: str, vertical: Vertical, scope: Scope) -> Source:
 
 def _result(outcome: Outcome, scope: Scope) -> str:
     if reading := outcome.reading:
-        return f"{_VERDICTS.get(reading.verdict, 'It would not be searchable.')} {reading.reason}".strip()
+        if reading.verdict is Verdict.DOCUMENT:
+            return "It would be stored and searchable."
+        verdict = "be a hub, and not" if reading.verdict is Verdict.HUB else "not be"
+        return f"It would {verdict} searchable. {reading.reason}"
     if outcome.target:
         refusal = scope.decide(urls.normalise(outcome.target), outcome.lease.source).reason
         return f"It redirects to {outcome.target}, which would not be fetched. {refusal}"
     return f"It would not be searchable. {outcome.reason}"
 
 
-def _refusal(link: Link, source: Source, scope: Scope) -> str:
+def _refusal(link: Link, source: Source, scope: Scope, rules: dict[str, Rules]) -> str:
+    """`rules` has the robots.txt of the page's own origin."""
     try:
         url = urls.normalise(link.url)
     except urls.BadURLError:
         return "It is not a valid web address."
     if link.via is Via.PAGE and not source.follows_links:
         return "The source follows no links: it has max_depth = 0, or only feeds and sitemaps."
-    return scope.decide(url, source.name, link.role, listed=link.via not in (Via.PAGE, Via.ADVERT)).reason
+    if link.via is not Via.PAGE and link.role is not Role.FEED and is_before(link, url, time.time() - source.backfill):
+        return "It is dated before the source's backfill."
+    decision = scope.decide(url, source.name, link.role, listed=link.via not in (Via.PAGE, Via.ADVERT))
+    robots = rules.get(urls.origin(url))
+    return decision.reason or (robots.refusal(url) if robots else "")
 
 
 def _show_document(document: Document, *, full: bool) -> None:
@@ -97,7 +105,7 @@ def _show_document(document: Document, *, full: bool) -> None:
     marks = [name for name in ("paywalled", "noarchive", "nosnippet") if getattr(document, name)]
     fields = {
         "Title": document.title,
-        "Published": published or "unknown",
+        "Published": published or "not stated; a crawl takes it from a feed or sitemap that has it",
         "Authors": ", ".join(document.authors),
         "Language": document.language,
         "Type": document.type,

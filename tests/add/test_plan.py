@@ -51,6 +51,15 @@ def test_the_include_for_entries_elsewhere_keeps_the_default_scope(add):
     assert not any(admitted(vertical, "https://video.example/other/1"))
 
 
+def test_the_sample_titles_of_a_publisher_with_no_feed_lose_the_sites_name(path):
+    samples = [
+        Document(f"{PAPER}{day}", "", f"Storm on day {day} | Paper", published=day, headings=[f"Storm on day {day}"])
+        for day in (1, 2)
+    ]
+    placement = Plan(verticals.parse("", path)).add(Findings(PAPER, samples=samples))
+    assert placement.titles == ["Storm on day 1", "Storm on day 2"]
+
+
 def test_a_feed_that_points_all_over_the_web_opens_no_site(add):
     entries = [PAPER + "a", *(f"https://site{number}.example/a" for number in range(8))]
     assert add(publisher(PAPER, entries)).sources["paper"].include == ()
