@@ -74,6 +74,11 @@ def title(name: str) -> str:
     return str(_publisher(name)["name"])
 
 
+def listings(name: str) -> list[str]:
+    """The paths of its feed and sitemap."""
+    return [path for key in ("feed", "sitemap") if (path := _publisher(name).get(key))]
+
+
 @cache
 def _publisher(name: str) -> dict[str, Any]:
     return tomllib.loads(_read(f"{name}.toml"))

@@ -40,6 +40,11 @@ def show(stage: Stage) -> None:
                 say(f"  {hit.title}\n    {hit.url}")
                 for copy in hit.copies:
                     say(f"    also at {copy}")
+        for publisher, origin in stage.origins.items():
+            for path in sites.listings(publisher):
+                found = news.why(origin + path)
+                say(f"\n$ searchbot why {stage.name} {found.url}    # the crawl found it by itself")
+                say(f"  {found.state}: {found.reason}\n    found on {found.referrer}")
         url = _edited_url(stage)
         say(f"\n$ searchbot history {stage.name} {url}    # every version is kept")
         for number, version in enumerate(news.history(url), start=1):

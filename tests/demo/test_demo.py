@@ -133,7 +133,9 @@ def test_the_edited_headline_has_two_versions(news):
 
 def test_every_search_that_it_shows_has_a_result(demo):
     shown = demo.shown.split("\n$ searchbot ")[1:]
-    assert len(shown) == 5
+    assert "hub: It is a feed" in demo.shown
+    assert "hub: It is a sitemap" in demo.shown
+    assert sum(command.startswith("search") for command in shown) == 4
     assert all(len(search.strip().splitlines()) >= 3 for search in shown)
 
 
