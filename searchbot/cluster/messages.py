@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
 
 from search.model import Lease, Outcome
 
@@ -71,6 +71,14 @@ class Recall(Message):
 class Done(Message):
     type: Literal["outcome"] = "outcome"
     outcome: Outcome
+
+    @field_validator("outcome")
+    @classmethod
+    def _can_be_stored(cls, outcome: Outcome) -> Outcome:
+        bands = outcome.fingerprint.bands if outcome.fingerprint else ()
+        if any(not -(2**63) <= number < 2**63 for number in (outcome.status or 0, *bands)):
+            raise ValueError("a number is too large")
+        return outcome
 
 
 class Returned(Message):

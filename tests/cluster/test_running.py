@@ -1,0 +1,87 @@
+"""Starting, watching and stopping a cluster."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+from tests.cluster.rig import PAGES, ended, until
+from tests.conftest import ROOT
+from tests.site import article
+
+
+def hears(process, words):
+    for line in process.stderr:
+        if words in line:
+            return line
+    raise AssertionError(f'it ended without saying "{words}"')
+
+
+def test_workers_come_and_go_and_scrapy_crawl_is_one(
+    home, site, library, make_redis, start, searchbot, worker_file, find, monkeypatch
+):
+    server = make_redis(password="hunter2")
+    url = server.url.replace("//", "//:hunter2@")
+    library.hold(after=15)
+    crawl = start("crawl", "test", "--redis", url)
+    assert hears(crawl, "There are no workers").endswith(f"searchbot worker test --redis {server.url}\n")
+    assert site.seen == []
+
+    monkeypatch.setenv("REDIS_URL", url)
+    first = start("worker", worker_file("first"))
+    other = start("worker", worker_file("other", delay=2))
+    assert "they differ in delay (sources.site)" in ended(other, code=2)
+    until(lambda: library.held)
+    status = json.loads(searchbot("status", worker_file("first"), "--redis", server.url, "--json").stdout)
+    assert status["coordinator"].endswith(f":{crawl.pid}")
+    (listed,) = status["workers"]
+    assert listed["name"].endswith(f":{first.pid}")
+    assert min(listed["rate"], listed["fetched"], listed["holding"]) > 0
+    first.send_signal(signal.SIGTERM)
+    said = ended(first)
+    hears(crawl, "has left")
+    library.go()
+
+    machine = worker_file("scrapy").parent.parent
+    environment = {"SCRAPY_SETTINGS_MODULE": "searchbot.settings", "SEARCHBOT_HOME": machine, "PYTHONPATH": ROOT}
+    command = [sys.executable, "-m", "scrapy", "crawl", "test", "-s", f"REDIS_URL={url}", "-L", "DEBUG"]
+    scrapy = subprocess.run(
+        command, env=os.environ | environment, capture_output=True, text=True, timeout=90, check=True
+    )
+    said += scrapy.stderr + ended(crawl)
+    assert "'finish_reason': 'finished'" in said
+    assert "hunter2" not in said
+    assert len(find("page")) == PAGES
+    assert not list(home.glob("*/data"))
+
+
+def test_a_worker_waits_for_the_next_crawl_and_with_follow_stays(site, write_vertical, workers, coordinator, find):
+    site["/"] = article("Harbour")
+    write_vertical(sources={"site": {"start": site.url("/")}})
+    (staying,) = workers("staying", options=["--follow"])
+    hears(staying, "Waiting for a coordinator")
+    ended(coordinator())
+
+    (late,) = workers("late")
+    hears(late, "Waiting for a coordinator")
+    site["/"] = article("Lighthouse")
+    ended(coordinator())
+    ended(late)
+    assert find("lighthouse") == [site.url("/")]
+    assert staying.poll() is None
+    staying.terminate()
+    ended(staying)
+
+
+def test_under_follow_an_edit_reaches_the_whole_cluster(make_site, write_vertical, server, start, coordinator, why):
+    old, new = make_site(), make_site()
+    old["/"], new["/"] = article("Old"), article("New")
+    write_vertical(sources={"old": {"start": old.url("/")}})
+    crawl, worker = coordinator("--follow"), start("worker", "test", "--redis", server.url, "--follow")
+    until(lambda: old.paths)
+    write_vertical(sources={"old": {"start": old.url("/")}, "new": {"start": new.url("/")}})
+    until(lambda: why(new.url("/")).state == "indexed")
+    for process in (crawl, worker):
+        process.send_signal(signal.SIGINT)
+        assert "Stopped." in ended(process)
