@@ -34,9 +34,10 @@ class Keeping:
         if changed:
             writer.add_version(stored, page, fetched, self._run.source(row).keep_versions)
         was_searchable = stored.searchable and not is_new
+        # Listed first, because a page that turns into a duplicate hands its own on, though they have its old text.
+        former_duplicates = self.duplicates.of(row) if changed and not is_new else []
         self.duplicates.settle(row, stored, fingerprint.bands)
-        if changed and not is_new:
-            self._review_duplicates(row)
+        self._review(former_duplicates)
         if stored.searchable and (changed or not was_searchable):
             summary = self._run.summary(row)
             summary.changed += was_searchable
@@ -67,9 +68,9 @@ class Keeping:
             self._run.hurry(duplicate)
         return was_searchable
 
-    def _review_duplicates(self, row: UrlRow) -> None:
+    def _review(self, duplicates: list[UrlRow]) -> None:
         """They have most likely changed too, so they are fetched before they are compared again."""
-        for duplicate in self.duplicates.of(row):
+        for duplicate in duplicates:
             if not self._run.hurry(duplicate):
                 self.duplicates.settle_again(duplicate)
 

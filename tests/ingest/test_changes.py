@@ -111,6 +111,25 @@ def test_an_outage_that_begins_during_a_crawl_removes_nothing(site, harbour, qui
     assert len(find("harbour OR library OR welcome")) == 3
 
 
+def test_when_a_page_goes_its_duplicate_takes_its_place(site, quick_crawl, find):
+    site["/"] = page("Home", "Welcome.", ["/a", "/copy"])
+    site["/a"] = site["/copy"] = article("Harbour reopens")
+    quick_crawl()
+    del site["/a"]
+    quick_crawl(all=True)
+    assert find("harbour") == [site.url("/copy")]
+
+
+@pytest.mark.parametrize("paths", [["/a", "/bb", "/copy"], ["/copy", "/a", "/bb"]])
+def test_a_page_that_turns_into_a_duplicate_leaves_its_old_text_to_its_own(site, quick_crawl, find, paths):
+    site["/"] = page("Home", "Welcome.", paths)
+    site["/a"], site["/bb"], site["/copy"] = article("Library"), article("Harbour"), article("Harbour")
+    quick_crawl(at_once=1)
+    site["/bb"] = article("Library")
+    quick_crawl(all=True, at_once=1)
+    assert (find("library"), find("harbour")) == ([site.url("/a")], [site.url("/copy")])
+
+
 def test_a_page_that_turns_noindex_leaves(site, harbour, quick_crawl, find, why):
     site["/a"] = article("Harbour reopens", head='<meta name="robots" content="noindex">')
     quick_crawl(all=True)

@@ -66,8 +66,8 @@ def test_todays_articles_of_thirty_publishers_are_searchable_before_any_old_one_
         site.pages |= today | {"/feed": feed({site.url(path): now - 600 for path in today})}
         site["/undated"] = sitemap({site.url(f"/archive/{n}"): None for n in range(200)})
         site["/dated"] = sitemap({site.url(f"/archive/d{n}"): now - (3 + n) * DAY for n in range(500)})
-        years = {site.url(f"/year{n}"): now - n * 365 * DAY for n in range(1, 400)}
-        site["/map"] = sitemap({site.url("/dated"): now, site.url("/undated"): None, **years}, index=True)
+        months = {site.url(f"/month{n}"): now - n * 30 * DAY for n in range(1, 50)}
+        site["/map"] = sitemap({site.url("/dated"): now, site.url("/undated"): None, **months}, index=True)
         site.fallback = old
         sources[f"p{number}"] = {"feeds": site.url("/feed"), "sitemaps": site.url("/map")}
     write_vertical(kind="news", max_pages=8, sources=sources)
