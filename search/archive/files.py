@@ -8,16 +8,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from search.errors import InputError, SearchbotError
+from search.vertical import Vertical
 
 
 @contextmanager
-def replacing(path: Path, data_folder: Path) -> Iterator[Path]:
+def replacing(path: Path, vertical: Vertical) -> Iterator[Path]:
     """Gives an empty file beside `path`, which takes its place once the block has ended well."""
     target = path.resolve()
     if target.is_dir():
         raise InputError(f"{path}: this is a folder. Name a file in it.")
-    if target.exists() and target.is_relative_to(data_folder.resolve()):
-        raise InputError(f"{path}: this file belongs to the vertical's data. Name a file outside {data_folder}.")
+    if target.exists() and target.is_relative_to(vertical.data.resolve()):
+        raise InputError(f"{path}: this file belongs to the vertical's data. Name a file outside {vertical.data}.")
+    if target == vertical.path.resolve():
+        raise InputError(f"{path}: this is the vertical file. Name another.")
     draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
     try:
         draft.touch(exist_ok=False)

@@ -141,8 +141,9 @@ class _Intake:
         if self._lines:
             now = time.time()
             documents = [(line.document, line.source, self._fetched(line, now)) for line in self._lines]
-            self._importer.add_documents(documents, now)
-            self.tally.stored += len(self._lines)
+            refusals = self._importer.add_documents(documents, now)
+            self.tally.left_out.update(refusals)
+            self.tally.stored += len(documents) - len(refusals)
             self._lines, self._held = [], 0
 
     def _fetched(self, line: Line, now: float) -> float:
@@ -157,9 +158,8 @@ class _Intake:
             capture, source, future = self._pages.popleft()
             self._held -= len(capture.page.body)
             reading, now = future.result(), time.time()
-            if self._importer.add_page(
-                capture.page, reading, min(capture.fetched, now), capture.ip, now, source.name or None
-            ):
-                self.tally.stored += 1
+            fetched = min(capture.fetched, now)
+            if refusal := self._importer.add_page(capture.page, reading, fetched, capture.ip, now, source.name or None):
+                self.tally.left_out[refusal] += 1
             else:
-                self.tally.left_out[reading.reason or "It is blocked, or the owner has removed it."] += 1
+                self.tally.stored += 1

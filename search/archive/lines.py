@@ -23,6 +23,7 @@ _DETAILS: dict[str, type] = {
     **dict.fromkeys(("paywalled", "noarchive", "nosnippet"), bool),
     "meta": dict,
 }
+_MAX_STRAYS = 3  # Lines above the first object that are reported one by one.
 _TYPES = ("html", "pdf", "docx", "odt", "text")
 _NO_VALUE = {"", "null", "none", "n/a", "nan", "und", "unknown"}
 _EXAMPLE = '{"url": "https://...", "text": "..."}'
@@ -69,12 +70,20 @@ def encode(fields: dict[str, Any]) -> bytes:
 
 
 def read(stream: IO[bytes]) -> Iterator[Line | Problem]:
-    """Every line in turn. A bad line costs no other."""
+    """Every line in turn. A bad line costs no other, and a file of another kind does not get a message for each."""
+    has_begun, strays = False, 0
     for number, text in enumerate(_lines(stream), 1):
-        if text is None:
+        has_begun = has_begun or bool(text and text.startswith("{"))
+        strays += bool(text) and not has_begun
+        if strays > _MAX_STRAYS and not has_begun:
+            if text and strays == _MAX_STRAYS + 1:
+                advice = 'Lines are passed over until one starts with "{". CSV and HTML are not read'
+                yield Problem(f"line {number}", f"the file seems to be neither JSON Lines nor WARC. {advice}")
+        elif text is None:
             yield Problem(f"line {number}", f"it is longer than the limit of {MAX_LINE_LENGTH:,} characters")
         elif text == "{" and number <= 2:
-            yield Problem(f"line {number}", "this is indented JSON. Put each document on one line, as `jq -c` does")
+            advice = "Put each document on one line, as `jq -c` does, or `jq -c '.[]'` for an array"
+            yield Problem(f"line {number}", f"this is indented JSON. {advice}")
             return
         elif text not in ("", "[", "]"):
             try:

@@ -17,31 +17,39 @@ class Importer:
         self._run = Run(vertical, db, 0.0)
         self._keeping = Keeping(self._run)
 
-    def add_documents(self, documents: Iterable[tuple[Document, str | None, float | None]], now: float) -> None:
-        """Every one, given with its normal URL, its source and any fetch time, becomes searchable."""
+    def add_documents(self, documents: Iterable[tuple[Document, str | None, float | None]], now: float) -> list[str]:
+        """Each comes with its normal URL, its source and any fetch time. Gives the reason for each that is blocked."""
+        refusals = []
         with self._run.transaction(now):
             for document, source, fetched in documents:
+                if refusal := self._run.scope.blocks(document.url):
+                    refusals.append(refusal.reason)
+                    continue
                 row = self._row(document.url, source)
                 row.status = None
                 self._keeping.keep(row, document, None, fetched or now)
                 self._run.store.writer.touch(row.id, fetched or now, None)
+        return refusals
 
     def add_page(
         self, page: Page, reading: Reading, fetched: float, ip: str | None, now: float, source: str | None
-    ) -> bool:
-        """Store a captured page if it is a document. One older than the stored copy joins its history."""
+    ) -> str:
+        """Store a captured page, or give the reason not to. One older than the stored copy joins its history."""
         with self._run.transaction(now):
-            if reading.verdict != Verdict.DOCUMENT or not reading.document or self._run.scope.blocks(page.url):
-                return False
+            if refusal := self._run.scope.blocks(page.url):
+                return refusal.reason
+            if reading.verdict != Verdict.DOCUMENT or not reading.document:
+                return reading.reason or "It is no document."
             store, row = self._run.store, self._row(page.url, source)
             stored = store.documents.at(row.id)
             if stored and int(fetched) < int(stored.fetched):
-                store.writer.add_earlier_version(stored, for_row(reading.document, row), page, fetched)
+                keep = self._run.source(row).keep_versions
+                store.writer.add_earlier_version(stored, for_row(reading.document, row), page, fetched, keep)
             else:
                 row.status = page.status
                 self._keeping.keep(row, reading.document, page, fetched)
                 store.writer.touch(row.id, fetched, ip, page.status)
-        return True
+        return ""
 
     def source_of(self, url: str) -> Source:
         """The settings to read a page with."""

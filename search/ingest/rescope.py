@@ -55,6 +55,8 @@ def _reconsider(row: UrlRow, run: Run, discovery: Discovery, keeping: Keeping, *
     elif row.origin == Origin.IMPORTED:
         if row.state == State.BLOCKED and (stored := run.store.documents.at(row.id)):
             keeping.duplicates.settle(row, stored)
+        elif row.state == State.BLOCKED:
+            keeping.withdraw(row, State.UNKNOWN, "It was imported, and then erased. To have it back, import it again.")
     elif row.state in (State.OUT_OF_SCOPE, State.BLOCKED, State.ROBOTS):
         discovery.admit(row)
         run.store.writer.reassign(row)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from search.store.database import Database
+from search.store.urls import Origin
 
 
 class Provenance(NamedTuple):
@@ -18,7 +19,11 @@ class Edge(NamedTuple):
 
 
 def provenance(db: Database, url_id: int) -> Provenance:
-    row = db.one("SELECT u.depth, r.url FROM urls u LEFT JOIN urls r ON r.id = u.referrer_id WHERE u.id = ?", (url_id,))
+    """An imported document has neither."""
+    row = db.one(
+        "SELECT u.depth, r.url FROM urls u LEFT JOIN urls r ON r.id = u.referrer_id WHERE u.id = ? AND u.origin != ?",
+        (url_id, Origin.IMPORTED),
+    )
     return Provenance(*row) if row else Provenance(None, None)
 
 

@@ -53,7 +53,9 @@ class DocumentWriter:
             (fetched, fetched, length, stored.id),
         )
 
-    def add_earlier_version(self, stored: StoredDocument, document: Document, page: Page, fetched: float) -> None:
+    def add_earlier_version(
+        self, stored: StoredDocument, document: Document, page: Page, fetched: float, keep: int
+    ) -> None:
         """Archive a capture from before the current one, unless it is there already."""
         text, body = (self._compressor.compress(data) for data in (document.text.encode(), page.body))
         known = "SELECT 1 FROM versions WHERE document_id = ? AND title = ? AND text = ?"
@@ -62,6 +64,7 @@ class DocumentWriter:
                 "INSERT INTO versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (stored.id, fetched, document.url, document.title, page.status, json.dumps(page.headers), text, body),
             )
+            self._trim_versions(stored.id, keep)
 
     def mend_version(self, version_id: int, document: Document) -> None:
         text = self._compressor.compress(document.text.encode())
@@ -135,11 +138,11 @@ class DocumentWriter:
         self._erase(document_id)
         self._db.execute("INSERT INTO tombstones VALUES (?, ?)", (self._db.next_change(), document_id))
 
-    def hidden(self, source: str, before: float) -> list[int]:
-        query = "SELECT id FROM documents INDEXED BY documents_hidden WHERE hidden <= ? AND source = ?"
+    def hidden(self, source: str | None, before: float) -> list[int]:
+        query = "SELECT id FROM documents INDEXED BY documents_hidden WHERE hidden <= ? AND source IS ?"
         return self._db.column(query, (before, source))
 
-    def hidden_sources(self) -> list[str]:
+    def hidden_sources(self) -> list[str | None]:
         return self._db.column("SELECT DISTINCT source FROM documents INDEXED BY documents_hidden WHERE hidden > 0")
 
     def oldest(self, source: str) -> tuple[float, int] | None:

@@ -20,7 +20,7 @@ def command(name: Name, file: Annotated[Path, typer.Argument(metavar="FILE", hel
     Example: searchbot backup news news-backup.sqlite
     """
     vertical = load(name)
-    with Database(vertical.data) as db, replacing(file, vertical.data) as draft:
+    with Database(vertical.data) as db, replacing(file, vertical) as draft:
         count = upkeep.copy(db, draft)
     note(f"Wrote {file}: {count:,} searchable, {file.stat().st_size / 1e6:,.1f} MB.")
     note(f"To restore it, move {vertical.data} away and copy the file to {vertical.data / FILE_NAME}.")

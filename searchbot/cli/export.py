@@ -13,7 +13,7 @@ from search.archive.files import replacing
 from search.errors import InputError, SearchbotError
 from search.rank.searcher import Searcher
 from search.store.database import Database
-from search.vertical import load
+from search.vertical import Vertical, load
 from searchbot.cli.output import Name, note
 
 
@@ -43,17 +43,17 @@ def command(
     vertical = load(name)
     with Database(vertical.data) as db, closing(Searcher(vertical, db)) as searcher:
         documents = None if query is None else searcher.matches(query)
-        with _opened(output, vertical.data) as out:
+        with _opened(output, vertical) as out:
             if links:
                 count = export_links(db, out, format, documents, compress=compress)
             else:
                 count = export_documents(vertical, db, out, format, documents, compress=compress)
     if output:
-        note(f"Wrote {count:,} {'link' if links else 'document'}{'' if count == 1 else 's'} to {output}.")
+        note(f"Wrote {count:,} {'link' if links else 'document'}{'' if count == 1 else 's'} to {output}, as {format}.")
 
 
 @contextmanager
-def _opened(path: Path | None, data_folder: Path) -> Iterator[IO[bytes]]:
+def _opened(path: Path | None, vertical: Vertical) -> Iterator[IO[bytes]]:
     try:
         if path is None:
             yield sys.stdout.buffer
@@ -62,7 +62,7 @@ def _opened(path: Path | None, data_folder: Path) -> Iterator[IO[bytes]]:
             with path.open("wb") as out:
                 yield out
         else:
-            with replacing(path, data_folder) as draft, draft.open("wb") as out:
+            with replacing(path, vertical) as draft, draft.open("wb") as out:
                 yield out
     except BrokenPipeError:
         raise

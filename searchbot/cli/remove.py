@@ -15,6 +15,7 @@ from search.vertical import load
 from searchbot.cli.output import Name, note, printable, say
 
 _MANY = 10
+_NO_MATCH = 'A pattern must match the whole URL. For all of a folder, end it with *, as in "*/drafts/*".'
 
 
 def command(
@@ -30,7 +31,7 @@ def command(
     Example: searchbot remove docs "*/drafts/*" --dry-run
     """
     vertical = load(name)
-    with Database(vertical.data, create=not dry_run) as db:
+    with Database(vertical.data, create=bool(pattern) and not (dry_run or lift or show)) as db:
         if show:
             for text in removals.patterns(db):
                 say(text)
@@ -38,15 +39,19 @@ def command(
             raise InputError("Give a PATTERN with at most one of --dry-run and --lift, or give --list.")
         elif lift:
             owner.lift(vertical, db, pattern, time.time())
-            say(f'Lifted "{pattern}". The next crawl fetches its URLs again.')
+            say(f'Lifted "{pattern}". The next crawl fetches its pages again; imported ones need a new import.')
         elif dry_run:
             found = owner.matching(db, pattern)
             for url in found:
                 say(url)
             note(f"Documents that would be removed: {len(found):,}.")
+            if not found:
+                note(_NO_MATCH)
         else:
             if not yes and sys.stdin.isatty() and (count := len(owner.matching(db, pattern))) >= _MANY:
                 typer.confirm(printable(f"Erase {count:,} documents and all their versions?"), abort=True, err=True)
             erased = owner.remove(vertical, db, pattern, time.time())
             catch_up(vertical, db)
             say(f'Documents removed: {erased:,}. URLs that match "{pattern}" stay out until you run this with --lift.')
+            if not erased:
+                note(_NO_MATCH)

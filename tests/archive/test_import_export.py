@@ -72,6 +72,28 @@ def test_a_long_import_is_indexed_alongside_and_searchable_at_its_end(command, j
         assert vertical.search("ferry").total == 700
 
 
+def test_an_import_does_not_bring_back_what_the_owner_removed(command, jsonl, find, why):
+    file = jsonl(STORY, NOTE)
+    command("import", "test", file)
+    command("remove", "test", "wiki.example")
+    assert "Left out 1: The owner removed" in command("import", "test", file).stderr
+    assert (find("ferry"), why(NOTE["url"]).state) == ([], "blocked")
+    command("remove", "test", "wiki.example", "--lift")
+    assert why(NOTE["url"]).state == "unknown"
+    command("import", "test", file)
+    assert find("ferry") == [NOTE["url"]]
+
+
+def test_a_removal_that_matches_nothing_says_how_patterns_match(command, jsonl):
+    command("import", "test", jsonl(NOTE))
+    assert "end it with *" in command("remove", "test", "http://wiki.example/").stderr
+
+
+def test_an_imported_document_has_no_depth(command, jsonl):
+    command("import", "test", jsonl(NOTE))
+    assert exported(command)[0]["depth"] is None
+
+
 def test_a_missing_language_is_told_from_the_text(command, jsonl):
     command(
         "import", "test", jsonl(NOTE | {"text": "Der Hafen ist nicht mit dem Zug und auch nicht zu Fuß erreichbar."})
@@ -179,7 +201,9 @@ def test_a_failed_export_leaves_the_earlier_file_as_it_was(command, jsonl, home,
     assert [(path, path.read_bytes()) for path in good.parent.iterdir()] == [(good, b"good")]
 
 
-@pytest.mark.parametrize("target", ["data/test/store.sqlite", "verticals", "no/such/folder.jsonl"])
+@pytest.mark.parametrize(
+    "target", ["data/test/store.sqlite", "verticals", "verticals/test.toml", "no/such/folder.jsonl"]
+)
 def test_a_file_that_must_not_or_cannot_be_written_is_named(command, jsonl, find, target):
     command("import", "test", jsonl(NOTE))
     assert command("export", "test", "-o", target, code=2).stderr.startswith(target)

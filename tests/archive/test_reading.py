@@ -89,6 +89,13 @@ def test_another_kind_of_file_gets_one_message(read, content, cause):
     assert cause in problem.message
 
 
+def test_a_csv_file_is_named_as_such_and_not_reported_line_by_line(read):
+    *problems, first, second = read("url,text\n" + "https://a.example/,Ships\n\n" * 500 + CLEAN)
+    assert [problem.place for problem in problems] == ["line 1", "line 2", "line 4", "line 6"]
+    assert "CSV" in problems[-1].message
+    assert [first, second] == read(CLEAN)
+
+
 def test_a_cut_off_download_gives_what_it_holds_and_says_so(read):
     packed = gzip.compress("".join(json.dumps({**SECOND, "text": str(n**9)}) + "\n" for n in range(500)).encode())
     *good, problem = read(packed[: len(packed) // 2])
