@@ -8,7 +8,6 @@ import gzip
 import json
 import math
 import statistics
-import subprocess
 import sys
 import tempfile
 from collections import defaultdict
@@ -20,14 +19,11 @@ from threading import Thread
 
 import search
 from benchmarks.data import shared_data
+from benchmarks.processes import searchbot
 
 COLLECTIONS = {"cranfield": ("en", 0.384), "cisi": ("en", 0.404), "xquad-de": ("de", 0.945), "xquad-en": ("en", 0.963)}
 MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")
 KNOWN_ITEMS = {"create index": "sql-createindex.html", "vacuum": "sql-vacuum.html", "pg_dump": "app-pgdump.html"}
-
-
-def searchbot(*arguments: object) -> None:
-    subprocess.run([sys.executable, "-m", "searchbot", *map(str, arguments)], check=True, capture_output=True)
 
 
 def imported(folder: Path, engine: str, documents: Iterable[dict[str, str]]) -> Path:

@@ -171,7 +171,7 @@ class OpenVerticals:
         """Takes the options of `OpenVertical.search`."""
         from search.rank.meta import MetaSearch
 
-        return MetaSearch({each.settings.name: each.searcher for each in self._verticals}).search(query, **options)
+        return MetaSearch([each.searcher for each in self._verticals]).search(query, **options)
 
     def close(self) -> None:
         for vertical in self._verticals:

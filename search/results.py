@@ -31,4 +31,4 @@ class Results:
     hits: tuple[Hit, ...]
     suggestion: str | None = None
     stories: int = 0  # Hits on all pages together, after folding: `offset` counts these.
-    counts: dict[str, dict[str, int]] = field(default_factory=dict)  # By source, site, language, type and month.
+    counts: dict[str, dict[str, int]] = field(default_factory=dict)  # By source, site, language, type, month and day.

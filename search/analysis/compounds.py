@@ -18,6 +18,16 @@ _LENGTHS = range(6, 64)
 _SHORTEST_PART = 3
 _SURE_HEAD = 5  # A head of this length is seldom there by chance,
 _NAME = 5  # so what stands before it can be a name or a new word, if it has this length.
+# First parts that the word list cannot show, for they are no words by themselves or stems of irregular verbs.
+_BOUND = re.compile(
+    "back|bio|brenn|cyber|denk|elektro|ess|fahr|fernseh|fliess|giess|leih|lese|mikro|mini|nano|reit|schiess|schliess"
+    "|schmelz|schneid|schreib|schwimm|sprech|trag|treib|trink|wasch"
+)
+# What can be a head that the list lacks: long, begun as a word is and no suffix, after no Latin vowel (Kombi-nation).
+_NEW_HEAD = re.compile(
+    "(?<![aeiou])(?!lich|schaft|heit|keit|los|bar|haft|sam|chen|lein|ling|tum|tuem|nis|ste|.ier|.is[ci])"
+    "(?:[bdfghjklmnprstvwz]|[bfgkp][lr]|[dt]r|pf|qu|s[pt]r?|sch[lmnrw]?|zw)[aeiouy][a-z]{4,}"
+)
 
 
 class Lexicon(NamedTuple):
@@ -56,7 +66,21 @@ def split(word: str) -> list[str]:
     if len(word) not in _LENGTHS or not word.isalpha():
         return []
     lexicon = _lexicon()
-    return [each for part in lexicon.split(spelt_out(word)) for each in lexicon.split(part, guess=False) or [part]]
+    word = spelt_out(word)
+    found = lexicon.split(word) or _with_new_part(word, lexicon)
+    return [each for part in found for each in lexicon.split(part, guess=False) or [part]]
+
+
+def _with_new_part(word: str, lexicon: Lexicon) -> list[str]:
+    """Fahrplan has a first part that the list lacks, and Musikfestival a last one."""
+    if bound := _BOUND.match(word):
+        rest = word[bound.end() :]
+        if (rest in lexicon.heads and len(rest) + bound.end() > 6) or lexicon.split(rest, guess=False):
+            return [bound[0], rest]
+    for cut in range(len(word) - 6, _NAME - 1, -1):
+        if word[:cut] in lexicon.modifiers and _NEW_HEAD.fullmatch(word, cut):
+            return [word[:cut], word[cut:]]
+    return []
 
 
 def parts(word: str) -> set[str]:

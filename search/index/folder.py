@@ -38,8 +38,8 @@ class FolderEngine:
         self._current = Published(self._root, {}, b"")
 
     def stamp(self) -> Hashable:
-        paths = [self._pointer, *(self._current.path / name for name in self._current.files)]
-        return tuple(map(_size_and_time, paths))
+        folder, files, _ = self._current
+        return tuple(map(_size_and_time, [self._pointer, *(f"{folder}/{name}" for name in files)]))
 
     def resume(self) -> bytes:
         return self._read(thoroughly=False).state
@@ -103,9 +103,9 @@ class FolderEngine:
             raise UnusableIndexError(f"The index in {self._root} cannot be used: {error!r:.200}.") from error
 
 
-def _size_and_time(file: Path) -> tuple[int, int]:
+def _size_and_time(file: Path | str) -> tuple[int, int]:
     try:
-        status = file.stat()
+        status = os.stat(file)  # noqa: PTH116 - Every search asks, and making a Path takes longer than the call.
     except OSError:
         return (0, 0)
     return (status.st_size, status.st_mtime_ns)

@@ -3,7 +3,6 @@
 import itertools
 import math
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from search.index.folder import FolderEngine
 
 _WRITER_BYTES = 32_000_000
 _MAX_PLAIN_PHRASES = 16
+_PATTERN_BYTES = 900  # Tantivy refuses a regular expression of more than 1,000 states.
 _KEY_COSTS_HITS = 15  # Asking for one key takes about as long as handing so many hits to Python.
 # Python cannot ask Tantivy how often a term occurs, so the count is indexed as part of the term: "summit=3".
 _TIMES = "="
@@ -142,11 +142,20 @@ def _phrase(field: str, places: Sequence[Sequence[str]]) -> Query:
         return Query.boolean_query(
             [(Occur.Should, Query.term_query(_SCHEMA, field, each, "basic")) for each in places[0]]
         )
-    if math.prod(map(len, places)) > _MAX_PLAIN_PHRASES and max(map(len, places)) <= _MAX_PLAIN_PHRASES:
-        return Query.regex_phrase_query(_SCHEMA, field, ["|".join(map(_escaped, tokens)) for tokens in places])
-    phrases = (Query.phrase_query(_SCHEMA, field, list(tokens)) for tokens in itertools.product(*places))
+    if math.prod(map(len, places)) <= _MAX_PLAIN_PHRASES:
+        phrases = (Query.phrase_query(_SCHEMA, field, list(each)) for each in itertools.product(*places))
+    else:
+        choices = itertools.product(*map(_patterns, places))
+        phrases = (Query.regex_phrase_query(_SCHEMA, field, list(each)) for each in choices)
     return Query.boolean_query([(Occur.Should, phrase) for phrase in phrases])
 
 
-def _escaped(token: str) -> str:
-    return re.sub(r"\+", r"\\+", token)
+def _patterns(tokens: Sequence[str]) -> list[str]:
+    """Regular expressions that between them match these tokens. Only a prefix's many endings need more than one."""
+    patterns: list[str] = []
+    for token in (each.replace("+", r"\+") for each in tokens):
+        if patterns and len(longer := f"{patterns[-1]}|{token}".encode()) <= _PATTERN_BYTES:
+            patterns[-1] = longer.decode()
+        else:
+            patterns.append(token)
+    return patterns

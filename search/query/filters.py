@@ -3,11 +3,12 @@
 import math
 import re
 from datetime import UTC, datetime
+from urllib.parse import unquote
 
 from search import urls
 from search.analysis.words import words
 from search.errors import QueryError
-from search.query.tree import And, Filter, Node, Phrase, Published
+from search.query.tree import And, Filter, InUrl, Node, Published
 
 _TYPES = {"html": "html", "htm": "html", "pdf": "pdf", "docx": "docx", "odt": "odt", "text": "text", "txt": "text"}
 _DAY = 86400
@@ -53,8 +54,8 @@ def _site(value: str) -> Node:
     except ValueError:
         raise ValueError("is not a host name. Write site:example.org") from None
     site = Filter("site", urls.server(url))
-    folder = words(address.partition("/")[2])
-    return And((site, Phrase((*words(urls.server(url))[-1:], *folder), "url"))) if folder else site
+    folder = words(unquote(address.partition("/")[2]))
+    return And((site, InUrl((*words(urls.server(url))[-1:], *folder)))) if folder else site
 
 
 def _moment(value: str, now: float) -> float:

@@ -17,6 +17,7 @@ MAX_NESTING = 32
 MAX_SLOP = 1000
 
 _URL = re.compile(r"https?://|www\.", re.IGNORECASE)
+_HOST_AND_PATH = re.compile(r"[\w-]+(\.[\w-]+)+(:[0-9]+)?/")
 
 
 def parse(query: str, now: float, match: str = "all") -> Node:
@@ -25,6 +26,11 @@ def parse(query: str, now: float, match: str = "all") -> Node:
     if match not in ("all", "any"):
         raise QueryError(f'match is "all" or "any", not "{match}".')
     return _Parser(query, now, match == "any").sequence(None, 0) or NOTHING
+
+
+def is_address(query: str) -> bool:
+    """Whether the whole query may be a pasted URL."""
+    return len(query.split()) == 1 and any(pattern.match(query.strip()) for pattern in (_URL, _HOST_AND_PATH))
 
 
 class _Parser:
@@ -100,6 +106,11 @@ class _Parser:
             return Prefix(tuple(words(text)), field)
         if _URL.match(text) and field in (None, "url"):
             return _address(text, field)
+        if field is None and _HOST_AND_PATH.match(text):  # A URL without its scheme, or node.js/express.
+            return _joined(Or, [_address(text, "url"), self._chains(text, found, field)])
+        return self._chains(text, found, field)
+
+    def _chains(self, text: str, found: list[str], field: str | None) -> Node | None:
         if len(found) > 1 and (field == "url" or not any(map(str.isalpha, text))):  # A path, a time, 1,000.
             return Phrase(tuple(words(" ".join(found))), field)
         units = [unit for chain in found for unit in (pairs(chain) if is_unspaced(chain) else [chain])]

@@ -36,6 +36,13 @@ class Filter:
 
 
 @dataclass(frozen=True, slots=True)
+class InUrl:
+    """Words that follow each other in the URL. As a filter, it is neither scored nor optional in a question."""
+
+    words: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Published:
     """From `start` up to, and not including, `end`."""
 
@@ -66,7 +73,7 @@ class AnyOf:
 
 
 Text = Word | Phrase | Prefix
-Node = Text | Filter | Published | Not | And | Or | AnyOf
+Node = Text | Filter | InUrl | Published | Not | And | Or | AnyOf
 
 EVERYTHING = And(())
 NOTHING = Or(())

@@ -42,7 +42,7 @@ class Highlighter:
             for found in group.values()
             for each in found
         ]
-        self._could_match = re.compile("|".join({r"[^\x00-\x7f]", *starts}), re.IGNORECASE).search
+        self._could_match = re.compile("|".join({r"(?-i:[^\x00-\x7f])", *starts}), re.IGNORECASE).search
 
     @property
     def size(self) -> int:

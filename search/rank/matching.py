@@ -13,11 +13,12 @@ from search.analysis.words import words
 from search.errors import QueryError
 from search.index import entries
 from search.index.engine import COUNTED
-from search.query.tree import And, AnyOf, Filter, Node, Not, Or, Phrase, Prefix, Published, Text, Word
+from search.query.tree import And, AnyOf, Filter, InUrl, Node, Not, Or, Phrase, Prefix, Published, Text, Word
 from search.rank.view import Counts, Mask, View
 from search.store.documents import StoredDocument
 
 MAX_EXPANSION = 10_000  # Words that the prefixes of one query stand for.
+MAX_READ = 20_000  # Documents whose text one query reads, to see whether three or more words are near each other.
 
 
 def ordered_field(field: str | None) -> str:
@@ -39,7 +40,7 @@ class Matcher:
         self._read = read
         self._counts: dict[Word, dict[str, Counts]] = {}
         self._texts: dict[Text, Mask] = {}
-        self._expansion = 0
+        self._expansion = self._documents_read = 0
 
     def mask(self, node: Node) -> Mask:
         match node:
@@ -54,6 +55,8 @@ class Matcher:
             case Filter(name, value):
                 table = self.view.table
                 return np.array([_admits(name, value, label) for label in table.labels[name]], bool).take(table[name])
+            case InUrl(following):
+                return self._text(Phrase(following, "url"))
             case Published(start, end):
                 return (self.view.table["published"] >= start) & (self.view.table["published"] < end)
             case _:
@@ -136,6 +139,12 @@ class Matcher:
                 found &= self._any(self.view.near(field, *pair, width - 1) for pair in itertools.product(these, those))
         if settled:
             return found
+        self._documents_read += int(found.sum())
+        if self._documents_read > MAX_READ:
+            raise QueryError(
+                f'For "{" ".join(phrase.words)[:80]}"~{slop} the query must read more than {MAX_READ:,} pages, '
+                "which is the limit. Leave out the commonest words, or use a smaller number."
+            )
         candidates = self._read(self.view.table["id"][found].tolist())
         ids = [each.id for each in candidates if _within(entries.ordered(each.document, field), places, width)]
         return np.isin(self.view.table["id"], ids)

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +18,7 @@ MAX_OFFSET = 10_000  # Every hit before the page must be read from each vertical
 class MetaSearch:
     """Scores of different verticals cannot be compared, so hits are merged by rank: all firsts, then all seconds."""
 
-    def __init__(self, searchers: dict[str, Searcher]) -> None:
+    def __init__(self, searchers: Sequence[Searcher]) -> None:
         self._searchers = searchers
 
     def search(
@@ -37,35 +37,40 @@ class MetaSearch:
             raise QueryError(f"offset is {offset}, and the limit over several verticals is {MAX_OFFSET:,}.")
         options |= {"match": match, "sort": sort}
         step = min(offset + limit, MAX_LIMIT)
-        firsts = {name: each.search(query, limit=step, **options) for name, each in self._searchers.items()}
-        ranked = [self._ranked(name, first, step, options) for name, first in firsts.items()]
+        firsts = [each.search(query, limit=step, **options) for each in self._searchers]
+        ranked = [_ranked(each, first, step, options) for each, first in zip(self._searchers, firsts, strict=True)]
         merged = (hit for _, hit in heapq.merge(*ranked, key=lambda pair: _order(pair[0], pair[1], sort)))
         hits = _each_url_once(merged, offset + limit)
-        total = len(
-            {urls.key(url) for each in self._searchers.values() for url in each.matching_urls(query, match=match)}
-        )
-        shared = sum(first.total for first in firsts.values()) - total
-        stories = max(len(hits), sum(first.stories for first in firsts.values()) - shared)
-        suggestion = self._suggestion(list(firsts.values()), match)
-        return Results(query, total, tuple(hits[offset:]), suggestion, stories, _added(list(firsts.values())))
+        repeats = self._repeats(query, match)
+        total = sum(first.total for first in firsts) - repeats
+        stories = max(len(hits), sum(first.stories for first in firsts) - repeats)
+        return Results(query, total, tuple(hits[offset:]), self._suggestion(firsts, match), stories, _added(firsts))
 
-    def _ranked(self, name: str, results: Results, step: int, options: dict[str, Any]) -> Iterator[tuple[int, Hit]]:
-        """A vertical's hits with their ranks. Further pages are read only if they are needed."""
-        offset = 0
-        while True:
-            yield from enumerate((replace(hit, vertical=name) for hit in results.hits), offset)
-            offset += step
-            if not step or offset >= results.stories:
-                return
-            results = self._searchers[name].search(results.query, limit=step, offset=offset, **options)
+    def _repeats(self, query: str, match: str) -> int:
+        """How many matches an earlier vertical has too. Only the URLs of sites that several share are read."""
+        sites = Counter(site for each in self._searchers for site in each.sites())
+        shared = {site for site, verticals in sites.items() if verticals > 1}
+        keys = [urls.key(url) for each in self._searchers for url in each.matching_urls(query, match, shared)]
+        return len(keys) - len(set(keys))
 
     def _suggestion(self, found: list[Results], match: str) -> str | None:
         """One vertical may not know a word that is right in another: a suggestion must find more in all together."""
         most, chosen = sum(results.total for results in found), None
         for query in dict.fromkeys(results.suggestion for results in found if results.suggestion):
-            if (total := sum(len(each.matching_ids(query, match=match)) for each in self._searchers.values())) > most:
+            if (total := sum(len(each.matching_ids(query, match=match)) for each in self._searchers)) > most:
                 most, chosen = total, query
         return chosen
+
+
+def _ranked(searcher: Searcher, results: Results, step: int, options: dict[str, Any]) -> Iterator[tuple[int, Hit]]:
+    """A vertical's hits with their ranks. Further pages are read only if they are needed."""
+    offset = 0
+    while True:
+        yield from enumerate((replace(hit, vertical=searcher.name) for hit in results.hits), offset)
+        offset += step
+        if not step or offset >= results.stories:
+            return
+        results = searcher.search(results.query, limit=step, offset=offset, **options)
 
 
 def _order(rank: int, hit: Hit, sort: str) -> float:
@@ -91,6 +96,7 @@ def _added(found: list[Results]) -> dict[str, dict[str, int]]:
     for results in found:
         for name, values in results.counts.items():
             counts.setdefault(name, Counter()).update(values)
+    counts.pop("day", None)  # Not every vertical counts days.
     return {
         name: dict(sorted(each.items()) if name == "month" else each.most_common()) for name, each in counts.items()
     }

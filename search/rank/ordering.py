@@ -10,6 +10,9 @@ from search.rank.view import Floats, View
 SORTS = ("relevance", "newest", "oldest")
 MAX_LIMIT = 1000
 
+_UNDATED = 1e15  # Seconds beyond any date.
+_MOST_DAYS = 62
+
 
 def check_page(limit: int, offset: int, sort: str) -> None:
     if not 0 <= limit <= MAX_LIMIT:
@@ -30,11 +33,12 @@ def best(keys: Floats, count: int) -> Integers:
 
 
 def sort_keys(view: View, rows: Integers, scores: Floats, sort: str) -> Floats:
-    """Higher comes first. Undated documents come last either way."""
+    """Higher comes first. Undated documents come last either way, by when they were first stored."""
     if sort == "relevance":
         return scores
     published = view.table["published"][rows]
-    return np.where(np.isnan(published), -np.inf, published if sort == "newest" else -published)
+    sign = 1 if sort == "newest" else -1
+    return np.where(np.isnan(published), sign * view.table["id"][rows] - _UNDATED, sign * published)
 
 
 def leaders(view: View, rows: Integers, keys: Floats) -> Integers:
@@ -61,7 +65,7 @@ def copies(view: View, rows: Integers, keys: Floats, shown: Integers) -> dict[in
 
 
 def counts(view: View, rows: Integers) -> dict[str, dict[str, int]]:
-    """Labels with the commonest first, and months in order."""
+    """Labels with the commonest first, and months in order. Days too, if the dates span at most two months."""
     found = {}
     for name in LABELS:
         labels, times = view.table.labels[name], np.bincount(view.table[name][rows])
@@ -69,5 +73,8 @@ def counts(view: View, rows: Integers) -> dict[str, dict[str, int]]:
         found[name] = dict(sorted(pairs, key=lambda pair: (-pair[1], pair[0])))
     published = view.table["published"][rows]
     moments = published[~np.isnan(published)].astype(np.int64).astype("datetime64[s]")
-    months, times = np.unique(moments.astype("datetime64[M]"), return_counts=True)
-    return found | {"month": dict(zip(map(str, months), times.tolist(), strict=True))}
+    is_brief = len(moments) and np.ptp(moments) < np.timedelta64(_MOST_DAYS, "D")
+    for name, unit in {"month": "M", **({"day": "D"} if is_brief else {})}.items():
+        periods, times = np.unique(moments.astype(f"datetime64[{unit}]"), return_counts=True)
+        found[name] = dict(zip(map(str, periods), times.tolist(), strict=True))
+    return found

@@ -51,6 +51,7 @@ class Weights(NamedTuple):
     recency: float
     links: float
     news_sources: frozenset[str]
+    pasted: int | None = None  # The id of a document that was asked for by its URL.
 
 
 def score(matcher: Matcher, tree: Node, rows: Integers, weights: Weights, now: float) -> dict[str, Floats]:
@@ -73,7 +74,10 @@ def score(matcher: Matcher, tree: Node, rows: Integers, weights: Weights, now: f
         parts[name] = np.zeros(len(rows))
         parts[name][shortlist] = bonus(view, telling, rarity, rows[shortlist])
     relevance = sum(parts.values())
-    return parts | {name: relevance * share for name, share in shares.items()}
+    parts |= {name: relevance * share for name, share in shares.items()}
+    if weights.pasted is not None:
+        parts["url"] = np.max(sum(parts.values())) * (view.table["id"][rows] == weights.pasted)
+    return parts
 
 
 def _words(text: Text, view: View) -> Iterator[Word]:

@@ -3,15 +3,17 @@
 import itertools
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
 import numpy as np
 
+from search import urls
 from search.errors import QueryError
 from search.index.entries import analysed_as
-from search.query.parser import parse
+from search.query.parser import is_address, parse
 from search.query.tree import Node
 from search.rank import ordering, vocabulary
 from search.rank.highlights import Highlighter, spans
@@ -37,6 +39,7 @@ class Searcher:
     """Safe to share between threads. Each call sees the newest commit."""
 
     def __init__(self, vertical: Vertical, db: Database) -> None:
+        self.name = vertical.name
         self._vertical = vertical
         self._db = db
         self._views = Views(vertical, db)
@@ -56,13 +59,14 @@ class Searcher:
     ) -> Results:
         """`recency` and `links` are multiples of the usual weights, in place of the vertical's."""
         ordering.check_page(limit, offset, sort)
-        tree = parse(query, time.time(), match)
+        tree, pasted = parse(query, time.time(), match), self._pasted(query)
 
         def answer(view: View) -> Results:
             matcher = Matcher(view, self._read)
             found = matcher.mask(tree)
             page = slice(offset, offset + limit)
-            results = self._page(matcher, tree, found, page, sort, self._weights(view, recency, links), explain)
+            weights = self._weights(view, recency, links)._replace(pasted=pasted)
+            results = self._page(matcher, tree, found, page, sort, weights, explain)
             return replace(
                 results,
                 query=query,
@@ -83,8 +87,18 @@ class Searcher:
         tree = parse(query, time.time(), match)
         return list(self._views.use(lambda view: view.table["id"][Matcher(view, self._read).mask(tree)]).tolist())
 
-    def matching_urls(self, query: str, *, match: str = "all") -> list[str]:
-        return list(catalog.urls_of(self._db, self.matching_ids(query, match=match)).values())
+    def sites(self) -> set[str]:
+        return self._views.use(lambda view: set(view.table.labels["site"]))
+
+    def matching_urls(self, query: str, match: str, sites: set[str]) -> list[str]:
+        """Those of the matches on some of `sites()`."""
+        tree = parse(query, time.time(), match)
+
+        def ids(view: View) -> list[int]:
+            chosen = np.array([label in sites for label in view.table.labels["site"]], bool)
+            return list(view.table["id"][Matcher(view, self._read).mask(tree) & chosen[view.table["site"]]].tolist())
+
+        return list(catalog.urls_of(self._db, self._views.use(ids)).values()) if sites else []
 
     def complete(self, prefix: str, limit: int = 8) -> list[str]:
         """Whole queries that begin as this one does and find something."""
@@ -119,6 +133,15 @@ class Searcher:
     def close(self) -> None:
         self._views.close()
 
+    def _pasted(self, query: str) -> int | None:
+        """The id of the document whose URL the query is."""
+        if is_address(query):
+            with suppress(urls.BadURLError):
+                for url in urls.readings(query):
+                    if stored := Documents(self._db).at_key(urls.key(url)):
+                        return stored.id
+        return None
+
     def _weights(self, view: View, recency: float | None, links: float | None) -> Weights:
         for name, weight in (("recency", recency), ("links", links)):
             if weight is not None and not 0 <= weight <= MAX_WEIGHT:
@@ -145,13 +168,13 @@ class Searcher:
         leaders = ordering.leaders(view, rows, keys)
         places = leaders[ordering.best(keys[leaders], page.stop)[page]]
         copies = ordering.copies(view, rows, keys, places)
-        urls = catalog.urls_of(self._db, list(itertools.chain(*copies.values())))
+        url_of = catalog.urls_of(self._db, list(itertools.chain(*copies.values())))
         place_of = dict(zip(view.table["id"][rows[places]].tolist(), places.tolist(), strict=True))
         highlighter = cache(lambda language: Highlighter(tree, analysed_as(language, self._vertical.languages)))
         hits = []
         for stored in self._read(place_of):
             place = place_of[stored.id]
-            others = tuple(urls[each] for each in copies[place] if each in urls)
+            others = tuple(url_of[each] for each in copies[place] if each in url_of)
             explanation = {name: float(part[place]) for name, part in parts.items()} if explain else None
             hits.append(_hit(stored, highlighter(stored.document.language), float(scores[place]), others, explanation))
         return Results("", len(rows), tuple(hits), stories=len(leaders))

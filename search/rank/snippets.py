@@ -64,6 +64,8 @@ def _passage(text: str, start: int, end: int) -> str:
     """About LENGTH characters that hold text[start:end], from the start of a sentence if one is near."""
     earliest = max(0, start - min(_LEAD, max(0, LENGTH - (end - start))))
     earliest = max(0, min(earliest, len(text) - LENGTH))
+    if earliest < _LEAD and end <= LENGTH:  # Cutting off a few first words would gain little.
+        earliest = 0
     sentence = _SENTENCE_END.search(text, earliest, start) if earliest else None
     space = _SPACE.search(text, earliest, start) if earliest else None
     begin = sentence.end() if sentence else space.end() if space else earliest

@@ -10,9 +10,12 @@ from search.index.engine import UnusableIndexError, open_engine
 from search.index.validity import valid_table
 from search.rank.view import View
 from search.store.database import Database
+from search.store.documents import Documents
 from search.vertical import Vertical
 
 T = TypeVar("T")
+
+_WORTH_ANNOUNCING = 100  # Fewer documents are indexed in a moment.
 
 
 class Views:
@@ -30,7 +33,9 @@ class Views:
         for remedy in (self._forget, self._catch_up, self._rebuild):
             try:
                 return work(self._newest())
-            except UnusableIndexError:
+            except UnusableIndexError as error:
+                if remedy == self._catch_up:
+                    self._announce(error)
                 with self._lock:
                     remedy()
         return work(self._newest())
@@ -48,6 +53,14 @@ class Views:
                 table = valid_table(snapshot.state, self._vertical, self._db)
                 self._view, self._stamp = View(snapshot, table, self._vertical.languages), stamp
             return self._view
+
+    def _announce(self, error: UnusableIndexError) -> None:
+        """A rebuild can take minutes. Unless the program handles logs itself, this goes to stderr."""
+        import logging
+
+        if (documents := Documents(self._db).count()) >= _WORTH_ANNOUNCING:
+            message = "%s Rebuilding it from the %s stored documents of %s."
+            logging.getLogger(__name__).warning(message, error, f"{documents:,}", self._vertical.name)
 
     def _forget(self) -> None:
         self._view, self._engine = None, open_engine(self._vertical)

@@ -81,25 +81,14 @@ def _correction(word: str, documents: int, view: View) -> str | None:
 
 
 def _nearest(word: str, known: dict[str, int], edits: int, view: View) -> str | None:
-    close = [
-        token
-        for token in known
-        if any(_within_edits(word, form, edits) for form in spelling.spellings(spelling.written(token)))
-    ]
+    """An edit adds, drops or changes a letter, or swaps two."""
+    if not known:
+        return None
+    from rapidfuzz.distance import OSA  # Most searches do not get here, and are quicker without the import.
+
+    forms = ((token, form) for token in known for form in spelling.spellings(spelling.written(token)))
+    close = {token for token, form in forms if OSA.distance(word, form, score_cutoff=edits) <= edits}
     for token in sorted(close, key=lambda token: (-known[token], token)):
         if view.phrase(_FIELD, [[token]]).any():
             return spelling.written(token)
     return None
-
-
-def _within_edits(first: str, second: str, edits: int) -> bool:
-    """An edit adds, drops or changes a letter, or swaps two."""
-    if abs(len(first) - len(second)) > edits:
-        return False
-    if not (edits and first and second):
-        return edits > 0 or first == second
-    if first[0] == second[0]:
-        return _within_edits(first[1:], second[1:], edits)
-    rests = [(first[1:], second[1:]), (first[1:], second), (first, second[1:])]
-    rests += [(first[2:], second[2:])] if first[:2] == second[1::-1] else []
-    return any(_within_edits(*pair, edits - 1) for pair in rests)

@@ -19,6 +19,7 @@ CONTEXT_SETTINGS = {"ignore_unknown_options": True}  # -word is part of the quer
 
 _WEIGHT = "A multiple of the usual weight of {}; 0 turns it off."
 _INDENT = " " * 4
+_MOST_SOURCES = 20
 
 
 def command(
@@ -60,6 +61,8 @@ def command(
             say_json(results)
             return
         partial = results if results.total or any_word else vertical.search(query, match="any", **options)
+        if not partial.total:
+            _name_the_sources(vertical, query)
     if results.suggestion:
         say(f"Did you mean: {results.suggestion}\n")
     if partial.total > results.total:
@@ -70,12 +73,21 @@ def command(
 @contextmanager
 def _in_a_hurry() -> Iterator[None]:
     """The process mostly imports modules, which makes no garbage. Looking for some would take a fifth of its time."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that spin and are never used.
     gc.disable()
     try:
         yield
     finally:
         gc.freeze()
         gc.enable()
+
+
+def _name_the_sources(vertical: search.OpenVertical | search.OpenVerticals, query: str) -> None:
+    """A misspelt source is no error, for sources come and go."""
+    if re.search(r"\bsource:\S", query, re.IGNORECASE):
+        sources = list(vertical.search("*", limit=0, counts=True).counts["source"])
+        more = ", …" if len(sources) > _MOST_SOURCES else ""
+        note(f"The sources are: {', '.join(sources[:_MOST_SOURCES])}{more}" if sources else "No page has a source.")
 
 
 def _show(results: Results, offset: int) -> None:

@@ -11,6 +11,10 @@ PAGES = {
         "perhaps": "Vielleicht kommt der Transport",
         "soft": "Das Klima\u00adschutzgesetz der EU-Kommission",
         "child": "Die Kinder",
+        "endings": "Europas Ärztinnen fahren Elektroautos",
+        "new": "Der Fahrplan zum Musikfestival",
+        "latin": "Sie profitieren von der Kombination",
+        "bare": "Eine Ärztin in Europa hat ein Auto",
     },
     "en": {
         "running": "The runner was running to the café",
@@ -54,6 +58,10 @@ def pages(make_shelf, engine):
     [
         ("Haus", "houses"),
         ("haeuser", "houses"),
+        ("europa ärztin auto", "endings bare"),
+        ("Europas Ärztinnen Autos", "endings bare"),
+        ("plan musik festival", "new"),
+        ("tier OR nation", ""),
         ("runs", "running"),
         ("Kindern", "child"),  # German's stem "kind" is not the English word.
         ("garten garden", "unknown"),

@@ -28,7 +28,7 @@ def test_hits_are_printed_as_plain_text(news, searchbot):
         "    The hospital [31mreopens today.\n"
     )
     assert re.search(r"Score [\d.]+ = text [\d.]+ \+ title", output)
-    assert "By month: 2026-01 1\n1 result.\n" in output
+    assert "By month: 2026-01 1\nBy day: 2026-01-01 1\n1 result.\n" in output
 
 
 def test_json_has_the_documented_fields(news, searchbot):
@@ -48,6 +48,10 @@ def test_only_the_readable_output_falls_back_to_partial_matches(news, searchbot)
 def test_a_query_may_start_with_a_minus(news, searchbot):
     assert json.loads(searchbot("search", news.path, "-ferry", "--json").stdout)["total"] == 1
     assert "--limt" in searchbot("search", news.path, "ferry", "--limt", "3", code=2).stderr
+
+
+def test_a_misspelt_source_is_answered_with_the_real_ones(news, searchbot):
+    assert "The sources are: daily" in searchbot("search", news.path, "hospital source:dayly").stderr
 
 
 def test_a_bad_query_is_one_line_and_exit_2(news, searchbot):

@@ -115,6 +115,13 @@ def test_a_phrase_with_many_spellings_is_found(shelf):
     assert shelf.found('"über schöne grüne bäume in c++ hüpfen"') == {"a", "b"}
 
 
+def test_spellings_and_endings_do_not_multiply(shelf):
+    variants = "a à á ả ã ạ ă ằ ắ ẳ ẵ ặ â ầ ấ ẩ ẫ ậ"
+    endings = " ".join(f"word{number * 7919}{'ü' * (number % 90)}" for number in range(400))
+    shelf.fill("vi", a=f"{variants} word7919ü", b=endings)
+    assert shelf.found(f'"{"a " * 18}"') == shelf.found("a-" * 18 + "word*") == {"a"}
+
+
 def test_threads_search_while_pages_are_indexed(shelf):
     shelf.add("0", "harbour")
 

@@ -87,6 +87,13 @@ def test_an_index_of_another_analyser_is_rebuilt(shelf, monkeypatch):
     assert compare(shelf.vertical, shelf.db) == []
 
 
+def test_a_search_that_must_rebuild_the_index_says_so(shelf, monkeypatch, caplog):
+    monkeypatch.setattr("search.rank.views._WORTH_ANNOUNCING", 1)
+    shelf.store("a", "harbour")
+    assert shelf.found("harbour") == shelf.found("harbours") == {"a"}
+    assert caplog.messages == ["The index is missing. Rebuilding it from the 1 stored documents of shelf."]
+
+
 def test_another_stores_index_is_rebuilt(shelf, make_shelf, engine):
     other = make_shelf(engine)
     other.fill(a="ferry")

@@ -89,6 +89,14 @@ def test_a_prefix_of_too_many_words_is_an_error_that_names_it(shelf, monkeypatch
         shelf.search("fe*")
 
 
+def test_nearness_that_would_read_too_many_pages_is_an_error_that_names_it(shelf, monkeypatch):
+    monkeypatch.setattr(matching, "MAX_READ", 1)
+    shelf.fill(a="one two three four", b="three two one")
+    assert shelf.found('"two three four"~2') == {"a"}
+    with pytest.raises(QueryError, match=r'"one two three"~2 .* limit'):
+        shelf.search('"one two three"~2')
+
+
 @pytest.fixture(scope="module")
 def pages(make_shelf, engine):
     shelf = make_shelf(engine)

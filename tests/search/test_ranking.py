@@ -103,11 +103,11 @@ def test_recent_pages_come_first_in_news_sources(make_shelf, settings, options, 
 
 
 def test_sorting_by_date_puts_undated_pages_last(shelf):
-    for name, published in {"none": None, "2020": 1.6e9, "1960": -3e8, "2023": 1.7e9}.items():
+    for name, published in {"none": None, "2020": 1.6e9, "1960": -3e8, "2023": 1.7e9, "later": None}.items():
         shelf.store(name, f"harbour {prose(name)}", published=published)
     shelf.index()
-    assert shelf.ranked("harbour", sort="newest") == ["2023", "2020", "1960", "none"]
-    assert shelf.ranked("harbour", sort="oldest") == ["1960", "2020", "2023", "none"]
+    assert shelf.ranked("harbour", sort="newest") == ["2023", "2020", "1960", "later", "none"]
+    assert shelf.ranked("harbour", sort="oldest") == ["1960", "2020", "2023", "none", "later"]
     assert shelf.search("harbour", sort="oldest").hits[0].published.isoformat() == "1960-06-29T18:40:00+00:00"
 
 

@@ -19,6 +19,11 @@ def test_the_snippet_is_the_best_passage_cut_between_words(shelf):
     assert f" {hit.snippet.strip('… ')} " in f" {' '.join(text.split())} "
 
 
+def test_a_snippet_keeps_the_first_few_words_of_a_text(shelf):
+    shelf.add("a", f"Geneva (The Wire) - Delegates from more than ninety countries met again at the harbour {prose(1)}")
+    assert shelf.search("harbour").hits[0].snippet.startswith("Geneva")
+
+
 def test_a_phrase_is_marked_only_where_it_stands_whole(shelf):
     shelf.add("a", f"To the bank. {prose(1)} In America, the Bank of\nAmerica is a bank.")
     assert marked(shelf.search('"bank of america"').hits[0]) == ["Bank of America"]
@@ -27,7 +32,7 @@ def test_a_phrase_is_marked_only_where_it_stands_whole(shelf):
 def test_without_a_match_in_the_text_the_snippet_is_the_description_or_the_first_lines(shelf):
     shelf.store("a", prose(1), title="Harbour", description="All about boats")
     shelf.add("b", f"Home Contact It begins here. {prose(2)}", title="Harbour", main=f"It begins here. {prose(2)}")
-    described, bare = shelf.search("harbour", sort="newest").hits
+    described, bare = shelf.search("harbour", sort="oldest").hits
     assert described.snippet == "All about boats"
     assert bare.snippet.startswith("It begins here.")
 
@@ -66,6 +71,7 @@ def test_counts_cover_all_matches_and_each_is_a_filter(shelf):
         "language": {"de": 1, "en": 1},
         "type": {"html": 2, "pdf": 1},
         "month": {"2026-01": 1, "2026-03": 1},
+        "day": {"2026-01-01": 1, "2026-03-01": 1},
     }
     for name in ("source", "site", "language", "type"):
         assert {value: shelf.search(f'harbour {name}:"{value}"').total for value in counts[name]} == counts[name]
@@ -76,6 +82,25 @@ def test_a_site_filter_knows_hosts_from_their_endings_and_takes_a_folder(shelf):
     shelf.fill(**{url: prose(url) for url in urls})
     assert shelf.found("site:example.org") == shelf.found("site:www.example.org") == set(urls[:2])
     assert shelf.found("site:https://example.org/docs/") == {urls[0]}
+
+
+def test_a_site_with_a_folder_is_a_filter_in_a_question_too(shelf):
+    shelf.fill(**{"docs/a": "harbour", "docs/b": "inland", "blog/c": "harbour ferry"})
+    assert shelf.found("harbour ferry site:site.example/docs", match="any") == {"docs/a"}
+
+
+@pytest.mark.parametrize("start", ["https://site.example/", "site.example/"])
+def test_a_pasted_url_finds_its_page_first(shelf, start):
+    shelf.fill(**{"docs/guide/guide.html": prose(1), "docs/guide/": prose(2), "docs/other": prose(3)})
+    shelf.link("hub", {"docs/guide/guide.html": "The docs guide"})
+    shelf.index()
+    assert shelf.ranked(f"{start}docs/guide/") == ["docs/guide/", "docs/guide/guide.html"]
+
+
+def test_days_are_counted_only_over_a_short_span(shelf):
+    shelf.store("a", "harbour one", published=1e9)
+    shelf.add("b", "harbour two", published=1.1e9)
+    assert "day" not in shelf.search("harbour", counts=True).counts
 
 
 @pytest.mark.parametrize("sort", ["relevance", "newest"])
@@ -152,7 +177,7 @@ def test_several_verticals_are_merged_by_rank_with_each_url_once(make_shelf):
         for rank, name in enumerate(names):
             shelf.add(name, "harbour " * (9 - rank) + prose(name), published=1e9 + sum(name.encode()))
     books.add("word", "harbor")
-    meta = MetaSearch({"news": news.searcher, "books": books.searcher})
+    meta = MetaSearch([news.searcher, books.searcher])  # Both files are named shelf.toml.
 
     def names(**options):
         return [hit.url.rpartition("/")[2] for hit in meta.search("harbour", **options).hits]
@@ -161,5 +186,5 @@ def test_several_verticals_are_merged_by_rank_with_each_url_once(make_shelf):
     assert names(limit=2, offset=3) == ["n3", "b3"]
     assert names(sort="oldest") == ["b1", "b3", "b4", "n1", "n3", "both"]
     results = meta.search("harbour")
-    assert (results.total, results.stories, results.hits[1].vertical) == (6, 6, "books")
+    assert (results.total, results.stories, results.hits[1].vertical) == (6, 6, "shelf")
     assert meta.search("harbuor").suggestion == "harbour"
