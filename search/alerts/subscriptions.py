@@ -28,10 +28,7 @@ def add(
     query, address = " ".join(query.split()), address.strip()
     if not query:
         raise InputError('An alert needs a query. "*" matches every new document.')
-    if channel is Channel.EMAIL:
-        mail.check(address)
-    elif channel is not Channel.STDOUT:
-        webhook.check(address)
+    check(channel, address)
     alerts = Alerts(db)
     with exclusive(vertical), closing(Searcher(vertical, db)) as searcher:
         since = db.setting("change")
@@ -42,6 +39,13 @@ def add(
                 alerts.mark_seen(alert_id, past)
         wanted = (query, match, channel, address)
         return next(each for each in alerts.all() if (each.query, each.match, each.channel, each.address) == wanted)
+
+
+def check(channel: Channel, address: str) -> None:
+    if channel is Channel.EMAIL:
+        mail.check(address.strip())
+    elif channel is not Channel.STDOUT:
+        webhook.check(address.strip())
 
 
 def saved(db: Database) -> list[Alert]:

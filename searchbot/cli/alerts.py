@@ -1,15 +1,17 @@
 """`searchbot alerts NAME add|list|remove|run`."""
 
 import time
+from contextlib import closing
 from typing import Annotated
 
 import typer
 
 from search import alerts
 from search.alerts import Alert, Channel, mail
-from search.errors import NotCrawledError
+from search.errors import InputError, NotCrawledError
 from search.index.indexer import catch_up
 from search.query.parser import parse
+from search.rank.searcher import Searcher
 from search.store.database import Database
 from search.vertical import Vertical, load
 from searchbot.cli.output import AsJson, Name, note, say, say_json
@@ -17,16 +19,18 @@ from searchbot.cli.output import AsJson, Name, note, say, say_json
 command = typer.Typer(no_args_is_help=True)
 
 
-@command.callback()
+@command.callback(invoke_without_command=True)
 def _alerts(context: typer.Context, name: Name) -> None:
     """Keep saved searches, whose new matches are reported after each crawl.
 
     Example: searchbot alerts news add "harbour strike" --email desk@example.org
     """
     context.obj = name
+    if context.invoked_subcommand is None:
+        _list(context)
 
 
-@command.command("add")
+@command.command("add", context_settings={"ignore_unknown_options": True})  # -word is part of the query.
 def _add(
     context: typer.Context,
     words: Annotated[list[str], typer.Argument(metavar="QUERY", help="Any query that `search` takes.")],
@@ -47,14 +51,21 @@ def _add(
 
     Example: searchbot alerts news add '"climate summit" lang:en' --slack '${SLACK_HOOK}'
     """
+    if options := [word for word in words if word.startswith("--")]:
+        raise InputError(f"There is no option {options[0]}. See: searchbot alerts {context.obj} add --help")
     vertical, query = load(context.obj), " ".join(words)
     parse(query, time.time())
     given = {Channel.WEBHOOK: webhook, Channel.SLACK: slack, Channel.MATTERMOST: mattermost, Channel.EMAIL: email}
     wanted = [(channel, address) for channel, addresses in given.items() for address in addresses or ()]
+    match = "any" if any_word else "all"
+    for channel, address in wanted:
+        alerts.check(channel, address)
     with Database(vertical.data, create=True) as db:
         for channel, address in wanted or [(Channel.STDOUT, "")]:
-            say(_described(alerts.add(vertical, db, query, channel, address, "any" if any_word else "all")))
-    note("New matches are reported after each crawl.")
+            say(_described(alerts.add(vertical, db, query, channel, address, match)))
+        with closing(Searcher(vertical, db)) as searcher:
+            past = len(searcher.matching_ids(query, match=match))
+    note(f"Matches so far: {past:,}. Only new ones are reported, after each crawl.")
     if email and not mail.is_set_up():
         note("Set SEARCHBOT_SMTP_HOST where the crawl runs. Until then, the messages wait.")
 

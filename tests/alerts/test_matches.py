@@ -96,6 +96,14 @@ def test_a_damaged_store_does_not_fail_the_crawl(vertical, capsys):
     assert "The alerts did not run" in capsys.readouterr().err
 
 
+def test_add_takes_minus_words_and_saves_nothing_when_an_option_is_wrong(publish, searchbot, hook):
+    publish("Harbour reopens", "a.example/1")
+    assert "--emial" in searchbot("alerts", "test", "add", "tide", "--emial", "desk@a.example", code=2).stderr
+    assert "'desk'" in searchbot("alerts", "test", "add", "tide", "--slack", hook.url, "--email", "desk", code=2).stderr
+    assert "Matches so far: 1." in searchbot("alerts", "test", "add", "harbour", "-election").stderr
+    assert searchbot("alerts", "test").stdout == "1  harbour -election  ->  stdout\n"
+
+
 def test_a_crawl_reports_to_stdout_and_survives_a_failing_webhook(searchbot, site, crawl, write_vertical, hook):
     write_vertical(sources={"site": {"start": site.url("/")}})
     site["/"] = page("Home", "Welcome", links=["/a"])
