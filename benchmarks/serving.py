@@ -11,44 +11,21 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 
-MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")
+from benchmarks.processes import running, searchbot
+from benchmarks.sites import manual, served
+
 CLIENTS = 20
-WORDS = [
-    "index",
-    "vacuum",
-    "table",
-    "function",
-    "replication",
-    "trigger",
-    "transaction",
-    "backup",
-    "cursor",
-    "privilege",
-    "lock",
-    "query",
-]
-
-
-@contextmanager
-def running(*arguments: object) -> Iterator[subprocess.Popen[str]]:
-    command = [sys.executable, "-u", "-m", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, encoding="utf-8") as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
+WORDS = ["index", "vacuum", "table", "function", "trigger", "transaction", "backup", "cursor", "lock", "query"]
 
 
 def address_of(process: subprocess.Popen[str]) -> str:
     found = re.search(r"http://[\d.:]+/", process.stdout.readline()) if process.stdout else None
-    return found[0] if found else sys.exit(f"{process.args} did not start.")
+    return found[0] if found else sys.exit("searchbot serve did not start.")
 
 
 def client(address: str, seed: int, until: float) -> list[tuple[float, bool]]:
@@ -85,21 +62,21 @@ def measure(address: str, seconds: float, label: str) -> int:
 
 
 def main(seconds: str = "60", engine: str = "whoosh") -> None:
-    if not MANUAL.is_dir():
-        sys.exit("This benchmark needs Debian's postgresql-doc-15.")
-    with tempfile.TemporaryDirectory() as home, running("http.server", "-b", "127.0.0.1", "-d", MANUAL, 0) as site:
+    with tempfile.TemporaryDirectory() as home, served(manual("postgresql-doc-15")) as site:
         os.environ["SEARCHBOT_HOME"] = home
         file = Path(home, "manual.toml")
-        settings = f'engine = "{engine}"\n[sources.manual]\nstart = "{address_of(site)}"\n'
+        settings = f'engine = "{engine}"\n[sources.manual]\nstart = "{site}"\n'
         file.write_text(settings + "delay = 0\nmax_pages = 300", encoding="utf-8")
-        subprocess.run([sys.executable, "-m", "searchbot", "crawl", file], check=True, capture_output=True)
+        searchbot("crawl", file)
         # The delay stretches the rest of the manual over the whole measurement.
-        file.write_text(settings + f"delay = {float(seconds) / 800}", encoding="utf-8")
+        file.write_text(settings + f"delay = {float(seconds) / 600}", encoding="utf-8")
         with running("searchbot", "serve", file, "--port", 0) as server:
             address = address_of(server)
             errors = measure(address, float(seconds) / 4, "No crawl")
-            with running("searchbot", "crawl", file):
+            with running("searchbot", "crawl", file) as crawl:
                 errors += measure(address, float(seconds), "During a crawl")
+                if crawl.poll() is not None:
+                    sys.exit(f"The crawl ended before the clients did, with exit code {crawl.returncode}.")
     sys.exit(bool(errors))
 
 

@@ -21,6 +21,7 @@ class Fate(StrEnum):
     QUEUED = "queued"
     HELD = "held"
     INDEXED = "indexed"
+    HUB = "hub"
     NOT_A_URL = "not a url"
     OUT_OF_SCOPE = "out of scope"
     BLOCKED = "blocked"
@@ -31,7 +32,10 @@ class Fate(StrEnum):
 
     @property
     def is_welcome(self) -> bool:
-        return self in (Fate.QUEUED, Fate.HELD, Fate.INDEXED)
+        return self in (Fate.QUEUED, Fate.HELD, Fate.INDEXED, Fate.HUB)
+
+
+_SETTLED = {State.INDEXED: Fate.INDEXED, State.HUB: Fate.HUB, State.DUPLICATE: Fate.INDEXED}
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,8 +61,8 @@ def offer(vertical: OpenVertical, typed: str, fetch: Fetch, now: float) -> Recei
 
 def _without_fetching(vertical: OpenVertical, url: str) -> Receipt | None:
     waiting = Submissions(vertical.db)
-    if vertical.why(url).state is State.INDEXED:
-        return Receipt(Fate.INDEXED)
+    if fate := _SETTLED.get(vertical.why(url).state):
+        return Receipt(fate)
     if vertical.settings.submissions == "open":
         return None
     if waiting.holds(url):

@@ -43,7 +43,7 @@ def changes(old: str, new: str) -> Iterator[tuple[str, str]]:
         if kind != "same" or len(text) < 4 * _CONTEXT:
             yield kind, text
             continue
-        start = 0 if position == 0 else _next_word(text, _CONTEXT)
+        start = 0 if position == 0 and len(pieces) > 1 else _next_word(text, _CONTEXT)
         end = len(text) if position == len(pieces) - 1 else _next_word(text, len(text) - _CONTEXT)
         yield from (("same", text[:start]), ("skipped", text[start:end]), ("same", text[end:]))
 

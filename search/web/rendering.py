@@ -84,6 +84,7 @@ def _environment(code: str) -> jinja2.Environment:
         "site": display.site,
         "number": partial(numbers.format_decimal, locale=locale),
         "day": partial(dates.format_date, locale=locale),
+        "ago": lambda age: dates.format_timedelta(-age, threshold=1, add_direction=True, locale=locale),
         "minute": lambda moment: f"{dates.format_date(moment, locale=locale)}, {moment:%H:%M} UTC",
         "language_name": lambda name: locale.languages.get(name, name),
     }

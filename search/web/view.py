@@ -27,7 +27,7 @@ class View(BaseModel):
     before: str = ""
     match: Match = "all"
     sort: Sort = "relevance"
-    page: int = Field(1, ge=1, le=100_000)
+    page: int = Field(default=1, ge=1, le=100_000)
 
     @property
     def filters(self) -> dict[str, str]:

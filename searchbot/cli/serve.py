@@ -13,8 +13,8 @@ from urllib.parse import urlencode
 
 import typer
 
-import search
 from search import urls
+from search.api import OpenVertical
 from search.errors import InputError, SearchbotError
 from search.model import Outcome
 from search.vertical import Vertical, with_secrets
@@ -48,9 +48,9 @@ def serve(name: str, host: str = "127.0.0.1", port: int | None = None, public_ur
     from search.web.app import create_app
     from search.web.service import Service
 
-    public_url = urls.typed(public_url).partition("?")[0].rstrip("/") + "/" if public_url else None
+    public_url = _folder_url(public_url) if public_url else None
     given_token = os.environ.get("SEARCHBOT_TOKEN", "").strip()
-    with search.open(name) as vertical, _listen(host, port) as listener:
+    with OpenVertical(name) as vertical, listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         on_loopback = ipaddress.ip_address(address).is_loopback
         service = Service(
@@ -83,6 +83,13 @@ def serve(name: str, host: str = "127.0.0.1", port: int | None = None, public_ur
             uvicorn.Server(config).run([listener])
 
 
+def _folder_url(typed: str) -> str:
+    try:
+        return urls.typed(typed).partition("?")[0].rstrip("/") + "/"
+    except urls.BadURLError:
+        raise InputError(f"--public-url is a whole address such as https://example.org/news/, not {typed}") from None
+
+
 def _fetch(vertical: Vertical, addresses: Sequence[str], source: str) -> list[Outcome]:
     """Loads the crawler only when the first visitor suggests a page."""
     from searchbot.fetch import fetch
@@ -90,12 +97,15 @@ def _fetch(vertical: Vertical, addresses: Sequence[str], source: str) -> list[Ou
     return fetch(vertical, addresses, source)
 
 
-def _listen(host: str, port: int | None) -> socket.socket:
+def listen(host: str, port: int | None) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         for candidate in _PORTS if port is None else [port]:
             try:
-                return socket.create_server((host, candidate), family=family, backlog=1024)
+                listener = socket.create_server((host, candidate), family=family, backlog=1024)
+                # asyncio sets this only under listeners of its own making. Without it each answer waits for an ACK.
+                listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                return listener
             except OSError as error:
                 if error.errno != errno.EADDRINUSE:
                     raise

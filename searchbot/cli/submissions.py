@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-import search
+from search.api import OpenVertical
 from search.errors import InputError
 from search.model import State
 from search.store.submissions import Submission
@@ -34,7 +34,7 @@ def command(
     """
     if action is not Action.LIST and bool(which) == everything:
         raise InputError(f"Say which to {action}: either numbers or URLs from the list, or --all.")
-    with search.open(name) as vertical:
+    with OpenVertical(name) as vertical:
         chosen = review.named(vertical, which) if which else review.waiting(vertical)
         if not chosen:
             note("No submissions are waiting.")

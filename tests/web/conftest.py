@@ -1,6 +1,5 @@
 """A real server on loopback, and a small newsroom's documents to serve."""
 
-import socket
 import threading
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -17,6 +16,7 @@ from search.model import Document
 from search.store.database import Database
 from search.web.app import create_app
 from search.web.service import Service
+from searchbot.cli.serve import listen
 from searchbot.fetch import fetch
 from tests.site import prose
 from tests.web.reading import MARKUP, TOKEN
@@ -30,7 +30,7 @@ def serve():
         def serve(name="test", **options):
             vertical = stack.enter_context(search.open(name))
             app = create_app(Service(vertical, fetch, TOKEN, hosts=frozenset({"localhost"}), **options))
-            listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+            listener = stack.enter_context(listen("127.0.0.1", 0))
             server = uvicorn.Server(uvicorn.Config(app, ws="none", lifespan="off", log_config=None))
             thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
             thread.start()

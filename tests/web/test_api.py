@@ -27,6 +27,12 @@ def test_next_offset_pages_through_every_hit(news):
     assert len({hit["url"] for page in pages for hit in page["hits"]}) == 23
 
 
+def test_the_api_takes_the_filters_of_the_results_page(news):
+    answer = news.get("/api/search", params={"q": "harbour", "source": "The Post", "after": "2025-04-03"}).json()
+    assert (answer["query"], answer["total"]) == ("harbour", 3)
+    assert news.get("/api/search?q=hospitl&lang=en").json()["suggestion"] == "hospital"
+
+
 def test_json_never_falls_back_to_partial_matches(news):
     assert news.get("/api/search?q=harbour+zeppelin").json()["total"] == 0
     assert news.get("/api/search?q=harbour+zeppelin&match=any").json()["total"] == 23
@@ -89,6 +95,15 @@ def test_a_feed_is_a_search_newest_first_whose_text_stays_text(news):
     assert [entry.link for entry in feed.entries] == [f"https://post.example/{n}" for n in range(5, 0, -1)]
     root = etree.fromstring(news.get("/feed.atom?q=markup").content)
     assert root.findtext("{*}entry/{*}title") == f"Markup {MARKUP}"
+
+
+def test_a_new_page_with_no_date_heads_a_feed_that_is_full_of_older_ones(write_vertical, store, serve):
+    vertical = write_vertical()
+    old = [Document(f"https://a.example/{n}", prose(n), published=1_770_000_000 if n % 2 else None) for n in range(104)]
+    store(vertical, [(document, None) for document in old])
+    store(vertical, [(Document("https://a.example/new", "Canteen menu"), None)], now=1_780_000_600)
+    entries = feedparser.parse(serve().get("/feed.atom").content).entries
+    assert (entries[0].link, len({entry.id for entry in entries})) == ("https://a.example/new", 50)
 
 
 def test_an_entry_keeps_its_id_through_edits_further_copies_and_restarts(write_vertical, store, serve):

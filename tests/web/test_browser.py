@@ -57,6 +57,8 @@ def test_a_reader_completes_searches_pages_and_filters(news, tab):
     box.press("ArrowDown")
     box.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("23 results")
+    page.get_by_role("link", name="Filters", exact=True).press("Enter")
+    expect(page.get_by_role("complementary", name="Filters")).to_be_focused()
     page.get_by_role("link", name="Page 3").click()
     expect(page.locator(".hit")).to_have_count(3)
     page.get_by_role("link", name="The Post 5").click()

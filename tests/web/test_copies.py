@@ -59,6 +59,12 @@ def test_an_original_keeps_its_text_and_web_links_and_nothing_that_reaches_out()
     assert b"go()" not in response.body
 
 
+def test_the_history_of_a_page_that_never_changed_says_so_and_shows_how_it_begins(news):
+    shown = visit(news, "/history", url="https://daily.example/keeper")
+    assert "has not changed" in shown.text
+    assert shown.root.cssselect(".lines")[0].text.startswith("The lighthouse keeper retires.")
+
+
 def test_long_unchanged_stretches_fold_away_and_lose_nothing():
     before, after = prose("before", 600), prose("after", 600)
     pieces = list(archived.changes(f"{before} old {after}", f"{before} new {after}"))

@@ -1,4 +1,5 @@
-from datetime import date
+import time
+from datetime import date, datetime
 from pathlib import Path
 
 import pytest
@@ -6,7 +7,8 @@ from babel.messages import extract, pofile
 
 import search.web
 from search.model import Document
-from search.web import charts, language
+from search.web import charts, language, listing
+from tests.site import prose
 from tests.web.reading import MARKUP, visit
 
 
@@ -25,8 +27,39 @@ def test_a_hit_shows_what_and_where_it_is_with_the_matches_marked(news):
 
 def test_a_story_is_one_hit_that_names_its_copies(news):
     shown = visit(news, "/search", q="lighthouse")
-    assert len(shown.hits) == 1
+    assert (len(shown.hits), shown.texts("h1")) == (1, ["2 results including 1 copy"])
     assert {*shown.hits, *shown.links(".also a")} == {"https://daily.example/keeper", "https://post.example/keeper"}
+    assert {*shown.texts(".source"), *shown.texts(".also a")} == {"daily", "The Post"}
+
+
+@pytest.mark.parametrize(
+    ("other", "labels"),
+    [("b.example/1", {"a.example", "b.example"}), ("a.example/2", {"a.example › 1", "a.example › 2"})],
+)
+def test_copies_within_one_source_are_told_apart_by_site_or_address(write_vertical, store, serve, other, labels):
+    store(write_vertical(), [(Document(f"https://{url}", prose(1, 240)), "wire") for url in ("a.example/1", other)])
+    shown = visit(serve(), "/search", q="*")
+    assert shown.texts(".also a")[0] in labels
+    assert shown.texts(".filters h2") == (["Source", "Site"] if "b.example" in labels else ["Source"])
+
+
+def test_fresh_news_shows_its_age_and_is_counted_by_day(write_vertical, store, serve):
+    published = time.time() // 60 * 60 - 3 * 3600 - 1
+    store(write_vertical(), [(Document("https://a.example/1", "Tide", published=published), None)])
+    shown = visit(serve(), "/search", q="tide")
+    assert shown.texts(".fresh") == ["3 hours ago"]
+    assert shown.texts(".chart a") == [shown.texts(".hit time")[0] + ": 1"]
+    assert len(shown.click("Past day").hits) == 1
+
+
+@pytest.mark.parametrize("published", ["2026-03-14T00:00Z", "2026-03-13T08:00Z", "2026-03-14T10:00Z"])
+def test_a_bare_day_an_old_time_and_a_future_one_have_no_age(published):
+    assert listing.age(datetime.fromisoformat(published), datetime.fromisoformat("2026-03-14T09:00Z")) is None
+
+
+def test_browsing_everything_leaves_the_box_empty(news):
+    shown = visit(news, "/").click("Browse all")
+    assert (len(shown.hits), shown.root.get_element_by_id("q").value) == (10, "")
 
 
 def test_paging_shows_each_hit_once_and_a_page_past_the_end_is_the_last(news):
@@ -40,7 +73,7 @@ def test_paging_shows_each_hit_once_and_a_page_past_the_end_is_the_last(news):
 
 def test_a_filter_finds_as_many_as_its_count_says_and_can_be_taken_away(news):
     shown = visit(news, "/search", q="harbour OR hospital")
-    assert {"daily 19", "The Post 5", "post.example 5"} <= set(shown.texts(".filters li"))
+    assert shown.texts(".filters li") == ["daily 19", "The Post 5"]  # No site repeats a source; no period is empty.
     narrowed = shown.click("The Post", ".filters")
     assert narrowed.texts("h1") == ["5 results"]
     assert narrowed.root.get_element_by_id("q").value == "harbour OR hospital"
@@ -88,6 +121,7 @@ def test_a_bad_query_shows_its_message_beside_the_box(news):
     assert shown.status == 400
     assert "2026-13-45" in shown.texts("form[role=search] [role=alert]")[0]
     assert shown.root.get_element_by_id("q").value == "harbour after:2026-13-45"
+    assert "after:7d" in shown.texts(".syntax code")
 
 
 def test_the_advanced_form_writes_the_query(news):

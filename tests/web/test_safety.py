@@ -12,6 +12,7 @@ import pytest
 
 from search.api import OpenVertical
 from search.web import access
+from searchbot.cli.serve import listen
 from tests.web.reading import TOKEN, visit
 
 
@@ -131,6 +132,17 @@ def test_serve_does_not_start_without_its_password(write_vertical, searchbot, mo
     if value is not None:
         monkeypatch.setenv("SEARCHBOT_TEST_READERS", value)
     assert "SEARCHBOT_TEST_READERS" in searchbot("serve", "test", "--port", "0", code=2).stderr
+
+
+@pytest.mark.parametrize(("arguments", "named"), [(("a,b",), "a,b"), (("a", "--public-url", "/news/"), "--public-url")])
+def test_serve_names_a_bad_argument(write_vertical, searchbot, arguments, named):
+    write_vertical("a"), write_vertical("b")
+    assert named in searchbot("serve", *arguments, "--port", "0", code=2).stderr
+
+
+def test_connections_send_without_waiting_for_an_acknowledgement():
+    with listen("127.0.0.1", 0) as server, socket.create_connection(server.getsockname()), server.accept()[0] as ours:
+        assert ours.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_a_port_in_use_is_one_line(write_vertical, searchbot):

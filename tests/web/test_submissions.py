@@ -36,7 +36,8 @@ def test_a_submission_is_crawled_only_once_approved(
     site, write_vertical, serve, searchbot, crawl, find, why, monkeypatch
 ):
     site["/"], site["/good"], site["/poor"] = article("Front"), article("Good tip"), article("Poor tip")
-    write_vertical(sources={"site": {"start": site.url()}})
+    site["/feed"] = Reply('<feed xmlns="http://www.w3.org/2005/Atom"></feed>', type="application/atom+xml")
+    write_vertical(sources={"site": {"start": site.url(), "feeds": site.url("/feed")}})
     client = serve()
     for path in ("/good", "/poor", "/good?utm_source=mail"):
         assert "waits for the owner" in suggest(client, site.url(path))
@@ -52,6 +53,7 @@ def test_a_submission_is_crawled_only_once_approved(
     crawl()
     assert find("tip") == [site.url("/good")]
     assert "in the search already" in suggest(client, site.url("/good"))
+    assert "already reads this page" in suggest(client, site.url("/feed"))
 
 
 def test_open_submissions_are_queued_at_once(site, write_vertical, serve, why):

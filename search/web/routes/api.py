@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 
 from search.errors import NotCrawledError
 from search.query.parser import MAX_LENGTH
@@ -16,7 +16,7 @@ from search.web import archived
 from search.web.failures import Failure
 from search.web.rendering import as_json, page
 from search.web.service import Served
-from search.web.view import Match, Sort
+from search.web.view import Match, Sort, View
 
 router = APIRouter(responses={"4XX": {"model": Failure, "description": "What is wrong with the request."}})
 
@@ -48,22 +48,34 @@ class Health:
     documents: int
 
 
+async def _filters(
+    source: Annotated[str, Query(description="Only this source.")] = "",
+    site: Annotated[str, Query(description="Only this site and its subdomains.")] = "",
+    lang: Annotated[str, Query(description="Only this language, such as en.")] = "",
+    type: Annotated[str, Query(description="Only this type of file, such as pdf.")] = "",
+    after: Annotated[str, Query(description="Published from this date, or within this span, such as 7d.")] = "",
+    before: Annotated[str, Query(description="Published before this date.")] = "",
+) -> View:
+    return View(source=source, site=site, lang=lang, type=type, after=after, before=before)
+
+
 @router.get("/api/search", response_model=ResultsPage, operation_id="search")
 def search(
     service: Served,
     q: Annotated[str, Query(max_length=MAX_LENGTH, description="The query. * matches everything.")],
+    filters: Annotated[View, Depends(_filters)],
     match: Annotated[Match, Query(description="Whether all the words must match, or any.")] = "all",
     limit: Limit = 10,
     offset: Annotated[int, Query(ge=0, le=10**9, description="Hits to skip.")] = 0,
     sort: Annotated[Sort, Query(description="By date, undated documents come last.")] = "relevance",
-    counts: Annotated[bool, Query(description="Count the matches by source, site, language, type and month.")] = True,
+    counts: Annotated[bool, Query(description="Count the matches by source, site, language, type and date.")] = True,
     recency: Annotated[float | None, Query(ge=0, le=MAX_WEIGHT, description="A multiple of recency's weight.")] = None,
     links: Annotated[float | None, Query(ge=0, le=MAX_WEIGHT, description="A multiple of link rank's weight.")] = None,
     explain: Annotated[bool, Query(description="Give the parts of each score.")] = False,
 ) -> Response:
     """Search the documents. The copies of a story are folded into one hit."""
     found = service.vertical.search(
-        q,
+        filters.but(q=q).query,
         match=match,
         limit=limit,
         offset=offset,
@@ -74,6 +86,7 @@ def search(
         explain=explain,
     )
     following = offset + limit if limit and offset + limit < found.stories else None
+    found = replace(found, query=q, suggestion=found.suggestion and filters.typed_part(found.suggestion))
     return as_json({**asdict(found), "offset": offset, "next_offset": following})
 
 

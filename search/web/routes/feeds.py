@@ -14,6 +14,7 @@ from search.web.service import Served
 from search.web.view import View
 
 ENTRIES = 50
+_UNDATED = "-after:0001 () "
 
 router = APIRouter(include_in_schema=False)
 
@@ -21,8 +22,14 @@ router = APIRouter(include_in_schema=False)
 @router.get("/feed.atom")
 def feed(request: Request, service: Served, view: Annotated[View, Query()]) -> Response:
     vertical, view = service.vertical, view.but(q=view.q or "*", sort="relevance")
-    hits = vertical.search(view.query, match=view.match, sort="newest", limit=ENTRIES).hits
-    stored = Documents(vertical.db).many([hit.id for hit in hits])
+    # By date, undated pages come last and might never reach the feed, so they are asked for on their own too.
+    queries = (view.query, _UNDATED + view.query)
+    found = [hit for q in queries for hit in vertical.search(q, match=view.match, sort="newest", limit=ENTRIES).hits]
+    stored = Documents(vertical.db).many([hit.id for hit in found])
+    stories = {hit.story: hit for hit in reversed(found) if hit.id in stored}
+    hits = sorted(
+        stories.values(), key=lambda hit: (hit.published or moment(stored[hit.id].first_seen), hit.id), reverse=True
+    )
     # Ids come from the store, so they outlast edits, moves, a story's further copies and a new address for the server.
     store = uuid.uuid5(uuid.NAMESPACE_URL, vertical.db.setting("identity"))
     entries = [
@@ -32,8 +39,7 @@ def feed(request: Request, service: Served, view: Annotated[View, Query()]) -> R
             "authors": stored[hit.id].document.authors,
             "updated": _updated(hit.published, stored[hit.id].first_seen, stored[hit.id].changed),
         }
-        for hit in hits
-        if hit.id in stored
+        for hit in hits[:ENTRIES]
     ]
     text = render(
         request,

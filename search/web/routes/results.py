@@ -1,6 +1,7 @@
 """The front page, the results, and the pages that help to ask."""
 
 import math
+from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
@@ -8,9 +9,9 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from search.api import OpenVertical
 from search.errors import QueryError
 from search.results import Results
-from search.store import answering
 from search.web import charts
 from search.web.advanced import AdvancedForm
+from search.web.listing import listed
 from search.web.rendering import page, redirect
 from search.web.service import Served
 from search.web.view import PAGE_SIZE, View
@@ -23,7 +24,7 @@ def home(request: Request, service: Served) -> Response:
     latest = service.vertical.search("*", sort="newest", limit=PAGE_SIZE, counts=True)
     if not latest.total:
         return page(request, "empty.html")
-    return page(request, "home.html", results=latest, down=_down(service.vertical, latest))
+    return page(request, "home.html", results=latest, listed=listed(service.vertical, latest))
 
 
 @router.get("/search")
@@ -51,7 +52,8 @@ def results(request: Request, service: Served, view: Annotated[View, Query()]) -
         pages=pages,
         first=(view.page - 1) * PAGE_SIZE + 1,
         bars=charts.histogram(found.counts),
-        down=_down(service.vertical, found),
+        today=datetime.now(UTC).date(),
+        listed=listed(service.vertical, found),
     )
 
 
@@ -61,7 +63,7 @@ def similar(request: Request, service: Served, url: str) -> Response:
     if record is None or not record.searchable:
         raise HTTPException(404, "This page is not in the search.")
     found = service.vertical.similar(record.url)
-    return page(request, "similar.html", record=record, results=found, down=_down(service.vertical, found))
+    return page(request, "similar.html", record=record, listed=listed(service.vertical, found))
 
 
 @router.get("/advanced")
@@ -84,7 +86,3 @@ def syntax(request: Request) -> Response:
 def _search(vertical: OpenVertical, view: View) -> Results:
     offset = (view.page - 1) * PAGE_SIZE
     return vertical.search(view.query, match=view.match, sort=view.sort, limit=PAGE_SIZE, offset=offset, counts=True)
-
-
-def _down(vertical: OpenVertical, found: Results) -> set[str]:
-    return {hit.url for hit in found.hits if answering.is_down(vertical.db, hit.url)}
