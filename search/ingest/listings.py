@@ -47,6 +47,7 @@ class Listings:
         believed = self._are_dates_believed(listing, [(row, found[key][1]) for key, row in known.items()])
         dated = believed and not _all_stamped_now(links, self._run.now)
         complete, outside = True, []
+        has_today = any(link.role == Role.SITEMAP for link in links) and self._has_todays_news_elsewhere(listing, links)
         for position, (key, (url, link)) in enumerate(found.items()):
             row = known.get(key) or self._run.new_row(url, Origin.SITEMAP, listing.source, link.role)
             if row.due is not None and (row.fetched is not None or row.lease is not None):
@@ -55,8 +56,11 @@ class Listings:
                 outside.append(url)
             elif not (row.root or row.state == State.REJECTED or self._is_too_old(listing, url, link)):
                 at_an_end = min(position, len(found) - 1 - position) < _PROMISING_ENDS
-                promising = link.role == Role.SITEMAP and (at_an_end or "news" in urls.path_and_query(url))
+                promising = link.role == Role.SITEMAP and (at_an_end or _is_named_news(url))
                 complete &= self._queue(row, listing, link if dated else replace(link, modified=None), promising)
+                if has_today and promising and _is_a_mere_guess(row):
+                    row.queue(self._run.now, Lane.NEW, row.priority)
+                    self._urls.save(row)
         if outside and len(outside) == len(found) and (listing.role == Role.FEED or listing.origin == Origin.FILE):
             self._run.summary(listing).note(
                 f"All that {listing.url} lists is out of scope. To collect it, add "
@@ -110,6 +114,15 @@ class Listings:
         row.listed_modified = max(filter(None, (row.listed_modified, _stamp(link, self._run.now))), default=None)
         row.listed_title = link.text or row.listed_title
 
+    def _has_todays_news_elsewhere(self, index: UrlRow, children: list[Link]) -> bool:
+        """Then the undated children of a sitemap index, which may each be huge, can wait until it is searchable."""
+        recent = self._run.now - order.TODAY
+        if any(_is_named_news(child.url) or (child.modified or 0) > recent for child in children):
+            return True
+        roots = self._urls.roots_of([index.source or ""])
+        others = (root for root in roots if root.role != Role.PAGE and root.id != index.id)
+        return any(root.role == Role.FEED or _is_named_news(root.url) for root in others)
+
     def _is_too_old(self, listing: UrlRow, url: str, link: Link) -> bool:
         return is_before(link, url, self._run.now - self._run.source(listing).backfill)
 
@@ -131,6 +144,16 @@ def is_before(link: Link, url: str, earliest: float) -> bool:
     if date is None and url:
         date = order.date_in(url, years_alone=link.role == Role.SITEMAP)
     return date is not None and date < earliest
+
+
+def _is_named_news(url: str) -> bool:
+    return "news" in urls.path_and_query(url).lower()
+
+
+def _is_a_mere_guess(sitemap: UrlRow) -> bool:
+    """Whether only its place in an index has put it among today's news."""
+    is_undated = sitemap.listed_modified is None and order.date_in(sitemap.url) is None
+    return bool(sitemap.id) and sitemap.lane == Lane.FRESH and is_undated and not _is_named_news(sitemap.url)
 
 
 def _depth(listing: UrlRow, link: Link) -> int:

@@ -11,6 +11,7 @@ class NewsFirst:
         self._searchable = searchable
         self._in_flight = 0
         self._began = self._progressed = 0.0
+        self._is_busy = False  # The wait since the last look was for our own work, and for no host.
         self.is_holding = False
 
     def begin(self, now: float) -> None:
@@ -20,16 +21,18 @@ class NewsFirst:
     def count(self, step: int, now: float) -> None:
         """A lease of a root or of today's news has begun (1) or ended (-1)."""
         self._in_flight += step
-        self._progressed = now
+        self._progressed, self._is_busy = now, True
 
     def holds(self, now: float) -> bool:
+        if self._is_busy:
+            self._progressed, self._is_busy = now, False
         if now - self._progressed > PATIENCE or now - self._began > LONGEST_HOLD:
             self.is_holding = False
         return self.is_holding
 
     def none_is_waiting(self) -> bool:
         """Told when today's news has all been leased. Whether that has just ended the hold."""
-        if self.is_holding and not self._in_flight and self._searchable():
-            self.is_holding = False
-            return True
-        return False
+        if not self.is_holding or self._in_flight:
+            return False
+        self.is_holding = self._is_busy = not self._searchable()
+        return not self.is_holding
