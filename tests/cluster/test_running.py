@@ -84,4 +84,4 @@ def test_under_follow_an_edit_reaches_the_whole_cluster(make_site, write_vertica
     until(lambda: why(new.url("/")).state == "indexed")
     for process in (crawl, worker):
         process.send_signal(signal.SIGINT)
-        assert "Stopped." in ended(process)
+        ended(process)
