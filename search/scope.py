@@ -11,6 +11,8 @@ from search.model import Role, State
 from search.patterns import Pattern, first_match, host_or_pattern
 from search.vertical import Source, Vertical
 
+_SPELLED_OUT = 5
+
 
 @dataclass(frozen=True, slots=True)
 class Decision:
@@ -78,7 +80,9 @@ class Scope:
         own = self._sources.get(finder or "")
         owner = own if own and role is not Role.PAGE else self._owner(url, own, listed)
         if owner is None:
-            return _outside(f'No source includes it. To crawl it, add "{urls.folder(url)}*" to a source\'s include.')
+            source = own.source if own else self._nearest(url)
+            advice = how_to_include(source, f"{urls.folder(url)}*") if source else "add a source that starts there"
+            return _outside(f"No source includes it. To crawl it, {advice}.")
         if role is not Role.PROBE and (pattern := first_match(owner.exclude, url)):
             return _outside(f'It matches the exclude pattern "{pattern.text}" of the source {owner.source.name}.')
         address = urls.address(urls.hostname(url))
@@ -102,6 +106,10 @@ class Scope:
         """Whether a source spells out the URL's very host and port, as it must for its secrets to be sent there."""
         return urls.server(url).removeprefix("www.") in self._sources[source].servers
 
+    def _nearest(self, url: str) -> Source | None:
+        scopes = self._by_site.get(urls.server(url).removeprefix("www.")) or self._sources.values()
+        return next((scope.source for scope in scopes), None)
+
     def _owner(self, url: str, finder: _SourceScope | None, listed: bool) -> _SourceScope | None:
         site = urls.server(url).removeprefix("www.")
         candidates = self._by_site.get(site, []) + self._by_site.get(None, [])
@@ -114,8 +122,22 @@ class Scope:
         return finder if finder in takers else next(iter(takers), None)
 
 
+def how_to_include(source: Source, pattern: str) -> str:
+    """The edit that widens a source. A first `include` replaces the default scope, so it has to repeat that."""
+    if source.include:
+        return f'add "{pattern}" to include in [sources.{source.name}]'
+    own = dict.fromkeys(f"{_default_folder(url, source)}*" for url in source.start[:_SPELLED_OUT])
+    more = ["..."] if len(source.start) > _SPELLED_OUT else []
+    patterns = [*(f'"{each}"' for each in own), *more, f'"{pattern}"']
+    return f"write include = [{', '.join(patterns)}] in [sources.{source.name}]"
+
+
 def default_prefix(start: str, source: Source) -> str:
-    return _siteless(urls.origin(start) + "/" if source.kind == "news" else urls.folder(start))
+    return _siteless(_default_folder(start, source))
+
+
+def _default_folder(start: str, source: Source) -> str:
+    return urls.origin(start) + "/" if source.kind == "news" else urls.folder(start)
 
 
 def _siteless(url: str) -> str:

@@ -31,10 +31,12 @@ _BASES: dict[str, Mapping[str, Any]] = {
     },
     "DOWNLOADER_MIDDLEWARES": {
         "searchbot.middlewares.robots.RobotsMiddleware": 100,
+        "searchbot.middlewares.redirects.RedirectMiddleware": 600,
         "searchbot.middlewares.cookies.CookiesMiddleware": 700,
         "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
         "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
+        "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
         "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
         "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
         "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": None,

@@ -25,6 +25,7 @@ class Progress:
         self._due = self._began + (0 if self._is_live else 2)
         self._last_line = ""
         self._display: Live | None = None
+        self._announced: dict[str, list[str]] = {}
 
     def is_due(self) -> bool:
         return time.monotonic() >= self._due
@@ -38,6 +39,14 @@ class Progress:
         elif line != self._last_line:
             note(line)
         self._last_line = line
+
+    def announce(self, notices: dict[str, list[str]]) -> None:
+        """For a crawl that keeps running: each source's notices, once for as long as they last."""
+        for source, sentences in notices.items():
+            for sentence in sentences:
+                if sentence not in self._announced.get(source, ()):
+                    note(f"{self._vertical}.{source}: {sentence}")
+        self._announced = notices
 
     @contextlib.contextmanager
     def indexing(self, summaries: Sequence[Summary]) -> Iterator[None]:

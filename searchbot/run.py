@@ -75,6 +75,8 @@ class Run:
         """Show progress, and under follow check the alerts. Call it at least once a second."""
         if self._progress.is_due():
             self._progress.show(self._frontier.summaries())
+        if self._follow:
+            self._progress.announce(self._frontier.notices())
         if self._follow and time.monotonic() - self._alerted >= ALERTS_EVERY and not self._alerts.is_alive():
             self._alerted = time.monotonic()
             self._alerts = threading.Thread(target=alerts.after_crawl, args=(self.vertical,), name="alerts")
@@ -87,7 +89,7 @@ class Run:
             with self._progress.indexing(summaries):
                 self._indexer.finish()
             self._is_indexing = False
-        self._progress.summarise(summaries, stopped=stopped)
+        self._progress.summarise(summaries, stopped=stopped and not self._follow)
         if self._alerts.is_alive():
             self._alerts.join()
         alerts.after_crawl(self.vertical)

@@ -1,7 +1,7 @@
 """How URLs enter the table: as roots, links or the targets of redirects."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from search import urls
 from search.ingest import order
@@ -52,7 +52,7 @@ class Discovery:
 
     def links(self, page: UrlRow, links: Iterable[Link], nofollow: str) -> bool:
         """Take in a page's links. False if some found no room in the queue."""
-        found = by_key(links)
+        found = by_key(links, self._run.sessions.dropped_from)
         known = self._urls.find_all(found)
         anchors: dict[int, str] = {}
         complete = True
@@ -87,6 +87,20 @@ class Discovery:
             self._urls.save(row)
         self.shorten(row, old.depth)
         return row
+
+    def replaces(self, row: UrlRow) -> bool:
+        """For a link that was queued before its session id was known as one: queue the URL without it instead."""
+        if row.fetched is not None or row.origin != Origin.LINK or row.hops:
+            return False
+        url, page = self._run.sessions.dropped_from(row.url), self._urls.get(row.referrer_id)
+        if url == row.url or page is None:
+            return False
+        plain = self._run.row_for(url, Origin.LINK, row.source)
+        (self._meet_again if plain.id else self._admit_link)(plain, page, Link(url, rule=row.rule))
+        row.state, row.reason, row.target_id = State.MOVED, "It is fetched without its session id.", plain.id or None
+        row.schedule(None)
+        self._urls.save(row)
+        return True
 
     def shorten(self, start: UrlRow, depth: int) -> None:
         """Pass a shorter way to a URL on to everything that it leads to."""
@@ -142,12 +156,12 @@ class Discovery:
             self._waiting[source] -= 1
 
 
-def by_key(links: Iterable[Link]) -> dict[str, tuple[str, Link]]:
+def by_key(links: Iterable[Link], cleaned: Callable[[str], str] = str) -> dict[str, tuple[str, Link]]:
     """One link for each URL, with the URL's normal form: the first that may be followed and that has text."""
     found: dict[str, tuple[str, Link]] = {}
     for link in links:
         try:
-            url = urls.normalise(link.url.partition("#")[0][: 2 * urls.MAX_URL_LENGTH])
+            url = cleaned(urls.normalise(link.url.partition("#")[0][: 2 * urls.MAX_URL_LENGTH]))
         except urls.BadURLError:
             continue
         key = urls.key(url)

@@ -1,6 +1,7 @@
 """Why a URL is, or is not, in the results."""
 
 import math
+import shlex
 
 from search import urls
 from search.ingest.mirrors import skipped_notice
@@ -77,6 +78,6 @@ def _unknown(vertical: Vertical, scope: Scope, url: str) -> Explanation:
     older = " Sitemap entries older than backfill are passed over." if is_bounded else ""
     reason = (
         f"It is in scope, but no page, feed or sitemap read so far leads to it.{older} "
-        f"To add it, run: searchbot submit {vertical.name} URL"
+        f"To add it, run: searchbot submit {vertical.name} {shlex.quote(url)}"
     )
     return Explanation(url, State.UNKNOWN, reason, source=decision.source)

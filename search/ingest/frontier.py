@@ -42,13 +42,13 @@ class Frontier:
         follow: bool = False,
         searchable: Callable[[], bool] = lambda: True,
     ) -> None:
-        self.rounds = 0
         self._vertical = vertical
         self._sources = {name: vertical.sources[name] for name in (vertical.sources if sources is None else sources)}
         self._everything = everything
         self._follow = follow
         self._news_first = NewsFirst(searchable)
         self._held = ExitStack()
+        self._has_news = False  # Something has happened since the last report.
 
     def begin(self, now: float) -> None:
         """Take the sources over, also from a run that died, and make their roots due."""
@@ -78,14 +78,17 @@ class Frontier:
             if self._follow and (due := [name for name, time in self._roots_due.items() if time <= now]):
                 self._end_round()
                 self._begin_round(due)
-                self.rounds += 1
             leases = self._leasing.lease(count, room)
             if not (leases or self._leasing.was_cut_short) and self._news_first.none_is_waiting():
                 leases = self._leasing.lease(count, room)
+            is_idle = not (leases or self._leasing.flights or self._leasing.was_cut_short)
+            if self._follow and is_idle and self._has_news:
+                self._report()
         return leases
 
     def apply(self, outcomes: Sequence[Outcome], now: float) -> None:
         """One transaction for all. An outcome whose lease has already ended is ignored."""
+        self._has_news = True
         with self._run.transaction(now):
             for outcome in outcomes:
                 unused = outcome.result in (Result.POSTPONED, Result.DISALLOWED)
@@ -124,6 +127,10 @@ class Frontier:
             for name in self._sources
         ]
 
+    def notices(self) -> dict[str, list[str]]:
+        """What each source had to report when it last came to rest."""
+        return {name: record.notes for name, record in self._records.items()}
+
     def finish(self, now: float) -> list[Summary]:
         with self._run.transaction(now):
             for name in self._sources:
@@ -153,7 +160,9 @@ class Frontier:
             self._outcomes.discovery.seed(self._sources[name])
             self._records[name].last_crawl = now
             self._roots_due[name] = now + self._sources[name].revisit.min
-            self._summary(name).notes.clear()
+            summary = self._summary(name)
+            summary.notes, summary.problem, summary.reached = [], "", False
+            self._has_news = True
             self._save_record(name)
         for row in run.store.urls.roots_of(names):
             if row.due is not None:
@@ -166,12 +175,20 @@ class Frontier:
 
     def _end_round(self) -> None:
         upkeep.purge(self._run)
-        for name, record in self._records.items():
+        for record in self._records.values():
             upkeep.elect(self._run, self._outcomes.keeping.duplicates, record)
+        self._report()
+        for name in self._sources:
+            self._summary(name).reached |= not self._summary(name).problem
+
+    def _report(self) -> None:
+        """Keep what each source has to say, for `status`."""
+        self._has_news = False
+        for name, record in self._records.items():
             summary = self._summary(name)
             self._explain_what_waits(summary)
-            summary.reached |= not summary.problem
-            record.notes = list(dict.fromkeys(summary.notes if summary.reached else [summary.problem, *summary.notes]))
+            problems = [summary.problem] if summary.problem and not summary.reached else []
+            record.notes = list(dict.fromkeys([*problems, *summary.notes]))
             self._save_record(name)
 
     def _explain_what_waits(self, summary: Summary) -> None:
@@ -187,7 +204,7 @@ class Frontier:
             summary.note(f"Hosts that have max_per_host = {source.max_per_host:,} documents get no new ones.")
         reason = budget.stop_reason(self._run.now) if budget.left > 0 else f"It reached max_pages = {source.max_pages}"
         if hosts and reason:
-            summary.note(f"{reason}. The next crawl carries on; waiting URLs: {queue.count(source.name):,}.")
+            summary.note(f"{reason}. The next crawl carries on.")
 
     def _end_lease(self, lease: Lease, *, refund: bool) -> UrlRow | None:
         self._leasing.end(lease, refund=refund)

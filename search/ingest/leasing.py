@@ -113,9 +113,13 @@ class Leasing:
             row = self._store.queue.best(source.name, host, lane)
             if row is None:
                 waiting.remove(lane)
-            elif not (self._outcomes.traps.refuses(row) or self._outcomes.mirrors.covers(row)):
+            elif not self._is_needless(row):
                 leases.append(self._hand_out(row, budget))
         return leases
+
+    def _is_needless(self, row: UrlRow) -> bool:
+        outcomes = self._outcomes
+        return outcomes.discovery.replaces(row) or outcomes.traps.refuses(row) or outcomes.mirrors.covers(row)
 
     def _closed_lanes(self, budget: Budget, host: str, is_full: bool, documents_left: float, fairly: bool) -> set[Lane]:
         # What the roots say decides the order of the rest, and whether a 404 means anything.

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from search.ingest.sessions import Sessions
 from search.ingest.summary import Summary
 from search.model import Role, State
 from search.scope import Decision, Scope
@@ -19,6 +20,7 @@ class Run:
     def __init__(self, vertical: Vertical, db: Database, now: float) -> None:
         self.vertical = vertical
         self.store = Tables(db)
+        self.sessions = Sessions(self.store.hosts)
         self.started = self.now = now
         self.summaries: dict[str, Summary] = {}
         self._removed = removals.patterns(db)

@@ -33,6 +33,15 @@ _EXPECTED = {
     "string_pattern_mismatch": "should be a URL or an e-mail address in ASCII",
     "missing": "is missing",
 }
+_IN_QUOTES = 'Text goes in straight quotes, and a list has commas: key = ["a", "b"]'
+_SLIPS = {
+    r"[^\S \t\r]|[\u200b\ufeff]": "The line has a no-break or invisible space. Type it again.",
+    r"^\s*(```|~~~)": "Delete the lines that fence it as code.",
+    r"\\": "Text with a backslash goes in single quotes: 're:\\d+' or 'C:\\certs\\ca.pem'",
+    r"^\s*[\w-]+\s*:": "A key takes = and not a colon.",
+    r"=\s*(True|False)\b": "Write true and false in small letters.",
+    r"=\s*\d+,\d": "Write a number with a decimal point and no commas.",
+}
 
 T = TypeVar("T", bound=Table)
 
@@ -65,7 +74,7 @@ def parse(text: str, path: Path) -> Vertical:
     try:
         top = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise VerticalError(f'{path}: this is not valid TOML: {error}. Text goes in straight quotes: "..."') from None
+        raise VerticalError(f"{path}: this is not valid TOML: {error}. {_toml_advice(text, str(error))}") from None
     tables = top.pop("sources", {})
     if not isinstance(tables, dict):
         raise VerticalError(f"{path}: each source should be a table with a name, such as [sources.example].")
@@ -75,6 +84,15 @@ def parse(text: str, path: Path) -> Vertical:
     sources = {name: _source(name, table, top, path, root) for name, table in tables.items()}
     fields = {**dict(settings), "title": settings.title or path.stem, "sources": sources}
     return Vertical.model_construct(name=path.stem, path=path.absolute(), data=root / "data" / path.stem, **fields)
+
+
+def _toml_advice(text: str, error: str) -> str:
+    """It does not quote the line, which may hold a secret."""
+    number = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().rpartition("\n")[2]
+    if re.search("twice|overwrite", error):
+        return "A key or a [table] may stand only once."
+    return next((advice for sign, advice in _SLIPS.items() if re.search(sign, line)), _IN_QUOTES)
 
 
 def _read(path: Path) -> str:

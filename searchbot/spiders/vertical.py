@@ -1,12 +1,14 @@
 """The spider of a whole vertical: one engine for all its sources, each read by its own spider."""
 
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from typing import Any, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
+from search import urls
 from searchbot import components
 from searchbot.spiders.fed import FedSpider
 from searchbot.spiders.source import SourceSpider
@@ -40,6 +42,12 @@ class VerticalSpider(FedSpider):
     @classmethod
     def handles_request(cls, request: Request) -> bool:
         return False  # `scrapy shell` and `parse` want one spider for a URL, and that is its source's.
+
+    async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
+        """For `scrapy parse --spider VERTICAL`."""
+        if source := self.scope.decide(urls.normalise(response.url)).source:
+            async for result in self.reader(source).parse(response, **kwargs):
+                yield result
 
     def reader(self, source: str) -> SourceSpider:
         return self._readers[source]

@@ -58,6 +58,10 @@ def test_the_verticals_settings_hold_and_the_command_line_wins(web):
     assert web["plain"].seen[0].headers["User-Agent"] == "typed"
 
 
+def test_the_log_has_no_warning_from_searchbots_own_setup(web):
+    assert [line for line in web.log.splitlines() if "WARNING" in line and "middleware" in line] == []
+
+
 def test_the_export_holds_readable_documents_only(web):
     exported = {item["url"] for item in web.items if item.get("source") == "plain"}
     assert exported == {web["plain"].url(path) for path in ("/", "/edit", "/behind")}
@@ -105,7 +109,7 @@ def test_a_url_gets_its_outcome_whatever_the_users_code_does(web, name, path, re
 
 
 def test_scrapy_parse_shows_the_document_and_the_links_that_the_patterns_admit(web):
-    shown = web.scrapy("parse", web["plain"].url("/"), "--nocolour").stdout
+    shown = web.scrapy("parse", web["plain"].url("/"), "--nocolour", "--spider", "test").stdout
     assert "'title': 'plain home'" in shown
     assert f"<GET {web['plain'].url('/edit')}>" in shown
     assert "logo.gif" not in shown
@@ -148,3 +152,11 @@ def test_genspider_makes_a_source_spider_or_a_plain_one_and_both_run(world):
     assert not (world.home / "data").exists()
     world.scrapy("crawl", "test.site", *mine)
     assert world.find("site") == [site.url("/"), site.url("/a")]
+
+
+def test_outside_a_clone_genspider_writes_beside_the_verticals_and_says_how_to_use_it(world):
+    world.site("site")
+    world.write()
+    said = world.scrapy("genspider", "test.site", "site.test").stdout
+    assert 'spider = "test_site.TestSiteSpider"' in said
+    assert "class TestSiteSpider(SourceSpider)" in (world.home / "test_site.py").read_text(encoding="utf-8")

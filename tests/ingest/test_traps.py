@@ -1,3 +1,4 @@
+import itertools
 import random
 from datetime import date, timedelta
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -27,8 +28,28 @@ def filters(path):
     return page("Shop", f"Showing {' '.join(chosen.values())}<ul>{listed}</ul>", links)
 
 
+def filters_in_the_path(path):
+    """Each single filter shows something new, and the products stand on one line."""
+    steps = path.split("/")[2:-1]
+    listed = ", ".join(random.Random(path).sample([product[:20] for product in PRODUCTS], 6))
+    links = [f"{path}{value}/" for values in FILTERS.values() for value in values]
+    return page("Shop", f"{prose(path, 12) if len(steps) == 1 else ''}<p>{listed}", links)
+
+
+def stamped(path):
+    number = int(path.rpartition("=")[2])
+    return page("Nothing here", f"Request {random.Random(path).getrandbits(128):032x}", [f"?n={number + 1}"])
+
+
 @pytest.mark.parametrize(
-    ("entrance", "trap"), [("/trap?day=2026-01-01", calendar), ("/trap/", growing_path), ("/trap", filters)]
+    ("entrance", "trap"),
+    [
+        ("/trap?day=2026-01-01", calendar),
+        ("/trap/", growing_path),
+        ("/trap", filters),
+        ("/trap/", filters_in_the_path),
+        ("/trap?n=0", stamped),
+    ],
 )
 def test_a_trap_costs_few_fetches_and_no_real_page(site, quick_crawl, find, why, entrance, trap):
     site["/"] = page("Home", "Welcome.", [entrance, "/a"])
@@ -64,3 +85,45 @@ def test_an_archive_behind_numbered_lists_is_crawled_whole_beside_a_trap(site, q
     quick_crawl(at_once=16)
     assert len(find("title:report")) == 200
     assert sum("day=" in path for path in site.paths) < 500
+
+
+def test_real_pages_below_a_trap_are_crawled_whole(site, quick_crawl, find):
+    site["/"] = page("Home", "Welcome.", ["/trap/"])
+    site["/trap/"] = article("Gate", links=["loop/", "step0"])
+    for step in range(12):  # By the end of this chain the trap is closed.
+        site[f"/trap/step{step}"] = article(f"Step {step}", links=[f"step{step + 1}" if step < 11 else "shelf/"])
+    books = [prose(number, 12).replace(" ", "-")[:20] for number in range(30)]
+    site["/trap/shelf/"] = article("Shelf", links=books)
+    site.pages |= {f"/trap/shelf/{book}": article("Book", prose(book, 24)) for book in books}
+    site.fallback = lambda seen: growing_path(seen.path) if "loop" in seen.path else status(404)
+    assert "trap" in quick_crawl(at_once=48)["site"].notes[0]
+    assert len(find("title:book")) == 30
+
+
+def test_a_session_id_under_any_name_is_learned_and_stays_known(site, quick_crawl, find):
+    ids = itertools.count(10_000)
+
+    def item(seen):
+        number = int(urlsplit(seen.path).path[1:] or 0) if "no-such" not in seen.path else None
+        if number is None:
+            return status(404)
+        return article(f"Item {number}", links=[f"/{n % 60}?visit={next(ids)}" for n in (1, 2, number + 1, 2 * number)])
+
+    site.fallback = item
+    assert '"visit"' in quick_crawl()["site"].notes[0]
+    assert len(find("item")) == 60
+    assert len(site.paths) < 85
+    site.seen.clear()
+    quick_crawl()
+    assert site.paths == ["/"]
+
+
+def test_a_parameter_that_only_some_pages_ignore_is_kept(site, quick_crawl, find):
+    def editions(name):
+        return [f"/{name}?edition={year}01" for year in range(2010, 2016)]
+
+    site["/"] = page("Home", "Welcome.", [link for name in "abc" for link in editions(name)])
+    site.pages |= {link: article(name, links=editions("d")) for name in "abc" for link in editions(name)}
+    site.pages |= {link: article("Report", prose(link)) for link in editions("d")}
+    quick_crawl()
+    assert len(find("title:report")) == 6

@@ -1,4 +1,5 @@
 import fnmatch
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -86,3 +87,12 @@ def test_no_spelling_of_a_path_gets_out_of_the_start_folder(start, steps):
 @given(paths)
 def test_exclude_beats_include(path):
     assert SCOPE.decide(f"https://daily.example/{path}.gif").source is None
+
+
+def test_following_the_advice_for_an_outside_url_keeps_the_default_scope(write_vertical):
+    inside, outside = "https://a.example/docs/page", "https://b.example/blog/post"
+    source = {"start": "https://a.example/docs/"}
+    reason = Scope(write_vertical(sources={"a": source})).decide(outside).reason
+    line = tomllib.loads(reason[reason.index("include =") : reason.index(" in [sources.a]")])
+    scope = Scope(write_vertical(sources={"a": source | line}))
+    assert (scope.decide(inside).source, scope.decide(outside).source) == ("a", "a")
