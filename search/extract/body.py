@@ -32,7 +32,8 @@ _ASIDE = re.compile(
     r"|lesen sie auch|mehr zum thema|auch interessant"
     r"|(?:à )?lire aussi|leia (?:também|mais)|photo|foto|image|bild|tags|share(?: this)?) ?:|©|copyright ©?\s?\d{4}"
     r"|(?:sign up|subscribe) (?:for|to) .{0,60}newsletter|follow .{0,40} on (?:twitter|facebook|instagram)"
-    r"|(?:like this \w+\? )?share (?:this|it|on) |click here (?:to|for) ",
+    r"|(?:like this \w+\? )?share (?:this|it|on) |click here (?:to|for) "
+    r"|(?:we|this (?:web)?site) uses? cookies|(?:wir|diese (?:web)?s\w+) (?:verwende|nutz)\w+ cookies",
     re.IGNORECASE,
 )
 _BOX_HEADING = re.compile(

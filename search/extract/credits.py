@@ -92,7 +92,21 @@ def _site_names(markup: Markup) -> set[str]:
     found.append(string(publisher.get("name")) if isinstance(publisher, dict) else None)
     logos = (link for heading in markup.root.iter("h1") for link in heading.iter("a"))
     found += [line_of(link) for link in logos if _FRONT_PAGE.fullmatch(absolute(markup.base, link.get("href")) or "")]
-    return {"", *(_key(name) for name in found if name)}
+    known = {"", *(_key(name) for name in found if name)}
+    return known | {_after_the_headline(markup, known)}
+
+
+def _after_the_headline(markup: Markup, known: set[str]) -> str:
+    """In a title of two parts, the second is the site's name, however long, if the first is the article's heading."""
+    parts = [_key(part) for part in _SEPARATOR.split(markup.title)]
+    headings = [(_key(block.text), block.element) for block in markup.headings]
+    if len(parts) != 2 or known & set(parts):
+        return ""
+    first = next((element for key, element in headings if key == parts[0]), None)
+    if first is None:
+        return ""
+    is_alone = first.tag == "h1" and all(key != parts[1] for key, _ in headings)
+    return parts[1] if is_alone or next(first.iterancestors("article"), None) is not None else ""
 
 
 def _without_known_site(heading: str, site: set[str]) -> str:
@@ -105,6 +119,8 @@ def _without_site(title: str, site: set[str]) -> str:
     cuts = list(_SEPARATOR.finditer(title))
     if not cuts:
         return title
+    if len(cuts) == 1 and _key(title[cuts[0].end() :]) in site:
+        return title[: cuts[0].start()]
     if _key(title[: cuts[0].start()]) in site or ("|" in cuts[0][0] and cuts[0].start() < len(title) / 5):
         return _without_site(title[cuts[0].end() :], site) if len(cuts) < 9 else title
     named = next((cut for cut in cuts if _key(title[cut.end() :]) in site), None)

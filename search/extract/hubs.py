@@ -14,6 +14,7 @@ _LIST_PATH = re.compile(
     r"|autor(en)?|archives?|archiv|search)(/[^/]*)?/?$|/(page|seite)[/-]\d+/?$|/(19|20)\d\d(/\d\d?){0,2}/?$",
     re.IGNORECASE,
 )
+_SECTION_PATH = re.compile(r"(/[a-z]{2,}){1,2}/")
 _STORY_PATH = re.compile(r"/(19|20)\d\d/\d\d?/.*[a-z]{3}|\d{5}|(\w+[-_]){3}\w", re.IGNORECASE)
 _LIST_TYPE = re.compile("CollectionPage|SearchResultsPage|ProfilePage")
 _INTRODUCTION = 500  # Characters that a section may say about itself.
@@ -34,7 +35,8 @@ def why_hub(markup: Markup, lease: Lease, *, has_body: bool) -> str | None:
         return None
     if lease.root and signs < 2 and (own < _INTRODUCTION or any(block.linked for block in markup.blocks)):
         return "It is a start URL of a news source, which is read only for its links."
-    if (teasers or not has_body) and _is_list(own, teased, len(teasers), links, signs):
+    is_a_stub = signs < 1 and links and own < _INTRODUCTION / 4 and _SECTION_PATH.fullmatch(address.path)
+    if is_a_stub or ((teasers or not has_body) and _is_list(own, teased, len(teasers), links, signs)):
         return "It lists other pages, as a section or a tag list does, so it is read only for its links."
     return None
 

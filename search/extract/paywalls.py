@@ -57,7 +57,10 @@ def sales_text(markup: Markup) -> list[Block]:
         for box in boxes.keys() & block.lineage:
             boxes[box].append(block)
     for box, blocks in boxes.items():
-        selling = sum(len(block.text) for block in blocks if _SALES.search(block.text))
+        has_button = box.find(".//button") is not None or any(block.is_link for block in blocks)
+        selling = sum(
+            len(block.text) for block in blocks if _SALES.search(block.text) or (has_button and _is_pitch(block))
+        )
         size = sum(len(block.text) for block in blocks)
         if 0.4 * size < selling and size < _LONGEST_PITCH and box.find(".//h1") is None:
             return blocks

@@ -15,6 +15,7 @@ from search.vertical.keys import DAY
 
 _UPDATED = re.compile(r"(last |zuletzt )?(updated|modified|aktualisiert|geändert)", re.IGNORECASE)
 _PUBLISHED = re.compile(r"(first )?published|posted|veröffentlicht|erschienen|publié|publicado|pubblicato", re.I)
+_CREDIT = re.compile(rf"(by|von) |{_PUBLISHED.pattern}", re.IGNORECASE)
 _OTHER_META = re.compile("image|copyright|expir", re.IGNORECASE)
 _LONGEST_LABEL = 120
 
@@ -53,8 +54,13 @@ def _date_lines(markup: Markup, at: int | None, now: float) -> Iterator[str]:
 
 
 def _day_of(block: Block, markup: Markup) -> str | None:
-    is_label = len(block.text) < _LONGEST_LABEL and not (is_sentence(block.text) and word_count(block.text) > 8)
-    if not is_label or _UPDATED.match(block.text) or is_beside_the_article(block.element):
+    is_prose = is_sentence(block.text) and word_count(block.text) > 6 and not _CREDIT.match(block.text)
+    if (
+        is_prose
+        or len(block.text) > _LONGEST_LABEL
+        or _UPDATED.match(block.text)
+        or is_beside_the_article(block.element)
+    ):
         return None
     times = (time for time in block.element.iter("time") if "".join(time.itertext()).strip()[:8] in block.text)
     stated = (time.get("datetime", "")[:10] for time in times if not is_beside_the_article(time))

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from search.extract.blocks import Block
 from search.extract.markup import Markup
 from search.extract.text import absolute, site_of, word_count
 
@@ -22,9 +23,10 @@ def why_spam(markup: Markup) -> str | None:
 def _stuffed_word(markup: Markup) -> str | None:
     """Real prose has many different words, and its commonest ones are short. Tables, indexes and code do not count."""
     blocks = (block for block in markup.content if block.element.tag not in _NOT_PROSE and not block.linked)
-    text = " ".join(block.text for block in blocks if len(block.text) > 25)[:_SAMPLE].lower()
+    text = " ".join(block.text for block in blocks if len(block.text) > 25 or _is_a_phrase(block))[:_SAMPLE].lower()
     words, size = _WORD.findall(text), word_count(text)
-    commonest = Counter(word for word in words if len(word) > 3).most_common(5)
+    counts = Counter(words)
+    commonest = Counter({word: n for word, n in counts.items() if len(word) > 3 or n > size / 2}).most_common(5)
     if size < 80 or not commonest or commonest[0][1] < 12:
         return None
     is_dominated = commonest[0][1] > 0.2 * size or sum(count for _, count in commonest) > 0.45 * size
@@ -32,12 +34,19 @@ def _stuffed_word(markup: Markup) -> str | None:
     return commonest[0][0][:40] if is_dominated or is_a_word_list else None
 
 
+def _is_a_phrase(block: Block) -> bool:
+    return block.element.tag == "p" and len(_WORD.findall(block.text)) > 2
+
+
 def _is_link_farm(markup: Markup) -> bool:
-    """A directory describes its links and an index stays on its site. A farm does neither."""
+    """A directory describes its links and an index names different things on its own site. A farm does neither."""
     links = [link for link in markup.root.iter("a") if link.get("href")]
     unlinked = sum(len(_WORD.findall(block.text)) * (1 - block.linked / len(block.text)) for block in markup.blocks)
     if len(links) < 50 or unlinked > len(links):
         return False
+    anchors = _WORD.findall(" ".join(block.text for block in markup.content if block.is_link).lower())
+    if len(links) >= 200 and len(anchors) >= 2 * len(links) and len(set(anchors)) < len(links) / 5:
+        return True
     targets = (absolute(markup.base, link.get("href")) or "" for link in links)
     outside = sum(url.startswith("http") and site_of(url) != site_of(markup.url) for url in targets)
     return outside >= max(50, 0.8 * len(links))

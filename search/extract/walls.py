@@ -139,7 +139,9 @@ def _is_login(markup: Markup) -> bool:
         return _other_content(outside, _LOGIN_WORDS) < 2 * _SMALL_TALK and len(joined(outside)) < 800
     if pleads:
         return not _other_content(outside, _LOGIN_WORDS) and len(joined(outside)) < 400
-    return bool(forms) and all(block.element.tag in HEADINGS for block in outside) and len(outside) < 2
+    lines = [block for block in outside if block.element.tag not in HEADINGS]
+    is_brief = len(outside) - len(lines) < 2 and len(joined(lines)) < 2 * _SMALL_TALK and not markup.article
+    return bool(forms) and is_brief and all(_LOGIN_WORDS.search(block.text) for block in lines)
 
 
 def _is_in_margin(element: Element, places: set[Element]) -> bool:

@@ -44,6 +44,7 @@ WALLS = [
     ("log-in", framed(f"<h1>Harbour reopens</h1><p>Please log in to read this article.</p>{LOGIN}", "Harbour reopens")),
     ("log-in", f"<title>Anmelden</title><p>Bitte melden Sie sich an, um fortzufahren.</p>{LOGIN}"),
     ("log-in", f"<title>Kirjaudu</title><h1>Kirjaudu sisään</h1>{LOGIN}"),
+    ("log-in", framed(f"<h1>For our readers</h1><p>You need an account to see this page.</p>{LOGIN}")),
     ("consent", framed(BANNER)),
     ("consent", f"<title>Harbour reopens</title>{BANNER}"),
     (
@@ -121,8 +122,11 @@ def links(template):
             "keyword-stuffed",
         ),
         (links('<a href="https://site{n}.example/">best offer {n}</a> '), "link farm"),
+        (2 * links('<a href="/offer{n}">cheap casino pills {n}</a> '), "link farm"),
+        ("<p>buy cheap watches</p>" * 200, "keyword-stuffed"),
+        ("<p>" + "seo " * 400, "keyword-stuffed"),
     ],
-    ids=range(3),
+    ids=range(6),
 )
 def test_spam_is_rejected_only_on_the_open_web(body, name):
     assert name in reading(body, include=["*"]).reason

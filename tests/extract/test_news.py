@@ -84,6 +84,7 @@ def test_the_title_loses_the_sites_name(title):
         (linked_data(datePublished="2026-03-11T10:00:00Z"), "", None, None),
         (linked_data(datePublished="0001-01-01T00:00:00Z"), "", None, None),
         ("", "", NOW + 86400, None),
+        ("", "<p>It was signed on 12 March 2004.</p>", None, None),
         ("", "<p>The quay was opened on 4 May 2019 by the mayor of the town, and rebuilt in 2024.</p>", None, None),
     ],
     ids=lambda value: str(value)[:20],
@@ -139,6 +140,22 @@ def test_a_date_line_is_read_in_the_pages_language(language, line):
 )
 def test_the_title_is_the_headline_alone(headings):
     assert news(framed(headings + PARAGRAPHS, HEADLINE)).document.title == HEADLINE
+
+
+@pytest.mark.parametrize("logo", ["", "<h1>The Daily Morning Bugle</h1>"])
+def test_a_headline_may_be_shorter_than_the_sites_name(logo):
+    body = framed(f"{logo}<article><h1>Storm</h1>{PARAGRAPHS}</article>", "Storm | The Daily Morning Bugle")
+    assert news(body).document.title == "Storm"
+
+
+def test_a_cookie_notice_with_no_name_is_no_part_of_the_text():
+    body = framed(f"<h1>{HEADLINE}</h1>{PARAGRAPHS}<p>We use cookies to give you the best experience.</p>")
+    assert news(body).document.text.split("\n") == BODY
+
+
+def test_a_section_with_few_links_is_a_hub():
+    body = '<h1>Sport</h1><p>All the latest sport, updated all day.</p><a href="/s/1">one</a> <a href="/s/2">two</a>'
+    assert news(framed(body), "/sport/").verdict is Verdict.HUB
 
 
 @pytest.mark.parametrize("style", TEASERS)
@@ -221,8 +238,9 @@ def test_a_selector_that_finds_nothing_changes_nothing():
         (linked_data(isAccessibleForFree="False"), "<p>Enjoy unlimited access to all our journalism for a year.</p>"),
         ("", "<div><h2>Back us</h2><p>Our reporters need you. Subscribe now to read the full story.</p></div>"),
         (linked_data(isAccessibleForFree=False), f"<div class=offer><p>{prose('oferta', 96)}</p></div>"),
+        ("", "<div class=paywall><p>Enjoy every story from our newsroom.</p><button>Join</button></div>"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_paywalled_article_keeps_its_headline_and_teaser(head, sales):
     found = news(story(f"<p>{BRIEF}</p>{sales}", head))
