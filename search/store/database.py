@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import resources
 from pathlib import Path
 from typing import Any, Self
@@ -36,6 +36,7 @@ class Database:
         self.path = folder / FILE_NAME
         self._connections: dict[threading.Thread, sqlite3.Connection] = {}
         self._lock = threading.Lock()
+        self._frozen = threading.local()  # When the store was last written, as an "immutable" connection found it.
         try:
             if create:
                 folder.mkdir(parents=True, exist_ok=True)
@@ -78,11 +79,10 @@ class Database:
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:
         """All or nothing; with `write=False`, one consistent view. Inside another transaction it joins that one."""
-        connection = self._connection()
-        if connection.in_transaction:
+        if self._connection().in_transaction:
             yield
             return
-        self.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        connection = self.execute("BEGIN IMMEDIATE" if write else "BEGIN").connection
         try:
             yield
             self.execute("COMMIT")
@@ -113,7 +113,8 @@ class Database:
 
     def _connection(self) -> sqlite3.Connection:
         thread = threading.current_thread()
-        if connection := self._connections.get(thread):
+        connection = self._connections.get(thread)
+        if connection and (connection.in_transaction or not self._is_outdated()):
             return connection
         with self._lock:
             for ended in [other for other in self._connections if not other.is_alive()]:
@@ -123,7 +124,8 @@ class Database:
 
     def _connect(self) -> sqlite3.Connection:
         # WAL needs a shared-memory file, which cannot be made in a read-only folder; "immutable" does without it.
-        at_rest = self.read_only and not self.path.with_name(FILE_NAME + "-wal").exists()
+        self._frozen.at = self._at_rest_since() if self.read_only else None
+        at_rest = self._frozen.at is not None
         uri = self.path.absolute().as_uri() + ("?immutable=1" if at_rest else "?mode=ro" if self.read_only else "")
         try:
             connection = sqlite3.connect(uri, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
@@ -132,6 +134,16 @@ class Database:
             raise self._explained(error) from error
         connection.row_factory = sqlite3.Row
         return connection
+
+    def _is_outdated(self) -> bool:
+        """An "immutable" connection never sees what is written later, by a crawl that runs as another user."""
+        return self._frozen.at is not None and self._frozen.at != self._at_rest_since()
+
+    def _at_rest_since(self) -> int | None:
+        with suppress(OSError):
+            if not self.path.with_name(FILE_NAME + "-wal").exists():
+                return self.path.stat().st_mtime_ns
+        return None
 
     def _migrate(self) -> None:
         """Run each folder of migrations/ that the store has not had, all in one transaction."""

@@ -3,7 +3,8 @@ import sqlite3
 import pytest
 
 import search
-from search.store.database import FORMAT_VERSION
+from search.store.database import FORMAT_VERSION, Database
+from search.store.documents import Documents
 from tests.site import article
 
 
@@ -17,6 +18,19 @@ def test_a_store_from_a_newer_version_is_refused_untouched(site, quick_crawl, ho
     before = path.read_bytes()
     assert "Upgrade Searchbot" in searchbot("crawl", "test", code=1).stderr
     assert path.read_bytes() == before
+
+
+def test_a_reader_that_may_not_write_sees_later_crawls(site, quick_crawl, home, monkeypatch):
+    site["/"], site["/a"] = article("Harbour reopens"), article("Library closes")
+    quick_crawl()
+    with monkeypatch.context() as patch:
+        patch.setattr("os.access", lambda *_: False)  # Permissions would not hold for root.
+        reader = Database(home / "data" / "test")
+    with reader:
+        assert Documents(reader).count() == 1
+        site["/"] = article("Harbour reopens", links=["/a"])
+        quick_crawl()
+        assert Documents(reader).count() == 2
 
 
 def test_the_store_records_each_page(site, crawl):
