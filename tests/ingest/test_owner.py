@@ -42,6 +42,26 @@ def test_submit_queues_what_is_in_scope_and_says_what_is_not(site, town, searchb
     assert sorted(site.paths) == ["/", "/a", "/unlinked"]
 
 
+def test_submit_reads_a_list_of_urls_and_names_its_bad_lines(site, town, searchbot, quick_crawl, home):
+    listed = f"\ufeffPages\r\n{site.url('/unlinked')}\r\n\r\nno address\r\n{site.url('/a')}\r\n"
+    (home / "urls.txt").write_bytes(listed.encode())
+    assert "urls.txt, line 4" in searchbot("submit", "test", "urls.txt", code=2).stderr
+    quick_crawl()
+    assert sorted(site.paths) == ["/", "/a", "/unlinked"]
+
+
+def test_remove_asks_at_a_terminal_before_it_erases_many(site, quick_crawl, start, find):
+    pty = pytest.importorskip("pty")
+    site["/"] = page("Home", "Welcome.", [f"/d/{n}" for n in range(10)])
+    site.pages |= {f"/d/{n}": article(f"Draft {n}") for n in range(10)}
+    quick_crawl()
+    keyboard, terminal = pty.openpty()
+    with open(keyboard, "wb", buffering=0) as keys, open(terminal, "rb") as stdin:
+        keys.write(b"n\n")
+        assert "Erase 10 documents" in start("remove", "test", "*/d/*", stdin=stdin).communicate(timeout=150)[1]
+    assert len(find("draft")) == 10
+
+
 def test_remove_erases_and_keeps_out_until_it_is_lifted(site, town, searchbot, quick_crawl, find, why):
     assert searchbot("remove", "test", "*/drafts/*", "--dry-run").stdout == site.url("/drafts/b") + "\n"
     assert find("draft") == [site.url("/drafts/b")]
