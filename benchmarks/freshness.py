@@ -16,12 +16,11 @@ from typing import NamedTuple
 import numpy as np
 
 from search.ingest import revisit
-from search.ingest.revisit import DAY, HOUR
+from search.ingest.revisit import DAY, HOUR, POPULARITY_HALF_LIFE
 from search.vertical import Revisit
 
 RUN = 120 * DAY
 PAGES = 400
-POPULARITY_HALF_LIFE = 30 * DAY
 LIMITS = Revisit()
 # The share of pages that are articles, and the results shown in a day.
 WORKLOADS = {

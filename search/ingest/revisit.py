@@ -11,6 +11,7 @@ from search.vertical import Revisit
 
 HOUR = 3600.0
 DAY = 24 * HOUR
+POPULARITY_HALF_LIFE = 30 * DAY  # After this long, a showing in the results counts half.
 
 # The scale of all intervals: a page that nobody is shown and that changes this often is visited this often.
 _PACE = 6 * HOUR

@@ -2,13 +2,13 @@
 
 from search.ingest import schedule
 from search.ingest.duplicates import Duplicates
+from search.ingest.revisit import POPULARITY_HALF_LIFE
 from search.ingest.run import Run
 from search.model import State
 from search.store import shown
 from search.store.sources import SourceRow
 from search.vertical.keys import DAY
 
-_POPULARITY_HALF_LIFE = 30 * DAY
 _RUNS_KEPT = 90 * DAY
 _REFUSED_KEPT = 30 * DAY
 
@@ -33,7 +33,7 @@ def purge(run: Run) -> None:
             store.writer.delete(document_id)
     last = store.db.setting("tidied") or 0
     if now - last >= DAY:
-        store.writer.fade_shown(0.5 ** ((now - last) / _POPULARITY_HALF_LIFE))
+        store.writer.fade_shown(0.5 ** ((now - last) / POPULARITY_HALF_LIFE))
         store.sources.prune_runs(now - _RUNS_KEPT)
         store.urls.prune(now - _REFUSED_KEPT)
         store.db.set_setting("tidied", now)

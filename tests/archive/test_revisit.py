@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks import freshness
 from search.ingest.revisit import DAY, HOUR, ChangeHistory, first_visit, next_visit, observe
 from search.vertical import Revisit
 
@@ -84,3 +85,9 @@ def test_the_next_visit_is_within_the_limits_even_if_the_clock_jumps(visits, pub
         history = ChangeHistory(*list(observe(history, changed, now)))
     due = next_visit(history, rate, popularity, Revisit(min="1h", max="2d"), now, news=news)
     assert now + HOUR <= due <= now + 2 * DAY
+
+
+def test_searchers_see_far_fewer_stale_pages_than_at_a_fixed_interval():
+    pages = freshness.make_pages(7, *freshness.WORKLOADS["a third are articles"])[:100]
+    ours = freshness.simulate(pages, freshness.product(pages))
+    assert ours.stale <= 0.7 * freshness.at_equal_fetches(pages, freshness.fixed, ours.fetches).stale
