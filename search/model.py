@@ -173,5 +173,6 @@ class Outcome:
     fingerprint: Fingerprint | None = None  # The frontier computes it where it is missing.
     target: str | None = None  # Where a MOVED URL leads.
     permanent: bool = False
+    robots: str | None = None  # For a root, the robots.txt that it was judged by.
     pause_until: float | None = None  # Lease nothing more on this host before then.
     pause_asked: bool = False  # The host asked for the pause (Retry-After), so later crawls keep it too.

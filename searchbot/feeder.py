@@ -185,7 +185,9 @@ class Feeder:
     def _settle_lost(self) -> None:
         """A middleware of the user's may swallow a request or an item. Its lease is still open when Scrapy is idle."""
         engine = self._crawler.engine
-        is_busy = engine.downloader.active or (engine.scheduler and engine.scheduler.has_pending_requests())
+        # Only the engine's slot holds a request that is on its way to or from the downloader.
+        under_way = engine.downloader.active or (engine._slot and engine._slot.inprogress)
+        is_busy = under_way or (engine.scheduler and engine.scheduler.has_pending_requests())
         if is_busy or not self._open or (engine.scraper.slot and not engine.scraper.slot.is_idle()):
             self._idle_since = None
         elif self._idle_since is None:

@@ -25,6 +25,7 @@ NOFOLLOW = 'The link to it is marked rel="nofollow".'
 
 _MAX_TEXT = 200
 _ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
+_END = re.compile(rb"</(?:html|HTML|Html)\s*>")
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""", re.I | re.S)
 
 
@@ -40,7 +41,9 @@ def find_links(url: str, body: bytes, content_type: str | None) -> Found:
     """One link for each URL, and at most one more than MAX_LINKS."""
     encoding, text = html_to_unicode(content_type, body)
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, collect_ids=False, remove_comments=True)
-    root = etree.fromstring(text.replace("\0", "").encode(errors="replace") or b"<html>", parser)
+    # Browsers read on after </html>, where lxml stops.
+    markup = _END.sub(b"", text.replace("\0", "").encode(errors="replace"))
+    root = etree.fromstring(markup or b"<html>", parser)
     if root is None:
         return Found(url)
     named = next((href for element in root.iter("base") if (href := element.get("href")) is not None), "")
@@ -58,6 +61,13 @@ def absolute(base: str, href: str, encoding: str = "utf-8") -> str | None:
     # A page's neighbours hold the same hrefs, so resolving against the folder lets them share the cache.
     is_page_relative = href.startswith("?") or ":" in href[:6] or href.startswith(";")
     return _joined(base if is_page_relative else _folder(base), href, encoding)
+
+
+def refresh_target(content: str, base: str) -> str | None:
+    """Where a Refresh header or meta tag leads, if it does so promptly."""
+    match = _REFRESH.match(content)
+    href = match and int(match[1]) <= MAX_REFRESH_SECONDS and (match[2] or match[3] or match[4])
+    return absolute(base, href) if href else None
 
 
 class SourceLinkExtractor(LinkExtractor):  # type: ignore[misc, valid-type, unused-ignore]
@@ -113,9 +123,7 @@ def _refresh(root: Any, base: str) -> str | None:
         is_refresh = element.get("http-equiv", "").strip().lower() == "refresh"
         # One inside <noscript> sends browsers with no JavaScript to an apology, away from the real page.
         if is_refresh and next(element.iterancestors("noscript"), None) is None:
-            match = _REFRESH.match(element.get("content", ""))
-            href = match and int(match[1]) <= MAX_REFRESH_SECONDS and (match[2] or match[3] or match[4])
-            return absolute(base, href) if href else None
+            return refresh_target(element.get("content", ""), base)
     return None
 
 

@@ -62,7 +62,10 @@ class Progress:
         for summary in summaries:
             note(f"{self._vertical}.{summary.source}: {described(summary)}")
             for remark in summary.notes:
-                note(f"  {remark}")
+                if summary.reached or remark != summary.problem:
+                    note(f"  {remark}")
+            if summary.reached and not (summary.documents or summary.waiting or summary.notes):
+                note(f"  It brings nothing. For any of its URLs, ask: searchbot why {self._vertical} URL")
         if not summaries:
             note(f"{self._vertical} has no sources. Add one with: searchbot add {self._vertical} URL")
         if stopped:

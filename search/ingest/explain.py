@@ -4,6 +4,7 @@ import math
 import shlex
 
 from search import urls
+from search.ingest import permissions
 from search.ingest.mirrors import skipped_notice
 from search.ingest.owner import scope_of
 from search.ingest.pauses import pause_notice
@@ -32,6 +33,9 @@ def why(vertical: Vertical, db: Database | None, text: str, now: float) -> Expla
             return Explanation(
                 url, State.DUPLICATE, skipped_notice(urls.server(url), twin.host), twin.url, answer.source
             )
+        is_obeyed = answer.state == State.UNKNOWN and vertical.source(answer.source).robots == "obey"
+        if is_obeyed and (reason := permissions.refusal(db, url)):
+            return Explanation(url, State.ROBOTS, reason, source=answer.source)
         return answer
 
 

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from filelock import FileLock, Timeout
 
+from search import urls
 from search.errors import BusyError, StoreError
-from search.ingest import upkeep
+from search.ingest import permissions, upkeep
 from search.ingest.capacity import full_notice, room_left
 from search.ingest.leasing import Leasing, Room
 from search.ingest.newsfirst import NewsFirst
@@ -62,6 +63,7 @@ class Frontier:
         self._leasing = Leasing(run, self._outcomes, self._pauses, self._news_first)
         self._roots_due = dict.fromkeys(self._sources, now)
         rescope(run)
+        self._documents_before = {name: run.store.documents.count(name) for name in self._sources}
         with run.transaction(now):
             for name, source in self._sources.items():
                 run.store.queue.free_leases(name)
@@ -98,6 +100,8 @@ class Frontier:
                         self._put_back(row)
                     else:
                         self._outcomes.apply(row, outcome)
+                    if outcome.robots is not None:
+                        permissions.take_in(self._run, urls.origin(row.url), outcome.robots)
             for name in {outcome.lease.source for outcome in outcomes} & self._sources.keys():
                 self._save_record(name)
 
@@ -121,11 +125,7 @@ class Frontier:
         return bool(self._leasing.budgets[source].stop_reason(now))
 
     def summaries(self) -> list[Summary]:
-        store = self._run.store
-        return [
-            replace(self._summary(name), waiting=store.queue.count(name), documents=store.documents.count(name))
-            for name in self._sources
-        ]
+        return [self._counted(self._summary(name)) for name in self._sources]
 
     def notices(self) -> dict[str, list[str]]:
         """What each source had to report when it last came to rest."""
@@ -223,6 +223,13 @@ class Frontier:
 
     def _summary(self, name: str) -> Summary:
         return self._run.summaries.setdefault(name, Summary(name))
+
+    def _counted(self, summary: Summary) -> Summary:
+        store, name = self._run.store, summary.source
+        documents = store.documents.count(name)
+        # A page that was added and then gave way to its duplicate is no addition.
+        added = min(summary.added, max(documents - self._documents_before[name] + summary.removed, 0))
+        return replace(summary, added=added, waiting=store.queue.count(name), documents=documents)
 
     def _save_record(self, name: str) -> None:
         now, before = self._summary(name), self._before[name]

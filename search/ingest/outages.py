@@ -24,6 +24,8 @@ class Outages:
         starts = self._starts(row)
         if row.status != 404 or not starts or any(start.status != 404 for start in starts):
             return False
+        if not (self._unconfirmed.get(row.host) or self._store.documents.count(row.source)):
+            return False  # With nothing to lose, a wrong start URL is the likelier cause.
         self._run.summary(row).note(f"{starts[0].url} answers 404, so {row.host} seems to be down. Nothing is removed.")
         for removed in self._store.urls.many(self._unconfirmed.pop(row.host, [])):
             if removed.status == 404 and (stored := self._store.documents.at(removed.id)):

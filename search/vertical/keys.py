@@ -1,6 +1,7 @@
 """Every key of the vertical file, with its type and default."""
 
 import math
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -45,7 +46,7 @@ class Select(Table):
         import cssselect
 
         try:
-            cssselect.parse(selector)
+            cssselect.HTMLTranslator().css_to_xpath(re.sub(r"::(text|attr\([\w-]+\))", "", selector))
         except cssselect.SelectorError as error:
             raise ValueError(f'"{selector}" is not a CSS selector: {error}') from error
         return selector

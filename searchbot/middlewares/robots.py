@@ -11,10 +11,10 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
 
-from search import urls
+from search import robots, urls
 from search.model import Result
 from search.vertical import Source
-from searchbot import robots
+from searchbot.links import absolute
 from searchbot.outcomes import redirect_target, status_reason
 from searchbot.wire import manners
 from searchbot.wire.downloader import OUTAGE_PAUSE, PoliteDownloader
@@ -52,7 +52,7 @@ class RobotsMiddleware:
         if source.robots == "ignore" and source.name and route.scope.names_host(route.url, source.name):
             return
         rules = await self._rules(urls.origin(route.url), source)
-        request.meta.update(crawl_delay=rules.crawl_delay, sitemaps=rules.sitemaps)
+        request.meta.update(crawl_delay=min(rules.crawl_delay, manners.MAX_CRAWL_DELAY), robots=rules)
         if reason := rules.refusal(request.url):
             raise NotFetched(Result.DISALLOWED, reason)
 
@@ -110,12 +110,14 @@ class RobotsMiddleware:
             if response.status >= 500 or response.status == 429:
                 raise _postponed(status_reason(response.status), response.status)
             if 200 <= response.status < 300:
-                return await asyncio.to_thread(robots.Rules, response.body, url)
+                rules = await asyncio.to_thread(robots.Rules, response.body)
+                rules.sitemaps = [found for line in rules.sitemaps if (found := absolute(url, line))]
+                return rules
             target = redirect_target(response)
             if target is None:
                 break
             url = target
-        return robots.Rules(b"", url)
+        return robots.Rules(b"")
 
     async def _get(self, url: str, source: Source, *, is_redirect: bool) -> Response:
         meta = {

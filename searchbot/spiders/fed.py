@@ -22,7 +22,7 @@ from search.scope import Scope
 from search.vertical import Vertical
 from searchbot import components, outcomes
 from searchbot.feeder import Feeder
-from searchbot.links import MAX_LINKS, Found, find_links
+from searchbot.links import MAX_LINKS, Found, find_links, refresh_target
 from searchbot.run import Run
 from searchbot.supply import LocalSupply, Supply
 from searchbot.wire import credentials
@@ -131,8 +131,10 @@ class FedSpider(Spider):
                 self.feeder.give_back(lease)
             self.feeder.settle(Outcome(lease, Result.FAILED, outcome.fetched, outcome.status, reason))
             raise
-        if lease.root and lease.role is Role.PAGE and self.vertical.source(lease.source).start:
-            outcome.links += [Link(url, via=Via.ADVERT, role=Role.SITEMAP) for url in response.meta.get("sitemaps", ())]
+        if lease.root and (rules := response.meta.get("robots")):
+            outcome.robots = rules.text
+            if lease.role is Role.PAGE and self.vertical.source(lease.source).start:
+                outcome.links += [Link(url, via=Via.ADVERT, role=Role.SITEMAP) for url in rules.sitemaps]
         if not items:
             self.feeder.settle(outcome)
         return items
@@ -145,8 +147,9 @@ class FedSpider(Spider):
         if page is None or lease.role is Role.KEY:
             return []
         found = await links_of(page)
-        if found and found.refresh and not outcomes.is_same_page(lease, found.refresh):
-            outcome.result, outcome.target, outcome.permanent, outcome.page = Result.MOVED, found.refresh, True, None
+        refresh = found and (refresh_target(page.header("Refresh") or "", page.url) or found.refresh)
+        if refresh and not outcomes.is_same_page(lease, refresh):
+            outcome.result, outcome.target, outcome.permanent, outcome.page = Result.MOVED, refresh, True, None
             outcome.reason = "A meta refresh leads on from it."
             return []
         if found and len(found.links) > MAX_LINKS:
@@ -165,6 +168,8 @@ class FedSpider(Spider):
         if not isinstance(error, NotFetched):
             self.logger.warning("Error downloading %s: %r", request, error)
         outcome = outcomes.of_error(lease, error, self.settings.getint("DOWNLOAD_MAXSIZE"))
+        if lease.root and (rules := request.meta.get("robots")):
+            outcome.robots = rules.text
         self.feeder.settle(outcome)
         if outcome.result is not Result.POSTPONED:
             self.reader(lease.source).tell_errback(lease, failure)

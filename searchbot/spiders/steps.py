@@ -15,7 +15,7 @@ MAX_RECORD = 4096
 
 # What Scrapy and the downloader put in `meta`, which comes along when a callback passes on `response.meta`.
 _TRANSIENT = {
-    *("lease", "source", "depth", "rule", "link_text", "self_redirects", "crawl_delay", "sitemaps", "began", "sent"),
+    *("lease", "source", "depth", "rule", "link_text", "self_redirects", "crawl_delay", "robots", "began", "sent"),
     *("dont_redirect", "handle_httpstatus_all", "verbatim_url", "download_latency", "download_timeout", "proxy"),
 }
 

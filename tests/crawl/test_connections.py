@@ -32,6 +32,7 @@ def web(shared_world):
     web.site("untrusted", tls=served_by(authority))
     web.site("misnamed", tls=served_by(authority, "other.test"), ca_file="ca.pem")
     web.site("login")["/"] = status(401)
+    web.site("mistyped")["/"] = status(404)
     web.site("denied")["/"] = status(403)
     web.sources["nameless"] = {"start": "http://unknown.test/"}
 
@@ -68,6 +69,7 @@ def test_ca_file_adds_a_companys_own_authority(web):
         ("misnamed", "TLS certificate"),
         ("login", "log-in"),
         ("denied", "403"),
+        ("mistyped", "answers HTTP 404"),
         ("nameless", "DNS"),
         ("closed", "refused"),
     ],

@@ -112,13 +112,12 @@ def test_the_delay_holds_between_two_processes(world):
 
 
 def test_the_delay_holds_from_one_run_to_the_next(world):
-    site = world.site("site", robots=status(404))
-    site["/"] = status(410)
-    world.write(delay=5)
+    site = world.site("site", robots="User-agent: *\nDisallow: /")
+    world.write(delay=6)
     world.run("crawl", "test", code=1)
     second = world.start("crawl", "test")
     ended(second, code=1)
-    assert min(gaps(site.seen)) > 4.8
+    assert min(gaps(site.seen)) > 5.8
 
 
 def test_hosts_on_one_address_share_a_higher_ceiling(world):

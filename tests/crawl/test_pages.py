@@ -30,7 +30,7 @@ class Endless(socketserver.StreamRequestHandler):
 @pytest.fixture(scope="module")
 def web(shared_world):
     web = shared_world
-    site = web.site("site", LINKED.split())
+    site = web.site("site", [*LINKED.split(), "/header"])
     site["/cookie"] = lambda seen: (
         article("Cookie") if seen.headers["Cookie"] == "ok=1" else status(302, Location="/cookie", Set_Cookie="ok=1")
     )
@@ -40,6 +40,7 @@ def web(shared_world):
     site["/moved"] = redirect("/größer".encode().decode("latin-1"))
     site["/reloads"] = article("Reloads", head='<meta http-equiv="refresh" content="0; url=/reloads">')
     site["/refresh"] = page("Moved", head="<meta http-equiv=Refresh content=\"0;URL='/refreshed'\">")
+    site["/header"] = Reply(page("Moved"), headers={"Refresh": "0; url=/refreshed"})
     site["/noscript"] = article("Kept", head='<noscript><meta http-equiv="refresh" content="0;url=/sorry"></noscript>')
     site["/gz"] = Reply(gzip.compress(article("Packed").encode()), headers={"Content-Encoding": "gzip"})
     site["/bomb"] = Reply(gzip.compress(b" " * 2**25), headers={"Content-Encoding": "gzip"})
@@ -88,7 +89,9 @@ def test_a_redirect_loop_ends(web):
     assert len([path for path in web["site"].paths if path in ("/loop", "/ping", "/pong")]) < 12
 
 
-@pytest.mark.parametrize(("old", "new"), [("/moved", "/gr%C3%B6%C3%9Fer"), ("/refresh", "/refreshed")])
+@pytest.mark.parametrize(
+    ("old", "new"), [("/moved", "/gr%C3%B6%C3%9Fer"), ("/refresh", "/refreshed"), ("/header", "/refreshed")]
+)
 def test_a_redirect_or_a_meta_refresh_moves_a_page(web, old, new):
     why = web.why(web["site"].url(old))
     assert (why.state, why.target) == ("moved", web["site"].url(new))
@@ -144,6 +147,11 @@ def test_a_revisit_is_conditional(web):
 def test_an_href_is_resolved_as_a_browser_does(href, url):
     body = f'<meta charset="iso-8859-1"><a href="{href}">text</a>'.encode("latin-1")
     assert [link.url for link in find_links("http://a.test/x/y?q=1", body, "text/html").links] == [url]
+
+
+def test_a_link_after_the_end_of_the_page_counts():
+    found = find_links("http://a.test/", b"<html><body><a href=a>a</a></body></html>\n<a href=b>b</a>", None)
+    assert [link.url for link in found.links] == ["http://a.test/a", "http://a.test/b"]
 
 
 def test_a_url_linked_twice_keeps_its_best_link():

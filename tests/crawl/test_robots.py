@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from searchbot.robots import MAX_BYTES, Rules
+from search.robots import MAX_BYTES, Rules
 from tests.crawl.world import gaps, in_turn
 from tests.site import Reply, article, redirect, status
 
@@ -47,6 +47,10 @@ def test_the_group_that_names_us_holds_and_why_quotes_its_rule(web):
     assert "Disallow: /private" in why.reason
 
 
+def test_a_disallowed_url_counts_as_neither_fetched_nor_failed(web):
+    assert "test.plain: 2 fetched (2 added); 2 documents in all.\n" in web.summary
+
+
 @pytest.mark.parametrize("name", ["missing", "forbidden", "looping", "ignored"])
 def test_everything_is_allowed_without_rules(web, name):
     assert sorted(web[name].paths) == ["/", *PAGES]
@@ -64,6 +68,7 @@ def test_an_unreachable_file_postpones_the_host_and_the_summary_says_why(web, na
     [line] = [line for line in web.summary.splitlines() if line.startswith(f"test.{name}:")]
     assert cause in line
     assert "robots.txt" in line
+    assert web.summary.count(line.partition("not reached. ")[2]) == 1
 
 
 def test_crawl_delay_holds_whatever_delay_and_per_host_say(web):
@@ -80,22 +85,34 @@ def test_sitemap_lines_lead_to_pages(web):
     assert web.state("mapped", "/unlinked") == "indexed"
 
 
-def test_a_page_that_becomes_disallowed_leaves_the_results(world):
-    site = world.site("site", PAGES)
+def test_why_quotes_the_rule_for_a_url_that_nothing_links_to(web):
+    assert web.state("plain", "/private/unlinked") == "robots"
+    assert web.state("ignored", "/private/unlinked") == "unknown"
+
+
+def test_a_changed_file_takes_pages_out_and_lets_others_in_on_the_next_crawl(world):
+    site = world.site("site", PAGES, "User-agent: *\nDisallow: /open")
     world.write()
     world.run("crawl", "test")
     site["/robots.txt"] = Reply(FORBID)
-    world.run("crawl", "test", "--all")
+    site.seen.clear()
+    world.run("crawl", "test")
     assert world.find("site") == [site.url("/"), site.url("/open")]
+    assert site.paths == ["/", "/open"]
+
+
+@pytest.mark.parametrize("agent", ["search", "bot", "searchbot-news", "mysearchbot", "Search/2.0"])
+def test_a_robot_with_a_similar_name_is_another_robot(agent):
+    assert not Rules(f"User-agent: {agent}\nDisallow: /".encode()).refusal("http://a.test/")
 
 
 def test_a_rule_cut_by_the_size_limit_is_not_taken_for_a_shorter_one():
     head = b"User-agent: *\n".ljust(MAX_BYTES - len(b"\nDisallow: /"), b"#")
-    assert not Rules(head + b"\nDisallow: /private\n", "http://a.test/robots.txt").refusal("http://a.test/open")
+    assert not Rules(head + b"\nDisallow: /private\n").refusal("http://a.test/open")
 
 
 def test_a_bom_and_a_version_after_our_name_change_nothing():
-    rules = Rules(b"\xef\xbb\xbfUser-Agent: searchbot/0.1\r\nDisallow: /*.pdf$\r\n", "http://a.test/robots.txt")
+    rules = Rules(b"\xef\xbb\xbfUser-Agent: searchbot/0.1\r\nDisallow: /*.pdf$\r\n")
     assert "/*.pdf$" in rules.refusal("http://a.test/a.pdf")
 
 
@@ -105,7 +122,7 @@ def test_the_standard_cases_pass_but_three_that_contradict_the_rfc(shared_data):
         case["url"]
         for case in cases
         if not case["google_specific"]
-        and case["allowed"] == bool(Rules(base64.b64decode(case["robots_b64"]), "", case["agent"]).refusal(case["url"]))
+        and case["allowed"] == bool(Rules(base64.b64decode(case["robots_b64"]), case["agent"]).refusal(case["url"]))
     ]
     assert len(failed) == 3
     assert all("/foo/bar/" in url for url in failed)

@@ -1,6 +1,8 @@
 """Stopping, crashing and running on."""
 
+import os
 import random
+import shutil
 import signal
 import sys
 from collections import Counter
@@ -9,7 +11,7 @@ import pytest
 
 import search
 from tests.crawl.world import ended, until
-from tests.site import Reply, article
+from tests.site import Reply, article, redirect, status
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="they send POSIX signals")
 
@@ -23,9 +25,21 @@ def tree(world, size):
     return site, sorted(site.url(path) for path in site.pages)
 
 
+def documents(world):
+    with search.open(world.path) as vertical:
+        return {record.url: (record.title, record.text) for record in vertical.matches("page")}
+
+
 def test_a_crawl_killed_at_any_moment_carries_on_and_ends_as_a_clean_one(world):
-    site, everything = tree(world, 300)
-    for moment in sorted(random.Random(7).sample(range(1, 290), 3)):
+    site, everything = tree(world, 200)
+    for number in range(60, 200, 14):
+        site[f"/{number}"] = article(f"Page {number}", links=[f"/moved/{number}", f"/print/{number}", "/gone"])
+        site[f"/moved/{number}"], site[f"/print/{number}"] = redirect("/7"), site.pages[f"/{number}"]
+    world.run("crawl", "test")
+    clean = documents(world)
+    shutil.rmtree(world.home / "data")
+    site.seen.clear()
+    for moment in sorted(random.Random(7).sample(range(1, 200), 3)):
         before = set(site.paths)
         start = len(site.paths)
         process = world.start("crawl", "test")
@@ -36,7 +50,8 @@ def test_a_crawl_killed_at_any_moment_carries_on_and_ends_as_a_clean_one(world):
     before, start = set(site.paths), len(site.paths)
     world.run("crawl", "test")
     assert len(before & set(site.paths[start:])) <= 50
-    assert world.find("page") == everything
+    assert sorted(clean) == everything
+    assert documents(world) == clean
     world.run("check", "test")
 
 
@@ -56,6 +71,15 @@ def test_ctrl_c_stops_cleanly_and_the_next_crawl_carries_on(world):
     world.run("crawl", world.path)
     assert len(world.find("site")) == 5
     assert {path for path, count in Counter(site.paths).items() if count > 1} == {"/", "/hangs"}
+
+
+def test_ctrl_c_reaches_the_child_processes_too_and_shows_no_traceback(world):
+    site = world.site("site", robots=Reply("", wait=170))
+    world.write()
+    process = world.start("crawl", "test", start_new_session=True)
+    until(lambda: site.seen)
+    os.killpg(process.pid, signal.SIGINT)
+    assert "Traceback" not in ended(process).stderr
 
 
 def test_a_full_disk_stops_the_crawl_with_one_line_and_a_sound_store(world):
@@ -94,10 +118,12 @@ def test_follow_takes_up_submissions_and_edits_survives_broken_ones_and_stops_on
             world.write(**keys)
             until(lambda count=count: log.read_text(encoding="utf-8").count("goes on with the settings") == count)
         added = world.site("added")
+        world.site("denied")["/"] = status(403)
         world.write(revisit={"min": "1s"})
         until(lambda: added.paths.count("/") >= 2)
         added["/"], added["/new"] = article("added home", links=["/new"]), article("Breaking")
-        until(lambda: "/new" in added.paths)
+        until(lambda: "/new" in added.paths and "HTTP 403" in log.read_text(encoding="utf-8"))
+        assert log.read_text(encoding="utf-8").count("HTTP 403") == 1
     finally:
         process.terminate()
         ended(process)

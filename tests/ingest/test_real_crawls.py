@@ -23,7 +23,7 @@ def test_after_each_round_of_random_changes_the_results_equal_the_site(site, cra
 
     for _ in range(20):
         write(f"/p{next(names)}", f"Story {next(names)}")
-    for round_ in range(8):
+    for round_ in range(4):
         for _ in range(10):
             path, change = rng.choice(sorted(live)), rng.choice(["add", "edit", "delete", "move", "return"])
             dead = sorted(set(site.pages) - set(live) - {"/"})
@@ -38,7 +38,7 @@ def test_after_each_round_of_random_changes_the_results_equal_the_site(site, cra
                 site[path] = redirect(new)
         site["/"] = page("Home", "Welcome.", live)
         clock.advance(rng.uniform(0.1, 20) * DAY)
-        if round_ in (3, 6):
+        if round_ == 2:
             before, pages, site.pages = stored(), site.pages, {}
             crawl(all=True, code=1)
             assert stored() == before

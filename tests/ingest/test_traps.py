@@ -110,7 +110,9 @@ def test_a_session_id_under_any_name_is_learned_and_stays_known(site, quick_craw
         return article(f"Item {number}", links=[f"/{n % 60}?visit={next(ids)}" for n in (1, 2, number + 1, 2 * number)])
 
     site.fallback = item
-    assert '"visit"' in quick_crawl()["site"].notes[0]
+    summary = quick_crawl()["site"]
+    assert '"visit"' in summary.notes[0]
+    assert summary.added == 60
     assert len(find("item")) == 60
     assert len(site.paths) < 85
     site.seen.clear()

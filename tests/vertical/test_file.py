@@ -58,6 +58,7 @@ def test_the_top_is_the_default_for_each_source_and_then_its_kind(load):
         (CLEAN + 'feeds = "ftp://a.example/"', "only http and https"),
         (CLEAN + 'feeds = "https://a.example/, https://b.example/"', "several URLs in one string"),
         (CLEAN + 'select = { body = "div[" }', "not a CSS selector"),
+        (CLEAN + 'select = { title = "h1::text", body = "div:foo" }', 'select.body: "div:foo" is not a CSS'),
         (CLEAN + 'auth = { user = "me", password = "hunter2" }', "secrets come from the environment"),
         (CLEAN + "delay = = 1", "line 7"),
         (CLEAN + "delay =\u00a01\n", "no-break"),
