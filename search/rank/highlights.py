@@ -36,13 +36,10 @@ class Highlighter:
         telling = [text for text in texts if not (isinstance(text, Word) and is_stop_word(text.text, languages))]
         for text in telling or texts:
             self._add(text)
-        starts = [
-            _start(each)
-            for group in (self._stems, self._forms, self._beginnings)
-            for found in group.values()
-            for each in found
-        ]
-        self._could_match = re.compile("|".join({r"(?-i:[^\x00-\x7f])", *starts}), re.IGNORECASE).search
+        groups = (self._stems, self._forms, self._beginnings)
+        starts = "|".join({_start(each) for group in groups for found in group.values() for each in found})
+        edge = "" if "de" in languages else "(?<![a-zA-Z])"  # Only a compound has a match in the middle of a word.
+        self._could_match = re.compile(rf"[^\x00-\x7f“”„«»—…]|{edge}(?i:{starts})", re.ASCII).search
 
     @property
     def size(self) -> int:
@@ -125,14 +122,14 @@ class Highlighter:
 
 def _start(term: str) -> str:
     """A pattern that every ASCII word with this stem or spelling contains. Stemmers change only the end."""
-    return "[-e]*".join(map(re.escape, term[: max(1, min(4, len(term) - 2))]))
+    return "[-e]*".join(map(re.escape, term[: max(1, min(6, len(term) - 2))]))
 
 
 def _offsets(run: str, text: str) -> Iterator[int]:
     start = text.find(run)
     while start >= 0:
         end = start + len(run)
-        if not text[max(0, start - 1) : start].strip() and not text[end : end + 1].strip():
+        if (not start or text[start - 1].isspace()) and (end == len(text) or text[end].isspace()):
             yield start
         start = text.find(run, end)
 

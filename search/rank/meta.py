@@ -31,7 +31,7 @@ class MetaSearch:
         sort: str = "relevance",
         **options: Any,
     ) -> Results:
-        """As `Searcher.search`. Each URL is shown once and counts once in `total`; `counts` are added up."""
+        """As `Searcher.search`. Each URL is shown once and counts once."""
         check_page(limit, offset, sort)
         if offset > MAX_OFFSET:
             raise QueryError(f"offset is {offset}, and the limit over several verticals is {MAX_OFFSET:,}.")
@@ -42,16 +42,23 @@ class MetaSearch:
         merged = (hit for _, hit in heapq.merge(*ranked, key=lambda pair: _order(pair[0], pair[1], sort)))
         hits = _each_url_once(merged, offset + limit)
         repeats = self._repeats(query, match)
-        total = sum(first.total for first in firsts) - repeats
-        stories = max(len(hits), sum(first.stories for first in firsts) - repeats)
-        return Results(query, total, tuple(hits[offset:]), self._suggestion(firsts, match), stories, _added(firsts))
+        repeated = sum(map(len, repeats.values()))
+        total = sum(first.total for first in firsts) - repeated
+        stories = max(len(hits), sum(first.stories for first in firsts) - repeated)
+        counts = _counts(firsts, repeats) if options.get("counts") else {}
+        return Results(query, total, tuple(hits[offset:]), self._suggestion(firsts, match), stories, counts)
 
-    def _repeats(self, query: str, match: str) -> int:
-        """How many matches an earlier vertical has too. Only the URLs of sites that several share are read."""
+    def _repeats(self, query: str, match: str) -> dict[Searcher, list[int]]:
+        """The ids of the matches that an earlier vertical has too. Only the URLs of shared sites are read."""
         sites = Counter(site for each in self._searchers for site in each.sites())
         shared = {site for site, verticals in sites.items() if verticals > 1}
-        keys = [urls.key(url) for each in self._searchers for url in each.matching_urls(query, match, shared)]
-        return len(keys) - len(set(keys))
+        seen: set[str] = set()
+        repeats = {}
+        for searcher in self._searchers:
+            keys = {each: urls.key(url) for each, url in searcher.matching_urls(query, match, shared).items()}
+            repeats[searcher] = [each for each, key in keys.items() if key in seen]
+            seen.update(keys.values())
+        return repeats
 
     def _suggestion(self, found: list[Results], match: str) -> str | None:
         """One vertical may not know a word that is right in another: a suggestion must find more in all together."""
@@ -91,12 +98,15 @@ def _each_url_once(hits: Iterator[Hit], count: int) -> list[Hit]:
     return kept
 
 
-def _added(found: list[Results]) -> dict[str, dict[str, int]]:
+def _counts(found: list[Results], repeats: dict[Searcher, list[int]]) -> dict[str, dict[str, int]]:
     counts: dict[str, Counter[str]] = {}
     for results in found:
         for name, values in results.counts.items():
             counts.setdefault(name, Counter()).update(values)
     counts.pop("day", None)  # Not every vertical counts days.
+    for searcher, ids in repeats.items():
+        repeated = searcher.counts(ids)
+        counts = {name: each - Counter(repeated[name]) for name, each in counts.items()}
     return {
         name: dict(sorted(each.items()) if name == "month" else each.most_common()) for name, each in counts.items()
     }

@@ -90,15 +90,20 @@ class Searcher:
     def sites(self) -> set[str]:
         return self._views.use(lambda view: set(view.table.labels["site"]))
 
-    def matching_urls(self, query: str, match: str, sites: set[str]) -> list[str]:
-        """Those of the matches on some of `sites()`."""
+    def matching_urls(self, query: str, match: str, sites: set[str]) -> dict[int, str]:
+        """Those of the matches on some of `sites()`, by document id."""
         tree = parse(query, time.time(), match)
 
         def ids(view: View) -> list[int]:
             chosen = np.array([label in sites for label in view.table.labels["site"]], bool)
             return list(view.table["id"][Matcher(view, self._read).mask(tree) & chosen[view.table["site"]]].tolist())
 
-        return list(catalog.urls_of(self._db, self._views.use(ids)).values()) if sites else []
+        return catalog.urls_of(self._db, self._views.use(ids)) if sites else {}
+
+    def counts(self, document_ids: list[int]) -> dict[str, dict[str, int]]:
+        return self._views.use(
+            lambda view: ordering.counts(view, np.flatnonzero(np.isin(view.table["id"], document_ids)))
+        )
 
     def complete(self, prefix: str, limit: int = 8) -> list[str]:
         """Whole queries that begin as this one does and find something."""

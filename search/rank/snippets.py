@@ -45,6 +45,8 @@ def _best_passage(document: Document, highlighter: Highlighter) -> str:
 def _best_window(matches: list[Match]) -> list[Match]:
     """The matches that fit in one snippet and have the most parts of the query, then the rarest, closest together."""
     overall = Counter(match.what for match in matches)
+    if len(overall) == 1:
+        return matches[:1]
     inside: Counter[int] = Counter()
     top, chosen, first = (0, 0.0, 0), slice(0), 0
     for last, match in enumerate(matches):
@@ -54,6 +56,8 @@ def _best_window(matches: list[Match]) -> list[Match]:
             if not inside[matches[first].what]:
                 del inside[matches[first].what]
             first += 1
+        if len(inside) < top[0]:
+            continue
         rarity = round(sum(1 / overall[what] for what in inside), 6)
         if (worth := (len(inside), rarity, (matches[first].start - match.end) // 40)) > top:
             top, chosen = worth, slice(first, last + 1)

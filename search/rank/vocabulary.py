@@ -38,7 +38,10 @@ def corrected(query: str, tree: Node, matcher: Matcher) -> str | None:
 
 
 def completions(typed: str, view: View, limit: int, finds: Callable[[str], int]) -> list[str]:
-    """Whole queries that finish the last word, those that find most first. `finds` counts a query's matches."""
+    """Whole queries that finish the last word, those that find most first and stop words last.
+
+    `finds` counts a query's matches.
+    """
     last = re.search(r"(?<!\w)\w+$", typed)
     if last is None or len(beginning := words(last[0])) != 1:
         return []
@@ -47,11 +50,12 @@ def completions(typed: str, view: View, limit: int, finds: Callable[[str], int])
     head = typed[: last.start()]
     queries = {}
     for token in commonest[: max(limit, _CANDIDATES) if head.strip() else limit * 2]:
-        query = head + spelling.written(token)
+        query = head + (word := spelling.written(token))
         # Counted exactly, for the engine may still list the words of deleted documents.
         alone = int(view.phrase(_FIELD, [[token]]).sum())
-        queries[query] = (finds(query) if alone and head.strip() else alone, alone)
-    return sorted((query for query in queries if queries[query][0]), key=queries.__getitem__, reverse=True)[:limit]
+        if found := finds(query) if alone and head.strip() else alone:
+            queries[query] = (not view.stop_word_in(word).any(), found, alone)
+    return sorted(queries, key=queries.__getitem__, reverse=True)[:limit]
 
 
 def _documents_by_word(tree: Node, matcher: Matcher) -> dict[str, int]:

@@ -41,8 +41,9 @@ def command(
 ) -> None:
     """Find pages.
 
-    A query can have words, "a phrase", "near words"~5, OR, NOT, -minus, brackets and a prefix*; the fields title:,
-    author: and url:; and the filters site:, source:, lang:, type:, after: and before:.
+    A query can have words, "a phrase", "near words"~5, OR, NOT, -minus, brackets and a prefix*.
+
+    Its fields are title:, author: and url:, and its filters site:, source:, lang:, type:, after: and before:.
 
     Example: searchbot search news '"climate summit" site:example.org after:7d' --sort newest
     """

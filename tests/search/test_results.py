@@ -163,6 +163,11 @@ def test_completions_are_whole_queries_that_find_something(town):
     assert town.searcher.complete("pruef") == ["prüfung"]
 
 
+def test_stop_words_are_the_last_completions(shelf):
+    shelf.fill(a="The harbour bridge, but", b="A harbour, but")
+    assert shelf.searcher.complete("harbour b") == ["harbour bridge", "harbour but"]
+
+
 def test_similar_pages_share_telling_words_and_are_not_copies(shelf):
     text = f"The ferry left the harbour in a storm. {prose(1, 50)}"
     shelf.store("https://copy.example/a", text, "copy")
@@ -187,4 +192,5 @@ def test_several_verticals_are_merged_by_rank_with_each_url_once(make_shelf):
     assert names(sort="oldest") == ["b1", "b3", "b4", "n1", "n3", "both"]
     results = meta.search("harbour")
     assert (results.total, results.stories, results.hits[1].vertical) == (6, 6, "shelf")
+    assert meta.search("harbour", counts=True).counts["site"] == {"site.example": 6}
     assert meta.search("harbuor").suggestion == "harbour"
