@@ -66,7 +66,7 @@ def make_pages(seed: int, news_share: float, shown_per_day: float) -> list[Page]
 
 def simulate(pages: list[Page], plan: Plan) -> Score:
     """A stored page is stale from the first change after a visit until the next visit."""
-    visits = [(page.published, number, None) for number, page in enumerate(pages)]
+    visits: list[tuple[float, int, bool | None]] = [(page.published, number, None) for number, page in enumerate(pages)]
     heapify(visits)
     stale, fetches = 0.0, 0
     while visits:

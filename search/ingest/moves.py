@@ -6,6 +6,7 @@ from search.ingest.keeping import Keeping
 from search.ingest.run import Run
 from search.ingest.similarity import Text, is_same_page
 from search.model import Outcome, Result, Role, State
+from search.scope import how_to_include
 from search.store.documents import StoredDocument
 from search.store.urls import Lane, Origin, UrlRow
 
@@ -116,9 +117,10 @@ class Moves:
             return
         summary = self._run.summary(row)
         if end.state == State.OUT_OF_SCOPE:
+            edit = how_to_include(self._run.source(row), f"{urls.folder(end.url)}*")
             summary.problem = (
                 f"{row.url} redirects out of scope, to {end.url}. To follow it, write "
-                f'start = ["{end.url}"] in [sources.{row.source}], or add "{urls.folder(end.url)}*" to its include.'
+                f'start = ["{end.url}"] in [sources.{row.source}], or {edit}.'
             )
             summary.note(summary.problem)
         elif end.url == row.url + "/" and not self._run.source(row).include and self._run.source(row).kind == "site":

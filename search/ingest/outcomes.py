@@ -1,5 +1,6 @@
 """What each outcome means for its URL."""
 
+from search.extract.rules import page_rules
 from search.ingest import indexnow, outages, schedule
 from search.ingest.capacity import make_room
 from search.ingest.discovery import Discovery
@@ -144,7 +145,11 @@ class Outcomes:
     def _not_modified(self, row: UrlRow, outcome: Outcome, since: float | None) -> None:
         self._visited(row, False, since, None)
         self._store.writer.touch(row.id, outcome.fetched, outcome.ip)
-        if row.state == State.DUPLICATE:
+        # The headers of a 304 replace the stored ones (RFC 9111), so an unchanged file can turn noindex.
+        noindex = outcome.page and page_rules(outcome.page).get("noindex")
+        if noindex and row.state in (State.INDEXED, State.DUPLICATE):
+            self.keeping.withdraw(row, State.NOINDEX, noindex)
+        elif row.state == State.DUPLICATE:
             self.keeping.duplicates.settle_again(row)
 
     def _visited(self, row: UrlRow, changed: bool, since: float | None, published: float | None) -> None:

@@ -30,6 +30,8 @@ def fetch(lease, source, now):
     if location := page.header("Location"):
         outcome.result, outcome.target = Result.MOVED, urljoin(lease.url, location)
         outcome.permanent = page.status in (301, 308)
+    elif page.status == 304:
+        outcome.page = page
     elif page.status == 200:
         outcome.result, outcome.page, outcome.reading = Result.PAGE, page, read(page, lease, source, now)
         anchors = lxml.html.fromstring(page.body).xpath("//a[@href]") if is_html(page) else []

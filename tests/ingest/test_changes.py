@@ -136,6 +136,15 @@ def test_a_page_that_turns_noindex_leaves(site, harbour, quick_crawl, find, why)
     assert (find("harbour"), why(site.url("/a")).state) == ([], "noindex")
 
 
+def test_a_304_that_says_noindex_takes_the_page_out_until_it_stops(site, quick_crawl, why):
+    states = []
+    for rule in ("all", "noindex", "noindex", "all"):
+        site["/"] = Reply(article("Harbour reopens"), headers={"ETag": '"1"', "X-Robots-Tag": rule})
+        quick_crawl()
+        states.append(why(site.url("/")).state)
+    assert states == ["indexed", "noindex", "noindex", "indexed"]
+
+
 def test_an_edited_scope_takes_pages_out_and_lets_them_in(site, harbour, quick_crawl, find, why):
     quick_crawl(exclude=["*/a"])
     assert find("harbour") == []

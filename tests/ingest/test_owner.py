@@ -1,6 +1,7 @@
 """The commands with which an owner sees and steers what was crawled."""
 
 import json
+import os
 import time
 
 import pytest
@@ -56,7 +57,7 @@ def test_remove_asks_at_a_terminal_before_it_erases_many(site, quick_crawl, star
     site.pages |= {f"/d/{n}": article(f"Draft {n}") for n in range(10)}
     quick_crawl()
     keyboard, terminal = pty.openpty()
-    with open(keyboard, "wb", buffering=0) as keys, open(terminal, "rb") as stdin:
+    with os.fdopen(keyboard, "wb", buffering=0) as keys, os.fdopen(terminal, "rb") as stdin:
         keys.write(b"n\n")
         assert "Erase 10 documents" in start("remove", "test", "*/d/*", stdin=stdin).communicate(timeout=150)[1]
     assert len(find("draft")) == 10
