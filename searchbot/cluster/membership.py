@@ -23,6 +23,7 @@ class Membership:
         self._board, self._vertical, self._rules, self._url, self._follow = board, vertical, rules, url, follow
         self._started = time.monotonic() - _age_of_process()
         self._alone_since: float | None = time.monotonic()  # None once the user is told.
+        self._checked = time.monotonic()
         self._disagreed_since: float | None = None
         self._dropped: bytes | None = None
 
@@ -31,7 +32,12 @@ class Membership:
         sight, now = self._board.look(), time.monotonic()
         # A crawl that was complete before this process began is an earlier one, and the worker waits for the next.
         self.is_over = not self._follow and sight.completed is not None and now - sight.completed > self._started
+        was_cut_off, self._checked = now - self._checked > _ALONE_FOR, now
+        if was_cut_off and self._alone_since is not None:
+            self._alone_since = now  # So was the coordinator, perhaps.
         if sight.run:
+            if self._alone_since is None and sight.run == self.run.encode():
+                note("The coordinator is back.")
             self._alone_since = now
             if sight.run != self.run.encode() and (plan := self._plan()):
                 self._agree(plan, now)

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from pydantic_core import PydanticSerializationError
-from redis import RedisError
+from redis import RedisError, ResponseError
 from scrapy.settings import SETTINGS_PRIORITIES
 
 from search.model import Lease, Outcome, Result
@@ -101,7 +101,7 @@ class RedisSupply:
         self._connection.close()
         if not failed and not self._spider.starts_again:
             ending = "The crawl is complete" if self._membership.is_over else "Stopped"
-            note(f"{ending}. This worker made {self._holdings.fetched:,} of its fetches.")
+            note(f"{ending}. This worker fetched {self._holdings.fetched:,}.")
 
     def _exchange(self, report: Report | None) -> list[Job | Recall]:
         self._membership.check()
@@ -167,10 +167,16 @@ class RedisSupply:
         if returned:
             messages = [*messages, Returned(worker=self._id, tokens=returned).encode()]
         receipt, began = f"{self._id}:{next(self._numbers)}", time.monotonic()
+        is_refused = False
         while not self._membership.is_over:
-            with contextlib.suppress(RedisError):
+            try:
                 if await self._call(self._mail.deliver, receipt, messages):
                     return
+            except RedisError as error:
+                # `take` tells of an outage, but a Redis that is short of memory may refuse nothing but this.
+                if isinstance(error, ResponseError) and not is_refused:
+                    is_refused = True
+                    note(f"Redis refuses {sum(map(len, messages)):,} bytes of outcomes. Check its maxmemory.")
             now = time.monotonic()
             if self._spider.feeder.stopped:
                 self._deadline = self._deadline or now + _FAREWELL

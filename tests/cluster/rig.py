@@ -65,7 +65,7 @@ class Library:
 
     def __init__(self, site, wait=0.0):
         self.held = []
-        self._site, self._limit, self._going = site, None, threading.Event()
+        self._site, self._is_held, self._going = site, lambda seen: False, threading.Event()
         site["/"] = article("Front", links=["/moved", "/gone", "/secret", *(f"/{n}" for n in range(10))])
         site["/robots.txt"] = Reply("User-agent: *\nDisallow: /secret", type="text/plain")
         site["/moved"], site["/gone"], site["/secret"] = redirect("/arrived"), status(410), article("Secret")
@@ -76,15 +76,17 @@ class Library:
             links = [f"/{child}" for child in range(10 + 5 * number, min(15 + 5 * number, PAGES))]
             site[f"/{number}"] = self._holding(Reply(article(f"Page {number}", links=links), wait=wait))
 
-    def hold(self, after):
-        self.held, self._limit, self._going = [], after, threading.Event()
+    def hold(self, after=0, *, only=None):
+        """From the request after that many on, or `only` those that a function picks."""
+        self.held, self._going = [], threading.Event()
+        self._is_held = only or (lambda seen: len(self._site.paths) > after)
 
     def go(self):
         self._going.set()
 
     def _holding(self, reply):
         def answer(seen):
-            if self._limit is not None and len(self._site.paths) > self._limit and not self._going.is_set():
+            if self._is_held(seen) and not self._going.is_set():
                 self.held.append(seen)
                 self._going.wait(50)
             return reply

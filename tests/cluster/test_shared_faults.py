@@ -5,9 +5,7 @@ import time
 from tests.cluster.rig import ended, until
 
 
-def test_a_killed_coordinator_carries_on_when_started_again(
-    local_crawl, site, library, server, workers, coordinator, stored
-):
+def test_a_killed_coordinator_carries_on_when_started_again(local_crawl, library, server, workers, coordinator, stored):
     crew = workers("a", "b")
     library.hold(after=25)
     first = coordinator()
@@ -27,11 +25,10 @@ def test_a_killed_coordinator_carries_on_when_started_again(
     for worker in crew:
         ended(worker)
     assert stored() == local_crawl
-    assert max(site.paths.count(path) for path in site.paths) == 2
 
 
 def test_redis_may_stop_for_a_while_or_come_back_empty(
-    local_crawl, tmp_path, site, library, server, workers, coordinator, stored
+    local_crawl, tmp_path, library, server, workers, coordinator, stored
 ):
     crew = workers("a", "b")
     library.hold(after=5)

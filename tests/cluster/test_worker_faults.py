@@ -25,14 +25,15 @@ def test_the_work_of_a_killed_and_of_a_frozen_worker_passes_on(
     local_crawl, library, workers, coordinator, stored, find
 ):
     killed, frozen, healthy = workers("killed", "frozen", "healthy")
-    library.hold(after=15)
+    library.hold(only=lambda seen: agents([seen]) <= {"killed", "frozen"} - agents(library.held))
     crawl = coordinator()
     until(lambda: agents(library.held) >= {"killed", "frozen"})
     killed.kill()
     frozen.send_signal(signal.SIGSTOP)
     library.go()
 
-    assert ended(crawl).count("has been silent") == 2
+    said = ended(crawl)
+    assert all(f":{lost.pid} has been silent" in said for lost in (killed, frozen))
     frozen.send_signal(signal.SIGCONT)
     assert "The crawl is complete" in ended(frozen)
     assert "The crawl is complete" in ended(healthy)
