@@ -13,6 +13,7 @@ from search.web.rendering import as_json, page
 from search.web.service import service_of
 
 _FOR_PROGRAMS = ("/api/", "/indexnow", "/health", "/feed.atom", "/openapi.json")
+_UNAVAILABLE = "The search is not available just now. The server's log says why."
 
 logger = logging.getLogger("uvicorn.error")
 
@@ -33,6 +34,7 @@ def install(app: FastAPI) -> None:
     app.exception_handler(NotCrawledError)(_not_crawled)
     app.exception_handler(InputError)(_bad_input)
     app.exception_handler(SearchbotError)(_unavailable)
+    app.exception_handler(Exception)(_broken)
 
 
 def refused(request: Request, error: HTTPException) -> Response:
@@ -58,7 +60,12 @@ def _bad_input(request: Request, error: InputError) -> Response:
 def _unavailable(request: Request, error: SearchbotError) -> Response:
     """The message names files on the server, so only its log gets it."""
     logger.error("%s: %s", service_of(request).vertical.settings.name, error)
-    return _failure(request, 503, "The search is not available just now. The server's log says why.")
+    return _failure(request, 503, _UNAVAILABLE)
+
+
+def _broken(request: Request, error: Exception) -> Response:
+    """Starlette raises the error again after this answer, and uvicorn logs it."""
+    return _failure(request, 500, _UNAVAILABLE)
 
 
 def _failure(request: Request, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:

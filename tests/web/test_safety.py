@@ -98,6 +98,18 @@ def test_one_slow_query_does_not_block_other_requests(news, monkeypatch):
         assert slow.result().status_code == 200
 
 
+def test_a_crash_is_answered_in_the_usual_form_and_gives_nothing_away(news, monkeypatch):
+    def crash(*arguments, **options):
+        raise RuntimeError("/srv/secret")
+
+    monkeypatch.setattr(OpenVertical, "search", crash)
+    news.headers["Connection"] = "close"  # uvicorn hangs up after a crash.
+    shown, answer = visit(news, "/search", q="tide"), news.get("/api/search?q=tide")
+    assert (shown.status, answer.status_code) == (500, 500)
+    assert answer.json()["error"] in shown.text
+    assert "secret" not in shown.text
+
+
 def test_serve_prints_its_address_and_token_warns_of_private_pages_and_stops_cleanly(write_vertical, site, start):
     write_vertical(sources={"wiki": {"start": site.url(), "auth": {"user": "bot", "password": "${WIKI}"}}})
     server = start("serve", "test", "--port", "0", "--public-url", "https://example.org/find")

@@ -32,6 +32,13 @@ def test_the_visitor_learns_why_a_page_cannot_be_fetched(site, make_site, write_
     assert ("/secret" in site.paths, elsewhere.seen) == (False, [])
 
 
+def test_on_the_open_web_a_visitor_cannot_have_a_private_address_fetched(site, make_site, write_vertical, serve):
+    private = make_site("127.0.0.2")
+    write_vertical(sources={"web": {"start": site.url(), "include": ["*"]}})
+    assert "outside the sites" in suggest(serve(), private.url("/admin"))
+    assert private.seen == []
+
+
 def test_a_submission_is_crawled_only_once_approved(
     site, write_vertical, serve, searchbot, crawl, find, why, monkeypatch
 ):
@@ -42,7 +49,8 @@ def test_a_submission_is_crawled_only_once_approved(
     for path in ("/good", "/poor", "/good?utm_source=mail"):
         assert "waits for the owner" in suggest(client, site.url(path))
     monkeypatch.setattr(intake, "MAX_WAITING", 2)
-    assert "Too many" in suggest(client, site.url("/third"))
+    full = Shown(client, client.post("/submit", data={"url": site.url("/third")}))
+    assert (full.status, "Too many suggestions" in full.text) == (429, True)
     assert why(site.url("/good")).state == "unknown"
 
     good, poor = json.loads(searchbot("submissions", "test", "list", "--json").stdout)

@@ -35,4 +35,5 @@ def submit(request: Request, service: Served, url: Annotated[str, Form()] = "") 
         receipt = intake.offer(service.vertical, url, service.fetch, time.time())
     finally:
         service.rates.fetches.release()
-    return page(request, "submit.html", 200 if receipt.fate.is_welcome else 422, url=url, receipt=receipt)
+    status = 200 if receipt.fate.is_welcome else 429 if receipt.fate is intake.Fate.FULL else 422
+    return page(request, "submit.html", status, url=url, receipt=receipt)
