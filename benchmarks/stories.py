@@ -1,4 +1,7 @@
-"""Stories on the Reuters newswire: the listed near-identical pairs that are folded, and the folds that are false."""
+"""Stories on the Reuters newswire: the listed near-identical pairs that are folded, and the folds that are false.
+
+Run `python -m benchmarks.stories`. docs/duplicates.md describes the measures.
+"""
 
 import csv
 import gzip

@@ -16,7 +16,9 @@ from search.vertical.keys import DAY
 ALIKE = 0.7  # Jaccard similarity of word 3-grams.
 STORY_SPAN = 3 * DAY
 _FEW_WORDS = 4
-_NOTICE = 100  # Words.
+_FORM, _NOTICE = 30, 100  # Words.
+_NUMBERS = frozenset(words("one two three four five six seven eight nine ten eleven twelve"))
+_NUMBERS |= frozenset(words("zwei drei vier fünf sechs sieben acht neun zehn elf zwölf"))
 
 _PRINT_URL = re.compile(r"print|druck|\bamp\b", re.IGNORECASE)
 _PRINT_WORDS = frozenset(
@@ -76,9 +78,8 @@ class Text:
 
 def is_one_story(one: Text, other: Text) -> bool:
     """For documents of different publishers, each of which may add a headline and lines of its own."""
-    if (one.document.paywalled or other.document.paywalled) and not _is_one_headline(one, other):
-        return False
-    return one.jaccard(other) >= ALIKE and not _are_instalments(one, other)
+    # A form filled in, such as a notice of a dividend, names its subject only in the headline.
+    return _are_near_copies(one, other) and (len(one.core) >= _FORM or _titles_agree(one, other))
 
 
 def relation_on_a_site(one: Text, other: Text) -> Relation:
@@ -94,8 +95,8 @@ def relation_on_a_site(one: Text, other: Text) -> Relation:
             return Relation.CONTAINED
         case False, True:
             return Relation.CONTAINS
-    is_near_copy = max(len(one.own_words(other)), len(other.own_words(one))) <= _FEW_WORDS
-    return Relation.STORY if is_near_copy and is_one_story(one, other) else Relation.NONE
+    differ_little = max(len(one.own_words(other)), len(other.own_words(one))) <= _FEW_WORDS
+    return Relation.STORY if differ_little and _are_near_copies(one, other) else Relation.NONE
 
 
 def relation_at_a_publisher(one: Text, other: Text) -> Relation:
@@ -126,6 +127,12 @@ def are_close_in_time(one: float | None, other: float | None) -> bool:
     return one is None or other is None or abs(one - other) <= STORY_SPAN
 
 
+def _are_near_copies(one: Text, other: Text) -> bool:
+    if (one.document.paywalled or other.document.paywalled) and not _is_one_headline(one, other):
+        return False
+    return one.jaccard(other) >= ALIKE and not _are_instalments(one, other)
+
+
 def _by_canonical(one: Text, other: Text) -> Relation | None:
     for copy, original, relation in ((one, other, Relation.CONTAINED), (other, one, Relation.CONTAINS)):
         # Many sites name their front page as the canonical URL of every page, so that claim counts for nothing.
@@ -151,8 +158,12 @@ def _are_instalments(one: Text, other: Text) -> bool:
         return True
     counts = Counter(one.core), Counter(other.core)
     differences = [counts[0] - counts[1], counts[1] - counts[0]]
-    figures = min(sum(n for word, n in own.items() if is_figure(word)) for own in differences)
-    wording = max(sum(not is_figure(word) for word in own) for own in differences)
+    figures = min(sum(n for word, n in own.items() if _is_a_value(word)) for own in differences)
+    wording = max(sum(not _is_a_value(word) for word in own) for own in differences)
     if first is None or second is None:
         return figures >= max(3, wording)
     return abs(first - second) > DAY / 2 and figures >= max(1, wording)
+
+
+def _is_a_value(word: str) -> bool:
+    return word in _NUMBERS or is_figure(word)

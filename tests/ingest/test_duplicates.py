@@ -94,6 +94,12 @@ def test_a_near_copy_with_a_word_of_its_own_is_searchable_and_folded(site, quick
     assert [len(hit) for hit in hits("function")] == [2]
 
 
+def test_short_pages_that_differ_in_their_name_are_folded(site, quick_crawl):
+    publish(site, {f"/{name}": article(name, f"Returns {prose(1, 24)}") for name in ("getwidth", "getheight")})
+    quick_crawl()
+    assert [len(hit) for hit in hits("returns")] == [2]
+
+
 @pytest.fixture
 def publishers(make_site, write_vertical):
     sites = [make_site() for _ in range(3)]
@@ -112,9 +118,17 @@ def test_a_wire_report_is_one_story_until_a_copy_is_rewritten(publishers, quick_
     assert sorted(len(hit) for hit in hits("harbour")) == [1, 2]
 
 
-def test_daily_tables_with_the_same_wording_are_no_story(publishers, quick_crawl):
+def test_short_notices_on_different_subjects_are_no_story(publishers, quick_crawl):
+    for name, site in zip(("Alpha", "Bravo", "Charlie"), publishers, strict=True):
+        publish(site, {"/payout-notice": article(f"{name} payout", prose("form", 24), head=dated(1))})
+    quick_crawl()
+    assert [len(hit) for hit in hits("payout")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("prices", [("110", "120", "130"), ("two", "2.5", "three")])
+def test_daily_tables_with_the_same_wording_are_no_story(publishers, quick_crawl, prices):
     for day, site in enumerate(publishers, 1):
-        table = f"{STORY} Wheat closed at {day}10 and barley at {day}20."
+        table = f"{STORY} Wheat closed at {prices[day - 1]} dollars."
         publish(site, {"/grain-prices": article("Grain prices", table, head=dated(day))})
     quick_crawl()
     assert [len(hit) for hit in hits("grain")] == [1, 1, 1]
