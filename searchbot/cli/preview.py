@@ -14,12 +14,12 @@ from search.errors import InputError, NotCrawledError, SearchbotError
 from search.ingest.listings import is_before
 from search.ingest.owner import scope_of
 from search.model import Document, Link, Outcome, Result, Role, Verdict, Via
+from search.robots import Rules
 from search.scope import Scope
 from search.store.database import Database
 from search.vertical import Source, Vertical
 from searchbot.cli.output import Name, local_time, say
 from searchbot.fetch import fetch
-from searchbot.robots import Rules
 
 _SHOWN_CHARACTERS = 1500
 _SHOWN_LINKS = 40
@@ -39,7 +39,7 @@ def command(
     source = _source_for(url, vertical, scope)
     obeys_robots = not (source.robots == "ignore" and scope.names_host(url, source.name))
     outcome, *robots_txt = fetch(vertical, [url, f"{urls.origin(url)}/robots.txt"][: 1 + obeys_robots], source.name)
-    rules = {urls.origin(url): Rules(each.page.body, each.page.url) for each in robots_txt if each.page}
+    rules = {urls.origin(url): Rules(each.page.body) for each in robots_txt if each.page}
     say(f"URL        {outcome.lease.url}" + (f" (redirected from {url})" if outcome.lease.url != url else ""))
     say(f"Source     {source.name}")
     if outcome.result in (Result.FAILED, Result.POSTPONED):
