@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from search.extract import credits, dates, language
 from search.extract.blocks import Element, joined, lay_out, line_of
-from search.extract.limits import UnreadableError
 from search.extract.markup import Markup
 from search.extract.text import field
 from search.model import Document
@@ -52,9 +51,6 @@ def _value(element: Element) -> str | None:
 def _matches(markup: Markup, selector: str | None) -> list[Element]:
     if not selector:
         return []
-    from lxml.cssselect import CSSSelector, SelectorError
+    from lxml.cssselect import CSSSelector
 
-    try:
-        return list(CSSSelector(_SCRAPY_ENDING.sub("", selector), translator="html")(markup.root))
-    except SelectorError as error:
-        raise UnreadableError(f'The selector "{selector}" in the source\'s `select` cannot be used: {error}') from error
+    return list(CSSSelector(_SCRAPY_ENDING.sub("", selector), translator="html")(markup.root))

@@ -7,6 +7,7 @@ from search.ingest import order
 from search.ingest.discovery import Discovery, by_key
 from search.ingest.run import Run
 from search.model import Link, Role, State, Via
+from search.scope import how_to_include
 from search.store.urls import Lane, Origin, UrlRow
 from search.vertical.keys import DAY
 
@@ -62,10 +63,8 @@ class Listings:
                     row.queue(self._run.now, Lane.NEW, row.priority)
                     self._urls.save(row)
         if outside and len(outside) == len(found) and (listing.role == Role.FEED or listing.origin == Origin.FILE):
-            self._run.summary(listing).note(
-                f"All that {listing.url} lists is out of scope. To collect it, add "
-                f'"{urls.origin(outside[0])}/*" to include in [sources.{listing.source}].'
-            )
+            edit = how_to_include(self._run.source(listing), f"{urls.origin(outside[0])}/*")
+            self._run.summary(listing).note(f"All that {listing.url} lists is out of scope. To collect it, {edit}.")
         return complete
 
     def visited(self, row: UrlRow, changed: bool) -> None:
