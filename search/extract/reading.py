@@ -86,7 +86,7 @@ def _if_wanted(document: Document, lease: Lease, source: Source) -> Reading:
 
 
 def _with_rules(reading: Reading, rules: dict[str, str]) -> Reading:
-    reading.nofollow = rules.get("nofollow", "")
+    reading.nofollow = rules.get("nofollow", reading.nofollow)
     if reading.document:
         reading.document.noarchive = "noarchive" in rules
         reading.document.nosnippet = "nosnippet" in rules

@@ -17,7 +17,9 @@ def read(markup: Markup, page: Page, lease: Lease, source: Source, now: float) -
         document = overrides.overridden(document, markup, source.select, now)
     document.published = document.published or dates.listed(lease, now)
     document.language = language.identify(document.main or document.text, markup.language)
-    return Reading(verdict, reason, document, links=list(markup.adverts()))
+    # A seed is the owner's choice, and may well be a bare list of links.
+    nofollow = "That page is spam." if verdict is Verdict.REJECTED and not lease.root else ""
+    return Reading(verdict, reason, document, links=list(markup.adverts()), nofollow=nofollow)
 
 
 def _judge(markup: Markup, page: Page, lease: Lease, source: Source) -> tuple[Verdict, str]:
