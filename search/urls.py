@@ -20,7 +20,7 @@ _NOISE = re.compile(
     re.IGNORECASE,
 )
 # These names also carry story and section numbers, so they go only with a value that looks like a token.
-_SESSION = re.compile(r"(sid|sess|session)=(?=.*\d)(?=.*[a-z])[\w-]{16,}|s=[0-9a-f]{32}", re.IGNORECASE)
+_SESSION = re.compile(r"(sid|sess|session)=(?=.*\d)(?=.*[a-z])([\w-]{16,}|[0-9a-f]{8,})|s=[0-9a-f]{32}", re.IGNORECASE)
 _PATH_SESSION = re.compile(r";(j?sessionid|phpsessid|sid)=[^/;]*|/\((?:[A-Z]\([\w-]+\))+\)(?=/)", re.IGNORECASE)
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})?")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")

@@ -10,7 +10,7 @@ from w3lib.url import safe_url_string
 from search import urls
 from search.model import Lease, Outcome, Page, Result
 from searchbot.links import absolute
-from searchbot.wire.errors import NotFetched, too_large
+from searchbot.wire.errors import NotFetched
 
 _REDIRECTS = {301: True, 302: False, 303: False, 307: False, 308: True}  # And whether each is permanent.
 _NOT_ARCHIVED = {b"set-cookie", b"set-cookie2", b"transfer-encoding", b"content-encoding", b"content-length"}
@@ -46,6 +46,7 @@ def of_response(lease: Lease, response: Response) -> Outcome:
         outcome.page = Page(lease.url, response.body, _archived_headers(response), status)
     elif status == 304 and (lease.etag or lease.last_modified):
         outcome.result, outcome.reason = Result.NOT_MODIFIED, ""
+        outcome.page = Page(lease.url, b"", _archived_headers(response), status)  # Its headers may bring new rules.
     elif status in (404, 410):
         outcome.result = Result.GONE
     elif target := redirect_target(response):
@@ -55,9 +56,7 @@ def of_response(lease: Lease, response: Response) -> Outcome:
     return outcome
 
 
-def of_error(lease: Lease, error: BaseException, max_size: int) -> Outcome:
-    if "DOWNLOAD_MAXSIZE" in str(error):
-        error = too_large(max_size)  # Scrapy's decompression tells of its limit only in words.
+def of_error(lease: Lease, error: BaseException) -> Outcome:
     if isinstance(error, NotFetched):
         return Outcome(lease, error.result, time.time(), error.status, error.reason)
     return Outcome(lease, Result.FAILED, time.time(), reason=f"Its download ended in {type(error).__name__}.")

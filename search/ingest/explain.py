@@ -60,7 +60,7 @@ def _known(store: Tables, row: UrlRow, now: float) -> Explanation:
         source=row.source,
         referrer=referrer.url if referrer else None,
         depth=None if row.origin == Origin.IMPORTED else row.depth,
-        status=row.status,
+        status=row.status if row.fetched else None,
         failures=row.failures or int(bool(trouble)),
         first_seen=moment(row.first_seen),
         last_fetch=moment(None if row.result == Result.DISALLOWED else row.fetched),

@@ -31,6 +31,7 @@ class Command(genspider.Command):
             self.settings.set("SPIDER_LOADER_CLASS", SpiderLoader, priority="cmdline")
             print(f"It crawls what [sources.{source}] in {verticals.path_of(vertical)} says, with its own rules.")
             if is_installed:
-                names = self._generate_template_variables(genspider.sanitize_module_name(args[0]), *args, "")
-                print(f'Add this line to that table: spider = "{names["module"]}.{names["classname"]}"')
+                module = genspider.sanitize_module_name(args[0])
+                title = "".join(word.capitalize() for word in module.split("_"))
+                print(f'Add this line to that table: spider = "{module}.{title}Spider"')
         super().run(args, opts)

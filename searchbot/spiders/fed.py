@@ -144,7 +144,7 @@ class FedSpider(Spider):
         lease, page = outcome.lease, outcome.page
         if outcome.result in (Result.FAILED, Result.GONE):
             self.reader(lease.source).tell_errback(lease, response)
-        if page is None or lease.role is Role.KEY:
+        if page is None or outcome.result is not Result.PAGE or lease.role is Role.KEY:
             return []
         found = await links_of(page)
         refresh = found and (refresh_target(page.header("Refresh") or "", page.url) or found.refresh)
@@ -167,7 +167,7 @@ class FedSpider(Spider):
             return
         if not isinstance(error, NotFetched):
             self.logger.warning("Error downloading %s: %r", request, error)
-        outcome = outcomes.of_error(lease, error, self.settings.getint("DOWNLOAD_MAXSIZE"))
+        outcome = outcomes.of_error(lease, error)
         if lease.root and (rules := request.meta.get("robots")):
             outcome.robots = rules.text
         self.feeder.settle(outcome)

@@ -8,12 +8,14 @@ import asyncio
 import itertools
 import logging
 import time
+import traceback
 from collections.abc import Callable
 from typing import Any
 
 from scrapy import Request, Spider, signals
 from scrapy.core.downloader import Downloader
 from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
@@ -22,7 +24,7 @@ from search import urls
 from search.vertical import Source
 from searchbot.outcomes import header, status_reason
 from searchbot.wire import manners
-from searchbot.wire.errors import Abandoned, Fault, NetworkError, NotFetched
+from searchbot.wire.errors import Abandoned, Fault, NetworkError, NotFetched, too_large
 from searchbot.wire.gates import OpenGates
 from searchbot.wire.route import Route, Router
 from searchbot.wire.servers import Server, Servers
@@ -80,6 +82,13 @@ class PoliteDownloader(Downloader):
             level = logging.DEBUG if "source" in request.meta else logging.WARNING
             logger.log(level, "Not fetched %s: %s", request, error.reason)
             raise
+        except IgnoreRequest as error:
+            if "DOWNLOAD_MAXSIZE" not in str(error):  # Scrapy's decompression tells of its limit only in words.
+                raise
+            # Its frames hold all that was unpacked, which would stay in memory until a full garbage collection.
+            error.__cause__ = error.__context__ = None
+            traceback.clear_frames(error.__traceback__)
+            raise too_large(self.settings.getint("DOWNLOAD_MAXSIZE")) from None
         finally:
             self._tasks.pop(request, None)
             self.active.discard(request)

@@ -30,7 +30,7 @@ class Endless(socketserver.StreamRequestHandler):
 @pytest.fixture(scope="module")
 def web(shared_world):
     web = shared_world
-    site = web.site("site", [*LINKED.split(), "/header"])
+    site = web.site("site", [*LINKED.split(), "/header", "/withdrawn"])
     site["/cookie"] = lambda seen: (
         article("Cookie") if seen.headers["Cookie"] == "ok=1" else status(302, Location="/cookie", Set_Cookie="ok=1")
     )
@@ -41,6 +41,7 @@ def web(shared_world):
     site["/reloads"] = article("Reloads", head='<meta http-equiv="refresh" content="0; url=/reloads">')
     site["/refresh"] = page("Moved", head="<meta http-equiv=Refresh content=\"0;URL='/refreshed'\">")
     site["/header"] = Reply(page("Moved"), headers={"Refresh": "0; url=/refreshed"})
+    site["/withdrawn"] = Reply(article("Withdrawn"), headers={"ETag": '"1"'})
     site["/noscript"] = article("Kept", head='<noscript><meta http-equiv="refresh" content="0;url=/sorry"></noscript>')
     site["/gz"] = Reply(gzip.compress(article("Packed").encode()), headers={"Content-Encoding": "gzip"})
     site["/bomb"] = Reply(gzip.compress(b" " * 2**25), headers={"Content-Encoding": "gzip"})
@@ -126,11 +127,13 @@ def test_a_film_is_not_downloaded_whole(web):
     assert web.endless.sent["/film"] < 1000 * 65536
 
 
-def test_a_revisit_is_conditional(web):
+def test_a_revisit_is_conditional_and_heeds_the_rules_of_a_304(web):
+    web["site"].pages["/withdrawn"].headers["X-Robots-Tag"] = "noindex"
     web.run("crawl", "test.site", "--all")
     headers = [seen.headers for seen in web["site"].seen if seen.path == "/tagged"][-1]
     assert (headers["If-None-Match"], headers["If-Modified-Since"]) == ('"1"', "Fri, 02 Jan 2026 00:00:00 GMT")
     assert web.state("site", "/tagged") == "indexed"
+    assert web.state("site", "/withdrawn") == "noindex"
 
 
 @pytest.mark.parametrize(
