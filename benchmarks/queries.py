@@ -60,7 +60,7 @@ def queries(stories: list[Story]) -> dict[str, list[str]]:
 
     def neighbours() -> tuple[str, str]:
         while True:
-            found = re.findall(r"\b([a-z]{3,})\s(?=([a-z]{3,})\b)", choice(stories)["text"])
+            found: list[tuple[str, str]] = re.findall(r"\b([a-z]{3,})\s(?=([a-z]{3,})\b)", choice(stories)["text"])
             if pairs := [pair for pair in found if STOP_WORDS.isdisjoint(pair)]:
                 return choice(pairs)
 

@@ -39,7 +39,7 @@ class FolderEngine:
 
     def stamp(self) -> Hashable:
         folder, files, _ = self._current
-        return tuple(map(_size_and_time, [self._pointer, *(f"{folder}/{name}" for name in files)]))
+        return (_size_and_time(self._pointer), *(_size_and_time(f"{folder}/{name}") for name in files))
 
     def resume(self) -> bytes:
         return self._read(thoroughly=False).state

@@ -38,7 +38,8 @@ def sort_keys(view: View, rows: Integers, scores: Floats, sort: str) -> Floats:
         return scores
     published = view.table["published"][rows]
     sign = 1 if sort == "newest" else -1
-    return np.where(np.isnan(published), sign * view.table["id"][rows] - _UNDATED, sign * published)
+    keys: Floats = np.where(np.isnan(published), sign * view.table["id"][rows] - _UNDATED, sign * published)
+    return keys
 
 
 def leaders(view: View, rows: Integers, keys: Floats) -> Integers:
