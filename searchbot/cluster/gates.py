@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 import uuid
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 
 from redis import RedisError
@@ -93,6 +94,7 @@ class RedisGates:
         self._places: dict[str, list[str]] = {}
         self._pauses: dict[str, tuple[float, str]] = {}
         self._waiting: dict[str, tuple[float, float]] = {}  # Since when, and until when that still counts.
+        self._not_left: deque[tuple[str, str, float]] = deque()
         self._has_entered = False
         self._renewed = time.monotonic()
 
@@ -129,12 +131,14 @@ class RedisGates:
         await asyncio.wrap_future(self._threads.submit(self._remind, {}, {server: pause}))
 
     async def renew(self) -> None:
-        """Keep this worker's places, and repeat its pauses in case Redis has lost them. Call it twice a second."""
+        """Keep this worker's places, and repeat what Redis may have missed or lost. Call it at least once a second."""
         now = time.monotonic()
         if now - self._renewed >= _RENEW_EVERY:
             self._renewed = now
             self._pauses = {server: pause for server, pause in self._pauses.items() if pause[0] > now}
             self._waiting = {server: times for server, times in self._waiting.items() if times[1] > now}
+            for _ in range(len(self._not_left)):
+                self._threads.submit(self._give_up, *self._not_left.popleft())
             places = {server: list(taken) for server, taken in self._places.items()}
             await asyncio.wrap_future(self._threads.submit(self._remind, places, dict(self._pauses)))
 
@@ -142,8 +146,10 @@ class RedisGates:
         self._threads.shutdown(wait=False)
 
     def _give_up(self, server: str, place: str, rest: float) -> None:
-        with contextlib.suppress(RedisError):
+        try:
             self._leave(self._keys(server), [place, milliseconds(rest)])
+        except RedisError:
+            self._not_left.append((server, place, rest))
 
     def _remind(self, places: dict[str, list[str]], pauses: dict[str, tuple[float, str]]) -> None:
         with contextlib.suppress(RedisError), self._board.redis.pipeline(transaction=False) as pipeline:

@@ -21,7 +21,8 @@ class Membership:
         self.run = ""  # The latest that it has agreed to.
         self.is_over = False
         self._board, self._vertical, self._rules, self._url, self._follow = board, vertical, rules, url, follow
-        self._started = time.monotonic() - _age_of_process()
+        # A crawl that was complete before then is an earlier one, and the worker waits for the next.
+        self._since = time.monotonic() - (0 if follow else _age_of_process())
         self._alone_since: float | None = time.monotonic()  # None once the user is told.
         self._checked = time.monotonic()
         self._disagreed_since: float | None = None
@@ -30,8 +31,9 @@ class Membership:
     def check(self) -> None:
         """Raises if the coordinator has another protocol or other rules."""
         sight, now = self._board.look(), time.monotonic()
-        # A crawl that was complete before this process began is an earlier one, and the worker waits for the next.
-        self.is_over = not self._follow and sight.completed is not None and now - sight.completed > self._started
+        if sight.completed is not None and now - sight.completed > self._since:
+            self.is_over = True
+            return
         was_cut_off, self._checked = now - self._checked > _ALONE_FOR, now
         if was_cut_off and self._alone_since is not None:
             self._alone_since = now  # So was the coordinator, perhaps.
@@ -41,7 +43,7 @@ class Membership:
             self._alone_since = now
             if sight.run != self.run.encode() and (plan := self._plan()):
                 self._agree(plan, now)
-        elif not self.is_over and self._alone_since is not None and now - self._alone_since >= _ALONE_FOR:
+        elif self._alone_since is not None and now - self._alone_since >= _ALONE_FOR:
             self._alone_since = None
             note(f"Waiting for a coordinator. Start it with: searchbot crawl {self._board.name} --redis {self._url}")
 

@@ -72,6 +72,8 @@ class RedisSupply:
             messages = await self._call(self._exchange, self._due_report(count, room))
         self._is_stale |= run not in ("", self._membership.run)
         if self._membership.is_over:
+            # The next crawl reads robots.txt anew, and gives servers that were down another try.
+            self._spider.starts_again = self._spider.follow
             if self._holdings.leases:
                 self._spider.feeder.stop()  # Others have done them.
             return Batch(wait=None)
@@ -99,7 +101,7 @@ class RedisSupply:
         self.gates.close()
         self._threads.shutdown(wait=False)
         self._connection.close()
-        if not failed and not self._spider.starts_again:
+        if not failed and (self._membership.is_over or not self._spider.starts_again):
             ending = "The crawl is complete" if self._membership.is_over else "Stopped"
             note(f"{ending}. This worker fetched {self._holdings.fetched:,}.")
 

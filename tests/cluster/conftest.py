@@ -58,9 +58,9 @@ def workers(start, server, worker_file):
     """Starts a worker for each name, and waits until all are there."""
 
     def start_workers(*names, options=(), **keys):
-        before = len(cluster_status("test", server.url).workers)
         started = [start("worker", worker_file(name, **keys), "--redis", server.url, *options) for name in names]
-        until(lambda: len(cluster_status("test", server.url).workers) >= before + len(names))
+        pids = {str(process.pid) for process in started}
+        until(lambda: pids <= {each.name.rpartition(":")[2] for each in cluster_status("test", server.url).workers})
         return started
 
     return start_workers

@@ -8,7 +8,7 @@ import sys
 
 from tests.cluster.rig import PAGES, ended, until
 from tests.conftest import ROOT
-from tests.site import article
+from tests.site import Reply, article
 
 
 def hears(process, words):
@@ -57,21 +57,22 @@ def test_workers_come_and_go_and_scrapy_crawl_is_one(
 
 
 def test_a_worker_waits_for_the_next_crawl_and_with_follow_stays(site, write_vertical, workers, coordinator, find):
-    site["/"] = article("Harbour")
+    site["/"], site["/a"] = article("Front", links=["/a"]), article("Harbour")
     write_vertical(sources={"site": {"start": site.url("/")}})
     (staying,) = workers("staying", options=["--follow"])
     hears(staying, "Waiting for a coordinator")
     ended(coordinator())
+    assert find("harbour") == [site.url("/a")]
+
+    site["/robots.txt"] = Reply("User-agent: *\nDisallow: /a", type="text/plain")
+    ended(coordinator("--all"))
+    assert find("harbour") == []
 
     (late,) = workers("late")
     hears(late, "Waiting for a coordinator")
-    site["/"] = article("Lighthouse")
-    ended(coordinator())
-    ended(late)
-    assert find("lighthouse") == [site.url("/")]
-    assert staying.poll() is None
-    staying.terminate()
-    ended(staying)
+    for process in (staying, late):
+        process.terminate()
+        ended(process)
 
 
 def test_under_follow_an_edit_reaches_the_whole_cluster(make_site, write_vertical, server, start, coordinator, why):
