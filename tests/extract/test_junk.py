@@ -130,6 +130,7 @@ def links(template):
 )
 def test_spam_is_rejected_only_on_the_open_web(body, name):
     assert name in reading(body, include=["*"]).reason
+    assert reading(body, include=["*"]).nofollow
     assert reading(body).verdict is Verdict.DOCUMENT
 
 
