@@ -203,7 +203,7 @@ def applied_by_coordinator(pages: Web, engine: str) -> tuple[float, float]:
     return count / (max(committed) - began), count / (searchable - began)
 
 
-def main(seconds: str = "20", outcomes: str = "4800") -> None:
+def main(seconds: str = "20", outcomes: str = "3200") -> None:
     if not shutil.which("redis-server"):
         sys.exit("This benchmark needs redis-server. On Debian: apt install redis-server")
     starts = slow_hosts()
