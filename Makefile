@@ -3,12 +3,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench compiled
 
-run: $(INSTALLED)
+run: compiled
 	$(BIN)/searchbot demo
 
-test: $(INSTALLED)
+test: compiled
 	$(BIN)/python -m pytest -n auto --maxprocesses 8 --dist loadfile
 
 lint: $(INSTALLED)
@@ -17,8 +17,12 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(INSTALLED)
+bench: compiled
 	$(BIN)/python -m benchmarks
+
+# As pip does for a wheel. Where PYTHONDONTWRITEBYTECODE is set, every process would otherwise compile the source anew.
+compiled: $(INSTALLED)
+	@$(BIN)/python -m compileall -q search searchbot
 
 $(INSTALLED): requirements.txt pyproject.toml
 	@test -x $(BIN)/pip || $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \

@@ -13,6 +13,7 @@ from scrapy.settings import Settings
 from scrapy.utils.project import get_project_settings
 
 from search.errors import SearchbotError, VerticalError
+from search.pace import tune_for_throughput
 from searchbot import settings as defaults
 from searchbot.cli.output import note
 from searchbot.loader import VerticalLoader
@@ -50,6 +51,7 @@ class Launch:
     def run(self) -> None:
         """Raises what ended the crawl, since Scrapy itself would exit with 0."""
         _allow_many_connections()
+        tune_for_throughput()
         self._start(self._target)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._interrupt)

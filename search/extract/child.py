@@ -14,6 +14,7 @@ from search.extract.limits import MIB
 from search.extract.reading import read
 from search.extract.text import field
 from search.model import Reading, Verdict
+from search.pace import tune_for_throughput
 
 
 def main(seconds: float, memory: int) -> None:
@@ -23,6 +24,7 @@ def main(seconds: float, memory: int) -> None:
     jobs: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=(jobs,), daemon=True).start()
     _limit_memory(memory)
+    tune_for_throughput()
     while True:
         job = jobs.get()
         # This watchdog needs no interpreter lock, so it also ends a parser that hangs in C.

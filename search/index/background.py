@@ -13,6 +13,7 @@ from multiprocessing.connection import Connection, wait
 from typing import TYPE_CHECKING
 
 from search.errors import SearchbotError
+from search.pace import tune_for_throughput
 from search.store import catalog
 from search.store.database import Database
 from search.vertical import Vertical
@@ -129,6 +130,7 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
 def _follow(vertical: Vertical, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would take time from the crawl.
+    tune_for_throughput()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         try:

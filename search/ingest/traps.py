@@ -13,7 +13,7 @@ import numpy as np
 
 from search import urls
 from search.ingest.run import Run
-from search.ingest.words import Hashes, hashed, is_figure, mixed, trigrams, url_words, words
+from search.ingest.words import Hashes, figures, hashed, mixed, trigrams, url_words, words
 from search.model import Role, State
 from search.store.urls import Lane, Origin, UrlRow
 
@@ -155,8 +155,12 @@ class _Seen:
         self._filled = 0
 
     def learns_from(self, url: str, text: str) -> bool:
-        every = words(_BREAK.sub(f" {_LINE_END} ", _HEX_NUMBER.sub("", f"\n{text[:_MAX_CHARACTERS]}\n")))
-        ignored = url_words(url) | set(filter(is_figure, set(every)))
+        lines = _BREAK.sub(f" {_LINE_END} ", f"\n{text[:_MAX_CHARACTERS]}\n")
+        every = words(lines)
+        different = set(every)
+        if any(_HEX_NUMBER.match(word) for word in different if len(word) >= 12):
+            every = words(_HEX_NUMBER.sub("", lines))
+        ignored = url_words(url) | figures(different)
         hashes = hashed([word for word in every if word not in ignored])
         # A 3-gram across two lines or items says only that a list is in another order.
         within_lines = trigrams(hashes)[hashes[1:-1] != zlib.crc32(_LINE_END.encode())]
@@ -167,8 +171,9 @@ class _Seen:
     def _add(self, hashes: Hashes) -> int:
         if self._filled > self._BITS // 8:
             self._bits[:], self._filled = 0, 0
-        places = hashes % np.uint64(self._BITS)
-        new = np.unique(places[(self._bits[places >> 3] >> (places & 7)) & 1 == 0])
+        places = (hashes % np.uint64(self._BITS)).astype(np.int64)
+        new = np.sort(places[(self._bits[places >> 3] >> (places & 7)) & 1 == 0])
+        new = new[np.diff(new, prepend=-1) > 0]  # np.unique takes several times as long.
         np.bitwise_or.at(self._bits, new >> 3, (1 << (new & 7)).astype(np.uint8))
         self._filled += len(new)
         return len(new)

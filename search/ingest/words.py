@@ -43,6 +43,10 @@ def is_figure(word: str) -> bool:
     return word in _CALENDAR or (word[0].isdigit() and _FIGURE.fullmatch(word) is not None)
 
 
+def figures(among: set[str]) -> set[str]:
+    return (among & _CALENDAR) | {word for word in among if word[0].isdigit() and _FIGURE.fullmatch(word)}
+
+
 def hashed(sequence: Sequence[str]) -> Hashes:
     return np.fromiter(map(zlib.crc32, map(str.encode, sequence)), np.uint64, len(sequence))
 

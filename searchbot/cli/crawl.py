@@ -1,6 +1,5 @@
 """searchbot crawl"""
 
-import importlib
 from typing import Annotated
 
 import typer
@@ -26,8 +25,9 @@ def command(
 
     target = Target.named(name)
     if redis:
-        coordinator = importlib.import_module("searchbot.cluster.coordinator")
-        coordinator.coordinate(target, redis, everything=everything, follow=follow, verbose=verbose)
+        from searchbot.cluster.coordinator import coordinate
+
+        coordinate(target, redis, everything=everything, follow=follow, verbose=verbose)
         return
 
     from search.extract.process import Extractor

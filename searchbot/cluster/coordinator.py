@@ -9,6 +9,7 @@ import uuid
 
 from search.errors import BusyError, SearchbotError
 from search.index.background import BackgroundIndexer
+from search.pace import tune_for_throughput
 from searchbot.cli.output import note
 from searchbot.cluster.board import SEAT_KEPT, Board
 from searchbot.cluster.connection import Connection
@@ -26,6 +27,7 @@ _GRACE = 3.0  # How long work under way may take once the crawl is stopped.
 
 def coordinate(target: Target, url: str, *, everything: bool, follow: bool, verbose: bool) -> None:
     """Under follow it starts anew whenever the vertical file is edited."""
+    tune_for_throughput()
     with contextlib.closing(Connection(url)) as connection:
         coordinator = _Coordinator(connection, target, follow=follow, verbose=verbose)
         for number in (signal.SIGINT, signal.SIGTERM):
