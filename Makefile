@@ -8,8 +8,9 @@ INSTALLED := .venv/installed
 run: compiled
 	$(BIN)/searchbot demo
 
+# Many tests wait for delays and time-outs, so four processes suit even two cores.
 test: compiled
-	$(BIN)/python -m pytest -n auto --maxprocesses 8 --dist loadfile
+	$(BIN)/python -m pytest -n 4 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -162,7 +162,7 @@ class Feeder:
     def _capacity(self) -> int:
         if len(self._open) - len(self._unfetched) >= MAX_BACKLOG:
             return 0
-        transfers = self._crawler.settings.getint("CONCURRENT_REQUESTS") or 256
+        transfers = self._crawler.settings.getint("CONCURRENT_REQUESTS") or 512
         return max(WAITING_PER_TRANSFER * transfers - len(self._unfetched), 0)
 
     def _room(self, source: str, name: str) -> int:

@@ -23,7 +23,7 @@ ROBOTSTXT_OBEY = True
 AUTOTHROTTLE_ENABLED = True
 RETRY_TIMES = 3
 
-CONCURRENT_REQUESTS = 256  # Over all servers. A request that waits for its server's turn is not counted.
+CONCURRENT_REQUESTS = 512  # Over all servers. A request that waits for its server's turn is not counted.
 CONCURRENT_ITEMS = 2  # Scrapy starts this many tasks for every response.
 SCRAPER_SLOT_MAX_ACTIVE_SIZE = 32 * 2**20
 
