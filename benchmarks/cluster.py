@@ -25,6 +25,7 @@ from redis import Redis
 
 import search
 from benchmarks.processes import running
+from benchmarks.sites import made_up
 from search import vertical as verticals
 from search.errors import SearchbotError
 from search.ingest.fingerprint import fingerprint
@@ -43,13 +44,9 @@ WORDS = 600
 LINKS = 50
 IN_FLIGHT = 128
 
-_SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstv" for vowel in "aeiou"]
-_VOCABULARY = random.Random(0).sample(["".join(each) for each in itertools.product(_SYLLABLES, repeat=3)], 50_000)
-_ZIPF = list(itertools.accumulate(1 / rank for rank in range(1, len(_VOCABULARY) + 1)))
-
 
 def words(seed: str, count: int) -> str:
-    return " ".join(random.Random(seed).choices(_VOCABULARY, cum_weights=_ZIPF, k=count))
+    return " ".join(made_up(seed, count))
 
 
 def html(title: str, text: str, links: list[str]) -> str:

@@ -11,22 +11,16 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
+from benchmarks.sites import made_up
 
 WORDS = 130
-VOCABULARY = 50_000
 _PARSE_ONLY = "import json, sys\nfor line in open(sys.argv[1]): json.loads(line)"
 
 
 def write_documents(path: Path, count: int) -> None:
-    """Made-up words with a Zipf distribution."""
-    random = np.random.default_rng(0)
-    syllables = [consonant + vowel for consonant in "bdfgklmnprstv" for vowel in "aeiou"]
-    words = np.array(["".join(parts) for parts in random.choice(syllables, (VOCABULARY, 3))])
-    shares = np.cumsum(1 / np.arange(1, VOCABULARY + 1))
     with path.open("w", encoding="utf-8") as file:
         for number in range(count):
-            text = words[shares.searchsorted(random.random(WORDS) * shares[-1])].tolist()
+            text = made_up(number, WORDS)
             fields = {"url": f"https://site{number % 50}.example/{number}", "language": "en", "published": "2026-03-14"}
             print(json.dumps(fields | {"title": " ".join(text[:6]), "text": " ".join(text[6:])}), file=file)
 

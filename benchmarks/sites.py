@@ -35,9 +35,13 @@ def manual(package: str) -> Path:
     return folder
 
 
+def made_up(seed: object, count: int) -> list[str]:
+    """Words that are as common as Zipf's law has it. The same seed gives the same words."""
+    return random.Random(str(seed)).choices(_WORDS, cum_weights=_ZIPF, k=count)
+
+
 def generated_page(seed: object, links: list[str], words: int = 300) -> str:
-    """Made-up words, as common as Zipf's law has it. The same seed gives the same page."""
-    drawn = random.Random(str(seed)).choices(_WORDS, cum_weights=_ZIPF, k=words)
+    drawn = made_up(seed, words)
     title = " ".join(drawn[-4:])
     paragraphs = "".join(f"<p>{' '.join(drawn[start : start + 60])}.</p>" for start in range(0, words, 60))
     menu = "".join(f'<li><a href="{link}">{word}</a>' for link, word in zip(links, drawn, strict=False))

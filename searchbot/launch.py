@@ -67,7 +67,11 @@ class Launch:
 
     def _start(self, target: Target) -> None:
         spider = cast(VerticalLoader, self._process.spider_loader).spider_for(target)
-        self._target, self._crawler = target, self._process.create_crawler(spider)
+        crawler = self._process.create_crawler(spider)
+        if self._crawler:  # -O overwrites what was there before the command, and not what the command has written.
+            feeds = {uri: {**options, "overwrite": False} for uri, options in crawler.settings.getdict("FEEDS").items()}
+            crawler.settings.set("FEEDS", feeds, priority="cmdline")
+        self._target, self._crawler = target, crawler
         self._process.crawl(self._crawler, **self._arguments).add_done_callback(self._ended)
         for once in ("all", "extractor"):
             self._arguments.pop(once, None)

@@ -1,5 +1,6 @@
 """Stopping, crashing and running on."""
 
+import json
 import os
 import random
 import shutil
@@ -10,6 +11,7 @@ from collections import Counter
 import pytest
 
 import search
+from tests.conftest import ROOT
 from tests.crawl.world import ended, until
 from tests.site import Reply, article, redirect, status
 
@@ -129,3 +131,20 @@ def test_follow_takes_up_submissions_and_edits_survives_broken_ones_and_stops_on
         ended(process)
     assert world.find("breaking") == [added.url("/new")]
     assert "Traceback" not in log.read_text(encoding="utf-8")
+
+
+def test_an_export_keeps_its_documents_when_follow_starts_again(world):
+    first = world.site("first")
+    world.write()
+    shutil.copy(ROOT / "scrapy.cfg", world.home)
+    process = world.start("crawl", "test", "-a", "follow=1", "-O", "items.jsonl", "-L", "ERROR", program="scrapy")
+    try:
+        until(lambda: first.paths and world.find("first"))
+        second = world.site("second")
+        world.write()
+        until(lambda: second.paths and world.find("second"))
+    finally:
+        process.terminate()
+        ended(process)
+    lines = (world.home / "items.jsonl").read_text(encoding="utf-8").splitlines()
+    assert {json.loads(line)["url"] for line in lines} == {first.url(), second.url()}
