@@ -5,7 +5,6 @@ only as it goes. Breadth-first order, with each page's links taken as they stand
 """
 
 import json
-import re
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -13,8 +12,8 @@ from urllib.parse import urldefrag, urljoin
 
 import lxml.html
 
-from benchmarks.processes import running, searchbot
-from benchmarks.sites import manual
+from benchmarks.processes import searchbot
+from benchmarks.sites import manual, served
 
 MANUALS = ("postgresql-doc-15", "python3.11")
 BUDGET = 0.2
@@ -39,10 +38,7 @@ def link_graph(folder: Path) -> Graph:
 
 
 def crawled(folder: Path, fetches: int) -> list[str]:
-    serving = running("http.server", 0, "--bind", "127.0.0.1", "--directory", folder)
-    with serving as server, tempfile.TemporaryDirectory() as home:
-        assert server.stdout is not None
-        address = re.findall(r"http://[\d.:]+/", server.stdout.readline())[0]
+    with served(folder) as address, tempfile.TemporaryDirectory() as home:
         vertical = Path(home, "verticals", "manual.toml")
         vertical.parent.mkdir()
         source = f'[sources.manual]\nstart = ["{urljoin(address, START)}"]\nmax_pages = {fetches}'

@@ -12,17 +12,14 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from threading import Thread
 
 import search
 from benchmarks.data import shared_data
 from benchmarks.processes import searchbot
+from benchmarks.sites import manual, served
 
 COLLECTIONS = {"cranfield": ("en", 0.384), "cisi": ("en", 0.404), "xquad-de": ("de", 0.945), "xquad-en": ("en", 0.963)}
-MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")
 KNOWN_ITEMS = {"create index": "sql-createindex.html", "vacuum": "sql-vacuum.html", "pg_dump": "app-pgdump.html"}
 
 
@@ -68,19 +65,11 @@ def mean_ndcg(path: Path, name: str) -> float:
         )
 
 
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, format: str, *args: object) -> None:
-        pass
-
-
 def crawled_manual(folder: Path, engine: str) -> Path:
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=MANUAL)) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
-        start = f"http://127.0.0.1:{server.server_port}/index.html"
-        path = folder / "manual.toml"
+    with served(manual("postgresql-doc-15")) as site:
+        path, start = folder / "manual.toml", f"{site}index.html"
         path.write_text(f'engine = "{engine}"\ndelay = 0\nper_host = 4\nsources.manual.start = "{start}"', "utf-8")
         searchbot("crawl", path)
-        server.shutdown()
     return path
 
 
@@ -108,10 +97,7 @@ def main() -> None:
             for name, (_, target) in COLLECTIONS.items():
                 figure = mean_ndcg(imported(Path(folder, name), engine, corpus(name)), name)
                 print(f"  {name:<14} nDCG@10 {figure:.3f} (target {target:.3f})", flush=True)
-            if MANUAL.is_dir():
-                known_items(crawled_manual(Path(folder), engine))
-            else:
-                print("  Known-item search needs Debian's package postgresql-doc-15.")
+            known_items(crawled_manual(Path(folder), engine))
 
 
 if __name__ == "__main__":

@@ -4,13 +4,15 @@ import subprocess
 import sys
 from functools import partial
 from html import unescape
-from http.server import ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from threading import Thread
 
 import pytest
 
 import search
-from benchmarks.relevance import MANUAL, QuietHandler
+
+MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +74,7 @@ def test_a_search_loads_neither_scrapy_nor_the_indexer(news):
 @pytest.mark.skipif(not MANUAL.is_dir(), reason="needs Debian's package postgresql-doc-15")
 def test_in_a_real_manual_phrases_are_exact_and_reference_pages_come_first(write_vertical, searchbot):
     """The command reference alone, which is a fifth of the manual."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=MANUAL)) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=MANUAL)) as server:
         Thread(target=server.serve_forever, daemon=True).start()
         root = f"http://127.0.0.1:{server.server_port}/"
         include = [f"{root}{start}*" for start in ("sql-", "app-", "reference")]
