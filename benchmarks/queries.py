@@ -17,6 +17,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import search
@@ -30,8 +31,10 @@ with warnings.catch_warnings(action="ignore"):
     from whoosh.qparser import MultifieldParser
 
 QUERIES_OF_A_KIND = 100
+TURN = 5
 
 Story = dict[str, str]
+Ask = Callable[[str], object]
 Times = dict[str, list[float]]
 
 
@@ -73,15 +76,17 @@ def queries(stories: list[Story]) -> dict[str, list[str]]:
     return {kind: list(dict.fromkeys(make() for _ in range(QUERIES_OF_A_KIND))) for kind, make in kinds.items()}
 
 
-def timed(ask: Callable[[str], object], mix: dict[str, list[str]]) -> Times:
-    ask("opening")
-    times: Times = {kind: [] for kind in mix}
-    for row in itertools.zip_longest(*mix.values()):
-        for kind, query in zip(mix, row, strict=True):
-            if query:
+def timed(contenders: dict[str, Ask], mix: dict[str, list[str]]) -> dict[str, Times]:
+    """They take turns of a few queries each, so that a slow minute of the machine falls on all alike."""
+    times: dict[str, Times] = {name: {kind: [] for kind in mix} for name in contenders}
+    for ask in contenders.values():
+        ask("opening")
+    for first, (name, ask) in itertools.product(range(0, QUERIES_OF_A_KIND, TURN), contenders.items()):
+        for kind, each in mix.items():
+            for query in each[first : first + TURN]:
                 start = time.perf_counter()
                 ask(query)
-                times[kind].append((time.perf_counter() - start) * 1000)
+                times[name][kind].append((time.perf_counter() - start) * 1000)
     return times
 
 
@@ -102,16 +107,15 @@ def plain_index(folder: Path, stories: list[Story]) -> None:
             writer.add_document(url=story["url"], title=story["title"], text=story["text"])
 
 
-def baseline(folder: Path, mix: dict[str, list[str]]) -> Times:
+def baseline(folder: Path) -> Ask:
     whoosh = index.open_dir(str(folder))
-    parser = MultifieldParser(["title", "text"], whoosh.schema)
-    with whoosh.searcher() as searcher:
+    parser, searcher = MultifieldParser(["title", "text"], whoosh.schema), whoosh.searcher()
 
-        def ask(query: str) -> object:
-            results = searcher.search(parser.parse(query), limit=10)
-            return len(results), [hit.highlights("text") for hit in results]
+    def ask(query: str) -> object:
+        results = searcher.search(parser.parse(query), limit=10)
+        return len(results), [hit.highlights("text") for hit in results]
 
-        return timed(ask, mix)
+    return ask
 
 
 def p95(times: list[float]) -> float:
@@ -121,7 +125,7 @@ def p95(times: list[float]) -> float:
 def report(name: str, times: Times, against: Times, target: str = "") -> None:
     ours, theirs = (list(itertools.chain(*each.values())) for each in (times, against))
     kinds = ", ".join(f"{kind} {p95(each):.1f}" for kind, each in times.items())
-    ratio = f"  {p95(ours) / p95(theirs):.2f} of the baseline's p95 (target {target})" if target else ""
+    ratio = f"  {p95(ours) / p95(theirs):.2f} of the baseline's p95" + (f" (target {target})" if target else "")
     print(f"{name:<26} p50 {statistics.median(ours):6.1f} ms  p95 {p95(ours):6.1f} ms  ({kinds}){ratio}", flush=True)
 
 
@@ -133,15 +137,18 @@ def main() -> None:
     options = parser.parse_args()
     stories = newswire(options.documents)
     mix = queries(stories)
-    with tempfile.TemporaryDirectory() as scratch:
-        root = options.keep or Path(scratch)
+    with ExitStack() as stack:
+        root = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         root.mkdir(parents=True, exist_ok=True)
-        plain = baseline(built(root / f"baseline-{len(stories)}", plain_index, stories), mix)
-        report(f"baseline, {len(stories):,}", plain, plain)
-        for engine, times, target in (("whoosh", 1, "1"), ("tantivy", 1, "0.25"), ("tantivy", options.times, "1")):
+        plain = f"baseline, {len(stories):,}"
+        contenders = {plain: baseline(built(root / f"baseline-{len(stories)}", plain_index, stories))}
+        for times, engine in itertools.product((1, options.times), ("whoosh", "tantivy")):
             folder = built(root / f"{engine}-{len(stories)}x{times}", imported, engine, multiplied(stories, times))
-            with search.open(folder / "vertical.toml") as vertical:
-                report(f"{engine}, {len(stories) * times:,}", timed(vertical.search, mix), plain, target)
+            vertical = stack.enter_context(search.open(folder / "vertical.toml"))
+            contenders[f"{engine}, {len(stories) * times:,}"] = vertical.search
+        measured = timed(contenders, mix)
+    for (name, each), target in zip(measured.items(), ("", "1", "0.25", "", "1"), strict=False):
+        report(name, each, measured[plain], target)
 
 
 if __name__ == "__main__":

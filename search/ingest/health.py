@@ -12,7 +12,7 @@ from search.store.tables import Tables
 from search.vertical import Vertical
 from search.vertical.keys import DAY
 
-TANTIVY_FROM = 50_000  # Documents.
+TANTIVY_FROM = 100_000  # Documents. docs/benchmarks.md has the measurements.
 _DAYS = 30
 _ENOUGH = 5  # Pages that a warning can rest on.
 
@@ -88,7 +88,7 @@ def _vertical_warnings(vertical: Vertical, documents: int) -> tuple[str, ...]:
     if vertical.max_documents and documents >= vertical.max_documents:
         warnings.append(full_notice(vertical.max_documents))
     if vertical.engine == "whoosh" and documents >= TANTIVY_FROM:
-        warnings.append(f'From {TANTIVY_FROM:,} documents on, engine = "tantivy" indexes and searches much faster.')
+        warnings.append(f'From {TANTIVY_FROM:,} documents on, engine = "tantivy" indexes faster, in half the space.')
     return tuple(warnings)
 
 

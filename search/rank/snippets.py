@@ -11,6 +11,7 @@ LENGTH = 240
 
 _LEAD = 70  # At most so many characters come before the first match.
 _MOST_MATCHES = 2000
+_FIRST_READ = 4000
 _SENTENCE_END = re.compile(r"[.!?:]\s+|[。！？]|\n\s*")
 _SPACE = re.compile(r"\s")
 
@@ -31,15 +32,31 @@ def snippet(document: Document, highlighter: Highlighter) -> Snippet:
 
 
 def _best_passage(document: Document, highlighter: Highlighter) -> str:
-    """A page's own text is preferred to its menus, where that has as much of the query."""
+    """A page's own text is preferred to its menus, where that has all or as much of the query."""
     most, chosen = 0, ""
     for text in filter(None, (document.main, document.text, document.description, "\n".join(document.alt))):
-        if window := _best_window(highlighter.matches(text)[:_MOST_MATCHES]):
-            if (different := len({match.what for match in window})) > most:
-                most, chosen = different, _passage(text, window[0].start, max(match.end for match in window))
-            if most == highlighter.size:
-                break
+        matches, window = _scan(text, highlighter)
+        if _parts(window) > most:
+            most, chosen = _parts(window), _passage(text, window[0].start, max(match.end for match in window))
+        if most == highlighter.size or (text is document.main and _parts(matches) == highlighter.size):
+            break
     return chosen
+
+
+def _scan(text: str, highlighter: Highlighter) -> tuple[list[Match], list[Match]]:
+    """The matches and their best window. A long text is read only until a passage has all of the query."""
+    matches: list[Match] = []
+    start, window = 0, list[Match]()
+    while start < len(text) and len(matches) < _MOST_MATCHES and _parts(window) < highlighter.size:
+        end = text.find("\n", 2 * start + _FIRST_READ) + 1 or len(text)
+        found = highlighter.matches(text[start:end])[: _MOST_MATCHES - len(matches)]
+        matches += [Match(start + each.start, start + each.end, each.what) for each in found]
+        start, window = end, _best_window(matches)
+    return matches, window
+
+
+def _parts(matches: list[Match]) -> int:
+    return len({match.what for match in matches})
 
 
 def _best_window(matches: list[Match]) -> list[Match]:

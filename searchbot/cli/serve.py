@@ -17,6 +17,7 @@ from search import urls
 from search.api import OpenVertical
 from search.errors import InputError, SearchbotError
 from search.model import Outcome
+from search.pace import tune_for_throughput
 from search.vertical import Vertical, with_secrets
 from searchbot.cli.output import Name, note, say
 
@@ -80,6 +81,7 @@ def serve(name: str, host: str = "127.0.0.1", port: int | None = None, public_ur
         # Once it has shut down, uvicorn raises the signal again; that is a clean end and not a failure.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with contextlib.suppress(KeyboardInterrupt):
+            tune_for_throughput()
             uvicorn.Server(config).run([listener])
 
 

@@ -194,3 +194,9 @@ def test_several_verticals_are_merged_by_rank_with_each_url_once(make_shelf):
     assert (results.total, results.stories, results.hits[1].vertical) == (6, 6, "shelf")
     assert meta.search("harbour", counts=True).counts["site"] == {"site.example": 6}
     assert meta.search("harbuor").suggestion == "harbour"
+
+
+def test_the_best_passage_is_found_far_into_a_long_page(shelf):
+    lines = [f"A ferry. {prose(number)}" for number in range(60)]
+    shelf.add("a", "\n".join([*lines, "The ferries left the harbours at dawn.", *lines]))
+    assert "The ferries left the harbours at dawn." in shelf.search("ferry harbour").hits[0].snippet
