@@ -27,6 +27,8 @@ _LONGEST_WAIT = 5.0  # but only for so many seconds.
 _LINKS_EVERY = 20.0  # Anchors and link rank are renewed at most this often,
 _LINKS_SHARE = 0.05  # and take at most this share of the time.
 
+_NICENESS = 5  # It can catch up later, while a fetch that starts late is lost time.
+
 _HURRY, _FINISH = "hurry", "finish"
 
 
@@ -131,6 +133,8 @@ def _follow(vertical: Vertical, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would take time from the crawl.
     tune_for_throughput()
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         try:

@@ -2,11 +2,12 @@
 
 import contextlib
 import json
+import os
 import time
 import uuid
 import zlib
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -53,7 +54,7 @@ class OpenGates:
         pass
 
 
-@dataclass(slots=True)
+@dataclass
 class _Gate:
     written: float = 0.0
     started: float = 0.0
@@ -154,8 +155,10 @@ class FileGates:
             gate.inside = others + [self._name] * self._inside.get(server, 0)
             yield gate
             gate.written = now
-            text = json.dumps({name: asdict(gate) for name, gate in gates.items()})
-            self._path(server).write_text(text, encoding="utf-8")
+            # Emptying the file first would make ext4 write it to the disk each time.
+            with open(os.open(self._path(server), os.O_RDWR | os.O_CREAT, 0o666), "r+b") as file:
+                file.write(json.dumps(gates, default=vars).encode())
+                file.truncate()
 
     def _read(self, server: str, now: float) -> dict[str, _Gate]:
         try:
