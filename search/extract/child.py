@@ -10,6 +10,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
+from search.extract import language
 from search.extract.limits import MIB
 from search.extract.reading import read
 from search.extract.text import field
@@ -17,13 +18,15 @@ from search.model import Reading, Verdict
 from search.pace import tune_for_throughput
 
 
-def main(seconds: float, memory: int) -> None:
+def main(seconds: float, memory: int, eagerly: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a parser prints must not mix with the results.
     jobs: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=(jobs,), daemon=True).start()
     _limit_memory(memory)
+    if eagerly:
+        language.load_model()
     tune_for_throughput()
     while True:
         job = jobs.get()
@@ -64,4 +67,4 @@ def _limit_memory(memory: int) -> None:
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]), int(sys.argv[2]))
+    main(float(sys.argv[1]), int(sys.argv[2]), sys.argv[3] == "True")

@@ -33,6 +33,11 @@ def identify(text: str, declared: str | None = None) -> str | None:
     return code if sum(_classify(line) == code for line in lines) >= len(lines) / 4 else best or code
 
 
+def load_model() -> None:
+    """It takes about a second, and otherwise happens for the first text that needs it."""
+    _classify("model")
+
+
 def _classify(text: str) -> str | None:
     import py3langid
 

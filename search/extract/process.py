@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections import deque
+from collections.abc import Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
@@ -42,9 +43,12 @@ class Extractor:
         for thread in self._threads:
             thread.start()
 
-    def start(self) -> None:
-        """Starts the first child ahead of the first job, so that it loads its parsers while the caller does."""
-        self._children[0].start()
+    def start(self, sources: Iterable["Source"] = ()) -> None:
+        """Starts the first child ahead of the first job, so that it loads its parsers while the caller does.
+
+        Where a source waits for nothing but the CPU, it loads the language model too, which would stall it later.
+        """
+        self._children[0].start(eagerly=any(not source.delay and source.per_host > 1 for source in sources))
 
     def submit(self, page: Page, lease: Lease, source: "Source", now: float) -> Future[Reading]:
         job = _Job((page, lease, source, now), Future(), time.monotonic())
@@ -112,11 +116,11 @@ class _Child:
     def is_running(self) -> bool:
         return self._process is not None
 
-    def start(self) -> None:
+    def start(self, *, eagerly: bool = False) -> None:
         with self._starting:
             if self._process is None or self._process.poll() is not None:
                 self.stop()
-                self._process = self._spawn()
+                self._process = self._spawn(eagerly)
 
     def send(self, batch: deque[_Job]) -> None:
         self.start()
@@ -145,9 +149,9 @@ class _Child:
             with suppress(OSError), process:
                 process.kill()
 
-    def _spawn(self) -> subprocess.Popen[bytes]:
+    def _spawn(self, eagerly: bool) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", "search.extract.child", str(self._seconds), str(self._memory)],
+            [sys.executable, "-P", "-m", "search.extract.child", str(self._seconds), str(self._memory), str(eagerly)],
             bufsize=limits.MIB,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -33,7 +33,7 @@ def command(
     from search.extract.process import Extractor
 
     extractor = Extractor()
-    extractor.start()  # Its child loads the parsers while this process loads Scrapy.
+    extractor.start(map(target.vertical.source, target.sources))  # Its child gets ready while Scrapy loads.
     try:
         from searchbot.launch import crawl
 

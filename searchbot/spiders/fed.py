@@ -81,7 +81,7 @@ class FedSpider(Spider):
 
     async def start(self) -> AsyncIterator[Any]:
         # Scrapy drains start() without waiting for responses, so the feeder hands its requests to the engine itself.
-        self.extractor.start()
+        self.extractor.start(map(self.vertical.source, self.sources))
         await self.feeder.run(self._make_supply)
         if self.feeder.stopped:
             raise CloseSpider("failed" if self.feeder.error else "shutdown")

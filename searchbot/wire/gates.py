@@ -156,7 +156,7 @@ class FileGates:
             yield gate
             gate.written = now
             # Emptying the file first would make ext4 write it to the disk each time.
-            with open(os.open(self._path(server), os.O_RDWR | os.O_CREAT, 0o666), "r+b") as file:
+            with os.fdopen(os.open(self._path(server), os.O_RDWR | os.O_CREAT, 0o666), "r+b") as file:
                 file.write(json.dumps(gates, default=vars).encode())
                 file.truncate()
 
