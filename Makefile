@@ -8,9 +8,9 @@ INSTALLED := .venv/installed
 run: compiled
 	$(BIN)/searchbot demo
 
-# Many tests wait for delays and time-outs, so four processes suit even two cores.
+# Many tests wait for delays and time-outs, so four processes suit even two cores. By name, those tests come early.
 test: compiled
-	$(BIN)/python -m pytest -n 4 --dist loadfile
+	$(BIN)/python -m pytest -n 4 --dist loadfile --no-loadscope-reorder
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

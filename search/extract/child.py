@@ -26,7 +26,8 @@ def main(seconds: float, memory: int, eagerly: bool) -> None:
     threading.Thread(target=_listen, args=(jobs,), daemon=True).start()
     _limit_memory(memory)
     if eagerly:
-        language.load_model()
+        with suppress(OSError):  # It needs a temporary file. A page that cannot do without it will say so.
+            language.load_model()
     tune_for_throughput()
     while True:
         job = jobs.get()
