@@ -21,6 +21,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, suppress_he
 settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Every test process must arrive at the same names, and gzip and ZIP files hold the time of their making."""
+    return argname if isinstance(val, bytes) else None
+
+
 @dataclass
 class Clock:
     offset: float = 0.0
