@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 
 from search.model import Outcome
+from search.pace import tune_for_start
 from search.vertical import Vertical
 from searchbot.target import Target
 
@@ -25,6 +26,7 @@ def fetch(vertical: Vertical, urls: Sequence[str], source: str) -> list[Outcome]
 
 
 def _fetch(target: Target, urls: list[str]) -> list[Outcome]:
+    tune_for_start()
     threading.Thread(target=_die_with_parent, daemon=True).start()
     from search.extract.process import Extractor
 

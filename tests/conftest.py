@@ -12,11 +12,13 @@ from hypothesis import HealthCheck, settings
 
 import search
 from search import vertical as verticals
+from search.pace import tune_for_start
 from tests.site import Site
 
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
 
+tune_for_start()
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
 

@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection, wait
 from typing import TYPE_CHECKING
 
 from search.errors import SearchbotError
-from search.pace import tune_for_throughput
+from search.pace import tune_for_start, tune_for_throughput
 from search.store import catalog
 from search.store.database import Database
 from search.vertical import Vertical
@@ -131,8 +131,7 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
 
 def _follow(vertical: Vertical, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would take time from the crawl.
-    tune_for_throughput()
+    tune_for_start()
     if sys.platform != "win32":
         os.nice(_NICENESS)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
@@ -149,6 +148,7 @@ def _keep_up(vertical: Vertical, db: Database, pipe: Connection) -> None:
     from search.index.indexer import Indexer
     from search.index.locks import Follower
 
+    tune_for_throughput()
     indexer, follower = Indexer(vertical, db), Follower(vertical)
     follower.announce()
     checkpoint = linked = indexer.update(links=False)

@@ -8,6 +8,7 @@ import sys
 import typer
 
 from search.errors import SearchbotError
+from search.pace import tune_for_start
 from searchbot.cli.output import note
 
 # Each is a module of this package whose `command` is a function or a Typer group. Only the one in use is imported.
@@ -40,6 +41,7 @@ def _searchbot() -> None:
 
 
 def main() -> None:
+    tune_for_start()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

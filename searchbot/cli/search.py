@@ -1,11 +1,8 @@
 """`searchbot search`."""
 
-import gc
 import os
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
 import typer
@@ -56,7 +53,7 @@ def command(
         raise InputError(f"The query is empty. To list every page, run: searchbot search {name} '*'")
     options: dict[str, Any] = {"limit": limit, "offset": offset, "sort": sort, "recency": recency, "links": links}
     options |= {"explain": explain, "counts": counts}
-    with _in_a_hurry(), search.open(name) as vertical:
+    with search.open(name) as vertical:
         results = vertical.search(query, match="any" if any_word else "all", **options)
         if as_json:
             say_json(results)
@@ -69,18 +66,6 @@ def command(
     if partial.total > results.total:
         say("No page matches the whole query. These are partial matches.\n")
     _show(partial, offset)
-
-
-@contextmanager
-def _in_a_hurry() -> Iterator[None]:
-    """The process mostly imports modules, which makes no garbage. Looking for some would take a fifth of its time."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that spin and are never used.
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _name_the_sources(vertical: search.OpenVertical | search.OpenVerticals, query: str) -> None:
