@@ -50,16 +50,22 @@ def overwrite_middle(path):
         file.write(b"\xa5" * 40)
 
 
+def swap(path, content):
+    """As a new file. Tantivy maps its files and reads them from a thread, so cutting an open one short is SIGBUS."""
+    path.unlink()
+    path.write_bytes(content)
+
+
 def largest(shelf):
     return max((path for path in index_files(shelf) if path.suffix in (".seg", ".term")), key=os.path.getsize)
 
 
 DAMAGE = {
     "no folder": lambda shelf: shutil.rmtree(shelf.vertical.data / "index"),
-    "all emptied": lambda shelf: [path.write_bytes(b"") for path in index_files(shelf)],
-    "all garbage": lambda shelf: [path.write_bytes(b"garbage" * 50) for path in index_files(shelf)],
+    "all emptied": lambda shelf: [swap(path, b"") for path in index_files(shelf)],
+    "all garbage": lambda shelf: [swap(path, b"garbage" * 50) for path in index_files(shelf)],
     "one missing": lambda shelf: largest(shelf).unlink(),
-    "one cut short": lambda shelf: os.truncate(largest(shelf), 100),
+    "one cut short": lambda shelf: swap(largest(shelf), largest(shelf).read_bytes()[:100]),
     "one altered": lambda shelf: overwrite_middle(largest(shelf)),
     "table altered": lambda shelf: overwrite_middle(shelf.vertical.data / "index" / "published"),
 }
