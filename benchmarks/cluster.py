@@ -27,9 +27,9 @@ import search
 from benchmarks.processes import running
 from benchmarks.sites import made_up
 from search import vertical as verticals
+from search.dedup.fingerprint import fingerprint
 from search.errors import SearchbotError
-from search.ingest.fingerprint import fingerprint
-from search.ingest.frontier import Frontier
+from search.frontier.frontier import Frontier
 from search.model import Document, Lease, Link, Outcome, Page, Reading, Result, Verdict
 from searchbot.cluster.board import Board
 from searchbot.cluster.jobs import Intake

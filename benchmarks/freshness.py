@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from search.ingest import revisit
-from search.ingest.revisit import DAY, HOUR, POPULARITY_HALF_LIFE
+from search.frontier import revisit
+from search.frontier.revisit import DAY, HOUR, POPULARITY_HALF_LIFE
 from search.vertical import Revisit
 
 RUN = 120 * DAY

@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from search.ingest.frontier import Frontier
+from search.frontier.frontier import Frontier
 from search.model import Role
 from search.store.database import Database
 from search.store.urls import Lane, Origin, UrlRow, UrlTable

@@ -95,7 +95,7 @@ class OpenVertical:
 
     def why(self, url: str) -> Explanation:
         """Why a URL is, or is not, in the results."""
-        from search.ingest.explain import why
+        from search.admin.why import why
 
         try:
             db = self.db
@@ -104,13 +104,13 @@ class OpenVertical:
         return why(self.settings, db, url, time.time())
 
     def status(self) -> Status:
-        from search.ingest.health import status
+        from search.admin.status import status
 
         return status(self.settings, self.db, time.time())
 
     def submit(self, urls: str | Iterable[str]) -> list[Explanation]:
         """Queue URLs for the next crawl. Each answer has the state `queued`, or says why the URL is refused."""
-        from search.ingest.owner import submit
+        from search.admin.submit import submit
 
         return submit(
             self.settings, self._database(create=True), [urls] if isinstance(urls, str) else urls, time.time()

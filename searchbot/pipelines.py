@@ -11,8 +11,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from twisted.python.failure import Failure
 
+from search.dedup.fingerprint import fingerprint
 from search.index.background import BackgroundIndexer
-from search.ingest.fingerprint import fingerprint
 from search.model import Document, Outcome, Reading, Verdict
 from searchbot.items import DocumentItem, edited
 from searchbot.spiders.fed import FedSpider

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 
 from search import alerts
 from search.errors import SearchbotError
+from search.frontier.frontier import Frontier
 from search.index.background import BackgroundIndexer
-from search.ingest.frontier import Frontier
 from search.model import Lease, Outcome
 from search.vertical import Vertical
 from searchbot.progress import Progress

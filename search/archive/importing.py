@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from search import urls
+from search.admin.import_ import Importer
 from search.archive import inputs, warc
 from search.archive.lines import Line, Problem
 from search.archive.warc import Capture
@@ -16,7 +17,6 @@ from search.extract import kinds, language
 from search.extract.process import Extractor
 from search.index.background import BackgroundIndexer
 from search.index.indexer import catch_up
-from search.ingest.imports import Importer
 from search.model import Lease, Reading
 from search.store.database import Database
 from search.store.documents import Documents

@@ -1,1 +1,1 @@
-"""Deciding what to fetch and what each outcome means for the store."""
+"""What the outcome of a fetch means for the store."""

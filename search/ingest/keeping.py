@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from search import urls
-from search.ingest.duplicates import Duplicates
-from search.ingest.fingerprint import fingerprint as fingerprint_of
-from search.ingest.run import Run
+from search.dedup.duplicates import Duplicates
+from search.dedup.fingerprint import fingerprint as fingerprint_of
+from search.ingest.context import Run
 from search.model import Document, Fingerprint, Page, State
 from search.store.documents import StoredDocument
 from search.store.urls import UrlRow

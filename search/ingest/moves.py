@@ -1,10 +1,10 @@
 """Redirects. A stored page stays in the results until it is known what lies at the other end."""
 
 from search import urls
-from search.ingest.discovery import Discovery
+from search.dedup.similarity import Text, is_same_page
+from search.discovery.discovery import Discovery
+from search.ingest.context import Run
 from search.ingest.keeping import Keeping
-from search.ingest.run import Run
-from search.ingest.similarity import Text, is_same_page
 from search.model import Outcome, Result, Role, State
 from search.scope import how_to_include
 from search.store.documents import StoredDocument

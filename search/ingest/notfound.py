@@ -5,10 +5,10 @@ import zlib
 from typing import NamedTuple
 
 from search import urls
-from search.ingest import schedule
+from search.dedup.words import is_figure, url_words, words
+from search.frontier import schedule
+from search.ingest.context import Run
 from search.ingest.keeping import Keeping
-from search.ingest.run import Run
-from search.ingest.words import is_figure, url_words, words
 from search.model import Document, Outcome, Result, Role, State, Verdict
 from search.store.urls import Lane, Origin, UrlRow
 

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from search.ingest import schedule
+from search.frontier import schedule
+from search.ingest.context import Run
 from search.ingest.keeping import Keeping
-from search.ingest.run import Run
 from search.model import Result, Role
 from search.store.urls import Lane, Origin, UrlRow
 

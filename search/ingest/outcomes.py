@@ -1,17 +1,19 @@
 """What each outcome means for its URL."""
 
+from search.dedup.fingerprint import digest
+from search.dedup.mirrors import Mirrors
+from search.discovery import indexnow
+from search.discovery.discovery import Discovery
+from search.discovery.listings import Listings
+from search.discovery.traps import Traps
 from search.extract.rules import page_rules
-from search.ingest import indexnow, outages, schedule
-from search.ingest.capacity import make_room
-from search.ingest.discovery import Discovery
-from search.ingest.fingerprint import digest
+from search.frontier import schedule
+from search.frontier.capacity import make_room
+from search.ingest import outages
+from search.ingest.context import Run
 from search.ingest.keeping import Keeping
-from search.ingest.listings import Listings
-from search.ingest.mirrors import Mirrors
 from search.ingest.moves import Moves
 from search.ingest.notfound import NotFoundPages
-from search.ingest.run import Run
-from search.ingest.traps import Traps
 from search.model import Link, Outcome, Reading, Result, Role, State, Verdict, Via
 from search.store.sources import SourceRow
 from search.store.urls import Lane, Origin, UrlRow

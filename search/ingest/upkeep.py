@@ -1,9 +1,9 @@
 """What is tidied at the start and the end of a run."""
 
-from search.ingest import schedule
-from search.ingest.duplicates import Duplicates
-from search.ingest.revisit import POPULARITY_HALF_LIFE
-from search.ingest.run import Run
+from search.dedup.duplicates import Duplicates
+from search.frontier import schedule
+from search.frontier.revisit import POPULARITY_HALF_LIFE
+from search.ingest.context import Run
 from search.model import State
 from search.store import shown
 from search.store.sources import SourceRow

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from search import urls
+from search.admin import submit as owner
 from search.api import OpenVertical
-from search.ingest import owner
 from search.model import Outcome, Result, State, Verdict
 from search.store.submissions import Submissions
 from search.vertical import Vertical

@@ -10,9 +10,9 @@ import typer
 
 from search import urls
 from search import vertical as verticals
+from search.admin.submit import scope_of
+from search.discovery.listings import is_before
 from search.errors import InputError, NotCrawledError, SearchbotError
-from search.ingest.listings import is_before
-from search.ingest.owner import scope_of
 from search.model import Document, Link, Outcome, Result, Role, Verdict, Via
 from search.robots import Rules
 from search.scope import Scope

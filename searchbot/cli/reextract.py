@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from search.admin.reextract import reread
 from search.index.indexer import catch_up
-from search.ingest.reread import reread
 from search.store.database import Database
 from searchbot.cli.output import note, say
 from searchbot.target import Target

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from search.admin import submit as owner
 from search.errors import InputError
 from search.index.indexer import catch_up
-from search.ingest import owner
 from search.store import removals
 from search.store.database import Database
 from search.vertical import load

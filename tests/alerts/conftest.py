@@ -9,8 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from aiosmtpd.controller import Controller
 
+from search.admin.import_ import Importer
 from search.index.indexer import catch_up
-from search.ingest.imports import Importer
 from search.model import Document
 from search.store.database import Database
 from tests.site import prose

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import freshness
-from search.ingest.revisit import DAY, HOUR, ChangeHistory, first_visit, next_visit, observe
+from search.frontier.revisit import DAY, HOUR, ChangeHistory, first_visit, next_visit, observe
 from search.vertical import Revisit
 
 START = 1_800_000_000.0

@@ -10,8 +10,8 @@ import pytest
 from search import vertical as verticals
 from search.extract.kinds import is_html
 from search.extract.reading import read
+from search.frontier.frontier import Frontier
 from search.index.indexer import catch_up
-from search.ingest.frontier import Frontier
 from search.model import Link, Outcome, Page, Result
 from search.store.database import Database
 

@@ -5,7 +5,7 @@ import pytest
 
 import search
 from search.errors import BusyError
-from search.ingest.frontier import Frontier
+from search.frontier.frontier import Frontier
 from tests.ingest.conftest import fetch
 from tests.listings import feed, sitemap
 from tests.site import article, page

@@ -1,6 +1,6 @@
 import time
 
-from search.ingest.newsfirst import LONGEST_HOLD, PATIENCE, NewsFirst
+from search.frontier.newsfirst import LONGEST_HOLD, PATIENCE, NewsFirst
 from tests.listings import sitemap
 from tests.site import article
 

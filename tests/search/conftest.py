@@ -6,8 +6,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from search import vertical as verticals
+from search.admin.import_ import Importer
 from search.index.indexer import catch_up
-from search.ingest.imports import Importer
 from search.model import Document
 from search.rank.searcher import Searcher
 from search.store.database import Database

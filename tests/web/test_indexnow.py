@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from search.ingest import indexnow
+from search.discovery import indexnow
 from search.model import Lease, Outcome, Page, Result, Role
 from search.store.database import Database
 from tests.site import Reply, article

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from pydantic import BaseModel, Field, ValidationError
 
-from search.ingest.indexnow import MAX_URLS, Announcement, announce
+from search.discovery.indexnow import MAX_URLS, Announcement, announce
 from search.web.failures import Failure
 from search.web.rates import ANNOUNCEMENTS
 from search.web.rendering import as_json

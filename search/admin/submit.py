@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from search import urls as addresses
+from search.discovery.rescope import rescope
 from search.errors import InputError
+from search.ingest.context import Run
 from search.ingest.keeping import Keeping
-from search.ingest.rescope import rescope
-from search.ingest.run import Run
 from search.model import Role, State
 from search.patterns import Pattern, host_or_pattern
 from search.reports import Explanation, moment

@@ -1,10 +1,10 @@
 """Bringing the URL table in line with an edited vertical file or list of removals."""
 
 from search import urls
-from search.ingest.discovery import Discovery
-from search.ingest.fingerprint import digest
+from search.dedup.fingerprint import digest
+from search.discovery.discovery import Discovery
+from search.ingest.context import Run
 from search.ingest.keeping import Keeping
-from search.ingest.run import Run
 from search.model import Role, State
 from search.store import removals
 from search.store.urls import Origin, UrlRow

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from search.dedup.fingerprint import fingerprint
 from search.extract.process import Extractor
-from search.ingest.fingerprint import fingerprint
+from search.ingest.context import Run
 from search.ingest.keeping import Keeping, for_row
-from search.ingest.run import Run
 from search.model import Document, Lease, State, Verdict
 from search.store.database import Database
 from search.store.documents import StoredDocument

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from search import urls
-from search.ingest.fingerprint import core_words
-from search.ingest.words import Hashes, hashed, is_figure, trigrams, words
+from search.dedup.fingerprint import core_words
+from search.dedup.words import Hashes, hashed, is_figure, trigrams, words
 from search.model import Document
 from search.vertical.keys import DAY
 

@@ -1,7 +1,7 @@
 """A site's robots.txt as last read, so that a change to it need not wait for each page's next visit."""
 
 from search import urls
-from search.ingest.run import Run
+from search.ingest.context import Run
 from search.model import State
 from search.robots import Rules
 from search.store import robots

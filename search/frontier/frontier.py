@@ -8,15 +8,16 @@ from dataclasses import replace
 from filelock import FileLock, Timeout
 
 from search import urls
+from search.discovery import permissions
+from search.discovery.rescope import reading_digest, rescope
 from search.errors import BusyError, StoreError
-from search.ingest import permissions, upkeep
-from search.ingest.capacity import full_notice, room_left
-from search.ingest.leasing import Leasing, Room
-from search.ingest.newsfirst import NewsFirst
+from search.frontier.capacity import full_notice, room_left
+from search.frontier.leasing import Leasing, Room
+from search.frontier.newsfirst import NewsFirst
+from search.frontier.pauses import Pauses
+from search.ingest import upkeep
+from search.ingest.context import Run
 from search.ingest.outcomes import Outcomes
-from search.ingest.pauses import Pauses
-from search.ingest.rescope import reading_digest, rescope
-from search.ingest.run import Run
 from search.ingest.summary import Summary
 from search.model import Lease, Outcome, Result
 from search.store.database import Database

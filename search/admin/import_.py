@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from search.ingest.context import Run
 from search.ingest.keeping import Keeping, for_row
-from search.ingest.run import Run
 from search.model import Document, Page, Reading, Verdict
 from search.store.database import Database
 from search.store.urls import Origin, UrlRow

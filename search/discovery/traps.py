@@ -12,8 +12,8 @@ import zlib
 import numpy as np
 
 from search import urls
-from search.ingest.run import Run
-from search.ingest.words import Hashes, figures, hashed, mixed, trigrams, url_words, words
+from search.dedup.words import Hashes, figures, hashed, mixed, trigrams, url_words, words
+from search.ingest.context import Run
 from search.model import Role, State
 from search.store.urls import Lane, Origin, UrlRow
 

@@ -2,8 +2,8 @@
 
 import math
 
+from search.ingest.context import Run
 from search.ingest.keeping import Keeping
-from search.ingest.run import Run
 from search.model import State
 from search.store.urls import UrlRow
 

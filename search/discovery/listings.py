@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from search import urls
-from search.ingest import order
-from search.ingest.discovery import Discovery, by_key
-from search.ingest.run import Run
+from search.discovery.discovery import Discovery, by_key
+from search.frontier import order
+from search.ingest.context import Run
 from search.model import Link, Role, State, Via
 from search.scope import how_to_include
 from search.store.urls import Lane, Origin, UrlRow

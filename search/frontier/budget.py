@@ -4,8 +4,8 @@ import math
 import time
 from collections import Counter, deque
 
-from search.ingest import shares
-from search.ingest.run import Run
+from search.frontier import shares
+from search.ingest.context import Run
 from search.store.queue import WaitingHost
 from search.store.urls import Lane
 from search.vertical import Source

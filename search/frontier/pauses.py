@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import datetime
 
-from search.ingest.run import Run
+from search.ingest.context import Run
 from search.model import Outcome, Result
 from search.store.urls import UrlRow
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from search.ingest.sessions import Sessions
+from search.discovery.sessions import Sessions
 from search.ingest.summary import Summary
 from search.model import Role, State
 from search.scope import Decision, Scope

@@ -4,7 +4,7 @@ import itertools
 from collections import defaultdict
 from datetime import date
 
-from search.ingest.capacity import full_notice
+from search.frontier.capacity import full_notice
 from search.reports import Day, SourceStatus, Status, moment
 from search.store.database import Database
 from search.store.sources import RunRow, SourceRow

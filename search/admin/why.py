@@ -4,10 +4,10 @@ import math
 import shlex
 
 from search import urls
-from search.ingest import permissions
-from search.ingest.mirrors import skipped_notice
-from search.ingest.owner import scope_of
-from search.ingest.pauses import pause_notice
+from search.admin.submit import scope_of
+from search.dedup.mirrors import skipped_notice
+from search.discovery import permissions
+from search.frontier.pauses import pause_notice
 from search.model import Result, State
 from search.reports import Explanation, moment
 from search.scope import Scope

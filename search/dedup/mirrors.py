@@ -3,9 +3,9 @@
 import zlib
 
 from search import urls
-from search.ingest import schedule
-from search.ingest.duplicates import Duplicates
-from search.ingest.run import Run
+from search.dedup.duplicates import Duplicates
+from search.frontier import schedule
+from search.ingest.context import Run
 from search.model import Role, State
 from search.store.documents import StoredDocument
 from search.store.hosts import HostPair

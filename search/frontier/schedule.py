@@ -2,7 +2,7 @@
 
 import json
 
-from search.ingest import revisit
+from search.frontier import revisit
 from search.model import Role, State
 from search.store.sources import SourceRow
 from search.store.urls import Lane, UrlRow

@@ -6,12 +6,12 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from search.ingest.budget import Budget
-from search.ingest.capacity import room_left
-from search.ingest.newsfirst import NewsFirst
+from search.frontier.budget import Budget
+from search.frontier.capacity import room_left
+from search.frontier.newsfirst import NewsFirst
+from search.frontier.pauses import Pauses
+from search.ingest.context import Run
 from search.ingest.outcomes import Outcomes
-from search.ingest.pauses import Pauses
-from search.ingest.run import Run
 from search.model import Lease, Role, State
 from search.store.urls import Lane, Origin, UrlRow
 from search.vertical import Source

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Callable, Iterable
 
 from search import urls
-from search.ingest import order
-from search.ingest.run import Run
+from search.frontier import order
+from search.ingest.context import Run
 from search.model import Link, Result, Role, State
 from search.store.urls import Lane, Origin, UrlRow
 from search.vertical import Source

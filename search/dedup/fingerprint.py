@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from search.ingest.words import hashed, mixed, trigrams, words
+from search.dedup.words import hashed, mixed, trigrams, words
 from search.model import Document, Fingerprint
 
 # Two texts with a Jaccard similarity of 0.8 share none of 16 bands of 4 values in one case of 4,600.

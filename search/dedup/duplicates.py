@@ -1,10 +1,10 @@
 """Settling which of several like documents is searchable, and which are folded into one story."""
 
 from search import urls
-from search.ingest import similarity
-from search.ingest.fingerprint import bands as bands_of
-from search.ingest.run import Run
-from search.ingest.similarity import Relation, Text
+from search.dedup import similarity
+from search.dedup.fingerprint import bands as bands_of
+from search.dedup.similarity import Relation, Text
+from search.ingest.context import Run
 from search.model import Result, State
 from search.store.documents import StoredDocument
 from search.store.urls import Origin, UrlRow

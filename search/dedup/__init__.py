@@ -1,0 +1,1 @@
+"""Finding duplicates, stories and mirrors."""
