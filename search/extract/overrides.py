@@ -3,9 +3,10 @@
 import re
 from dataclasses import replace
 
-from search.extract import credits, dates, language
+from search.extract import dates, language
 from search.extract.blocks import Element, joined, lay_out, line_of
 from search.extract.markup import Markup
+from search.extract.news import credits
 from search.extract.text import field
 from search.model import Document
 from search.vertical import Select

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from search.extract import dates, files, kinds, language, listings, webpage
+from search.extract import dates, kinds, language, listings, webpage
+from search.extract.files import readers as files
 from search.extract.kinds import Kind
 from search.extract.limits import UnreadableError
 from search.extract.markup import Markup

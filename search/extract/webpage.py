@@ -1,8 +1,10 @@
 """What an HTML page is to its source: a document, a hub or junk."""
 
-from search.extract import credits, dates, hubs, language, news, overrides, paywalls, spam, walls
+from search.extract import dates, language, overrides, spam, walls
 from search.extract.blocks import joined
 from search.extract.markup import Markup
+from search.extract.news import article as news
+from search.extract.news import credits, hubs, paywalls
 from search.extract.text import field
 from search.model import Document, Lease, Page, Reading, Role, Verdict
 from search.patterns import Pattern, first_match

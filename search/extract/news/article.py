@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from search.extract import body, credits, paywalls
 from search.extract.blocks import HEADINGS, joined
 from search.extract.markup import Markup
-from search.extract.published import published
+from search.extract.news import body, credits, paywalls
+from search.extract.news.published import published
 from search.extract.text import field
 from search.model import Document, Lease
 

@@ -10,7 +10,7 @@ from lxml import etree
 
 from search.extract.blocks import HEADINGS, Block, Element, names
 from search.extract.markup import Markup
-from search.extract.teasers import prose, teasers_of
+from search.extract.news.teasers import prose, teasers_of
 from search.extract.text import is_sentence, tidy, word_count
 
 _NOISE_TAGS = frozenset({"figcaption", "button", "select", "textarea", "nav", "form", "svg"})

@@ -4,7 +4,7 @@ import re
 from urllib.parse import urlsplit
 
 from search.extract.markup import Markup, type_of
-from search.extract.teasers import prose, teasers_of
+from search.extract.news.teasers import prose, teasers_of
 from search.extract.text import is_sentence, word_count
 from search.model import Lease
 

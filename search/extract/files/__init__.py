@@ -1,0 +1,1 @@
+"""Reading the formats other than HTML."""
