@@ -169,7 +169,7 @@ class OpenVerticals:
 
     def search(self, query: str, **options: Any) -> Results:
         """Takes the options of `OpenVertical.search`."""
-        from search.rank.meta import MetaSearch
+        from search.rank.federated import MetaSearch
 
         return MetaSearch([each.searcher for each in self._verticals]).search(query, **options)
 

@@ -84,11 +84,11 @@ class Engine(Protocol):
 
 def open_engine(vertical: Vertical) -> Engine:
     if vertical.engine == "whoosh":
-        from search.index.whoosh_engine import WhooshEngine
+        from search.index.engines.whoosh.engine import WhooshEngine
 
         return WhooshEngine(vertical.data)
     try:
-        from search.index.tantivy_engine import TantivyEngine
+        from search.index.engines.tantivy import TantivyEngine
     except ImportError:
         raise SearchbotError(
             f'{vertical.path}: engine = "tantivy" needs the extra of that name. '

@@ -14,7 +14,7 @@ from search.errors import QueryError
 from search.index import entries
 from search.index.engine import COUNTED
 from search.query.tree import And, AnyOf, Filter, InUrl, Node, Not, Or, Phrase, Prefix, Published, Text, Word
-from search.rank.view import Counts, Mask, View
+from search.rank.reader import Counts, Mask, View
 from search.store.documents import StoredDocument
 
 MAX_EXPANSION = 10_000  # Words that the prefixes of one query stand for.

@@ -5,7 +5,7 @@ import numpy as np
 from search.errors import QueryError
 from search.index.engine import Integers
 from search.index.table import LABELS
-from search.rank.view import Floats, View
+from search.rank.reader import Floats, View
 
 SORTS = ("relevance", "newest", "oldest")
 MAX_LIMIT = 1000

@@ -16,7 +16,7 @@ from search.index.engine import Integers
 from search.query.tree import Node, Phrase, Prefix, Text, Word, wanted
 from search.rank.matching import Matcher, loose_parts, ordered_field
 from search.rank.ordering import best
-from search.rank.view import Floats, View
+from search.rank.reader import Floats, View
 
 
 class Field(NamedTuple):

@@ -18,11 +18,11 @@ from search.query.tree import Node
 from search.rank import ordering, vocabulary
 from search.rank.highlights import Highlighter, spans
 from search.rank.matching import Matcher
+from search.rank.reader import Mask, View
+from search.rank.reopening import Views
 from search.rank.scoring import Weights, score
 from search.rank.similar import query_like
 from search.rank.snippets import snippet
-from search.rank.view import Mask, View
-from search.rank.views import Views
 from search.results import Hit, Results
 from search.store import catalog, shown
 from search.store.database import Database

@@ -6,7 +6,7 @@ from collections import Counter
 from search.analysis.words import chains, is_unspaced, pairs
 from search.model import Document
 from search.query.tree import AnyOf, Node, Word
-from search.rank.view import Mask, View
+from search.rank.reader import Mask, View
 
 _CANDIDATES = 60
 _WORDS = 20

@@ -9,7 +9,7 @@ from search.analysis.words import is_unspaced, words
 from search.query.lexer import FIELDS, lexemes
 from search.query.tree import Node, Phrase, Word, wanted
 from search.rank.matching import Matcher
-from search.rank.view import View
+from search.rank.reader import View
 
 _FIELD = "text_words"
 _MOST_CORRECTIONS = 5

@@ -94,7 +94,7 @@ def test_an_index_of_another_analyser_is_rebuilt(shelf, monkeypatch):
 
 
 def test_a_search_that_must_rebuild_the_index_says_so(shelf, monkeypatch, caplog):
-    monkeypatch.setattr("search.rank.views._WORTH_ANNOUNCING", 1)
+    monkeypatch.setattr("search.rank.reopening._WORTH_ANNOUNCING", 1)
     shelf.store("a", "harbour")
     assert shelf.found("harbour") == shelf.found("harbours") == {"a"}
     assert caplog.messages == ["The index is missing. Rebuilding it from the 1 stored documents of shelf."]
@@ -132,7 +132,7 @@ def test_changing_the_engine_rebuilds_from_the_store(shelf, engine):
 
 def test_a_missing_extra_gives_the_install_command(make_shelf, monkeypatch):
     vertical = make_shelf("tantivy").vertical
-    monkeypatch.delitem(sys.modules, "search.index.tantivy_engine")
+    monkeypatch.delitem(sys.modules, "search.index.engines.tantivy")
     monkeypatch.setitem(sys.modules, "tantivy", None)
     with pytest.raises(SearchbotError, match=r"pip install .*\[tantivy\]"):
         BackgroundIndexer(vertical).start()

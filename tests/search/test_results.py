@@ -1,6 +1,6 @@
 import pytest
 
-from search.rank.meta import MetaSearch
+from search.rank.federated import MetaSearch
 from search.store import shown
 from tests.site import prose
 

@@ -15,7 +15,7 @@ import tantivy
 from tantivy import Occur, Query
 
 from search.index.engine import COUNTED, NO_KEYS, ORDERED, Entry, Integers
-from search.index.folder import FolderEngine
+from search.index.engines.folder import FolderEngine
 
 _WRITER_BYTES = 32_000_000
 _MAX_PLAIN_PHRASES = 16

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from search.index.engine import Integers
-from search.index.whoosh_codec import NUMBER, ArrayCodec, Numbers, Place, Postings
+from search.index.engines.whoosh.codec import NUMBER, ArrayCodec, Numbers, Place, Postings
 
 Terms = Iterator[tuple[bytes, Postings]]
 

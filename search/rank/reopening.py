@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from search.index.engine import UnusableIndexError, open_engine
 from search.index.validity import valid_table
-from search.rank.view import View
+from search.rank.reader import View
 from search.store.database import Database
 from search.store.documents import Documents
 from search.vertical import Vertical

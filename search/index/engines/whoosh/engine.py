@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from search.index.engine import COUNTED, NO_KEYS, ORDERED, Entry, Integers
-from search.index.folder import FolderEngine
-from search.index.whoosh_codec import ArrayCodec, columns, fields, formats, index, reading
-from search.index.whoosh_segments import Inverter, Segment, Terms, merged
+from search.index.engines.folder import FolderEngine
+from search.index.engines.whoosh.codec import ArrayCodec, columns, fields, formats, index, reading
+from search.index.engines.whoosh.segments import Inverter, Segment, Terms, merged
 
 _FIELDS = sorted(COUNTED + ORDERED)
 _SEGMENTS_PER_MERGE = 10
