@@ -19,14 +19,14 @@ SOURCE_SETTINGS = ("DOWNLOAD_DELAY", "CONCURRENT_REQUESTS_PER_DOMAIN", "ROBOTSTX
 # Starting a crawler sets the project's settings once more, over any of the same priority.
 _ABOVE_PROJECT = SETTINGS_PRIORITIES["project"] + 1
 _REPLACED = {
-    "DOWNLOADER": "searchbot.wire.downloader.PoliteDownloader",
-    "SCHEDULER": "searchbot.scheduler.LeaseScheduler",
+    "DOWNLOADER": "searchbot.middlewares.downloader.PoliteDownloader",
+    "SCHEDULER": "searchbot.leases.scheduler.LeaseScheduler",
 }
 # These go into the *_BASE settings, so that a user's own table adds to them and does not replace them.
 _BASES: dict[str, Mapping[str, Any]] = {
     "ITEM_PIPELINES": project.ITEM_PIPELINES,
     "DOWNLOAD_HANDLERS": {
-        **dict.fromkeys(("http", "https"), "searchbot.wire.handler.GuardedHandler"),
+        **dict.fromkeys(("http", "https"), "searchbot.middlewares.handler.GuardedHandler"),
         **dict.fromkeys(("data", "file", "ftp", "s3")),
     },
     "DOWNLOADER_MIDDLEWARES": {

@@ -19,11 +19,11 @@ from search import vertical as verticals
 from search.errors import VerticalError
 from search.scope import Scope
 from search.vertical import Source, Vertical
-from searchbot.cli.output import note
-from searchbot.spiders.fed import FedSpider
+from searchbot.console import note
+from searchbot.runner.target import Target
+from searchbot.spiders.leased import FedSpider
 from searchbot.spiders.source import SourceSpider
 from searchbot.spiders.vertical import VerticalSpider
-from searchbot.target import Target
 
 
 class VerticalLoader(SpiderLoader):

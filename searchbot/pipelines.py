@@ -15,7 +15,7 @@ from search.dedup.fingerprint import fingerprint
 from search.index.background import BackgroundIndexer
 from search.model import Document, Outcome, Reading, Verdict
 from searchbot.items import DocumentItem, edited
-from searchbot.spiders.fed import FedSpider
+from searchbot.spiders.leased import FedSpider
 
 _LONG_TEXT = 20_000
 

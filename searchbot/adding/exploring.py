@@ -11,7 +11,7 @@ from search import urls
 from search.model import Link, Outcome, Result, Role, Verdict
 from searchbot.adding.findings import Findings, is_dated, newest_first, site_of
 from searchbot.adding.seeds import spelling
-from searchbot.wire.addresses import is_public
+from searchbot.middlewares.addresses import is_public
 
 MAX_FEEDS = 5
 MAX_SITEMAPS = 3  # The crawl finds the rest in robots.txt.

@@ -11,7 +11,7 @@ from search.model import Outcome
 from search.vertical import Vertical
 from searchbot.adding.exploring import Wanted, explore
 from searchbot.adding.findings import Findings
-from searchbot.fetch import fetch
+from searchbot.runner.fetch import fetch
 
 MAX_SEEDS = 1000
 REMIND_EVERY = 5.0

@@ -12,7 +12,7 @@ from search.scope import Scope
 from search.vertical import Vertical
 from searchbot.adding import editing, seeds
 from searchbot.adding.plan import Placement, Plan
-from searchbot.cli.output import Name, note, say
+from searchbot.console import Name, note, say
 
 _SHOWN_ITEMS = 6
 

@@ -14,7 +14,7 @@ from search.query.parser import parse
 from search.rank.searcher import Searcher
 from search.store.database import Database
 from search.vertical import Vertical, load
-from searchbot.cli.output import AsJson, Name, note, say, say_json
+from searchbot.console import AsJson, Name, note, say, say_json
 
 command = typer.Typer(no_args_is_help=True)
 

@@ -9,7 +9,7 @@ from search.archive.files import replacing
 from search.store import upkeep
 from search.store.database import FILE_NAME, Database
 from search.vertical import load
-from searchbot.cli.output import Name, note
+from searchbot.console import Name, note
 
 
 def command(name: Name, file: Annotated[Path, typer.Argument(metavar="FILE", help="The file to write.")]) -> None:

@@ -7,7 +7,7 @@ from search.store import upkeep
 from search.store.database import Database
 from search.store.documents import Documents
 from search.vertical import load
-from searchbot.cli.output import Name, say
+from searchbot.console import Name, say
 
 
 def command(name: Name) -> None:

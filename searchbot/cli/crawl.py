@@ -21,7 +21,7 @@ def command(
 
     Example: searchbot crawl news
     """
-    from searchbot.target import Target
+    from searchbot.runner.target import Target
 
     target = Target.named(name)
     if redis:
@@ -35,7 +35,7 @@ def command(
     extractor = Extractor()
     extractor.start(map(target.vertical.source, target.sources))  # Its child gets ready while Scrapy loads.
     try:
-        from searchbot.launch import crawl
+        from searchbot.runner.launch import crawl
 
         crawl(target, verbose=verbose, all=everything, follow=follow, extractor=extractor)
     finally:

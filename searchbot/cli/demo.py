@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from search import vertical as verticals
-from searchbot.cli.output import note
+from searchbot.console import note
 
 
 def command(

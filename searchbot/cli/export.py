@@ -14,7 +14,7 @@ from search.errors import InputError, SearchbotError
 from search.rank.searcher import Searcher
 from search.store.database import Database
 from search.vertical import Vertical, load
-from searchbot.cli.output import Name, note
+from searchbot.console import Name, note
 
 
 def command(

@@ -8,7 +8,7 @@ import typer
 import search
 from search.archive.diff import Kind, word_diff
 from search.reports import Version
-from searchbot.cli.output import AsJson, Name, local_time, note, printable, say, say_json
+from searchbot.console import AsJson, Name, local_time, note, printable, say, say_json
 
 _CONTEXT = 60  # Characters of unchanged text on each side of a change.
 _MARKS = {"removed": ("[-{}-]", "red"), "added": ("{{+{}+}}", "green")}

@@ -15,7 +15,7 @@ from search.errors import InputError, VerticalError
 from search.store.database import Database
 from search.store.documents import Documents
 from search.vertical import load, path_of
-from searchbot.cli.output import Name, note, say
+from searchbot.console import Name, note, say
 
 _PROGRESS_SECONDS = 5
 

@@ -9,7 +9,7 @@ import typer
 
 from search.errors import SearchbotError
 from search.pace import tune_for_start
-from searchbot.cli.output import note
+from searchbot.console import note
 
 # Each is a module of this package whose `command` is a function or a Typer group. Only the one in use is imported.
 COMMANDS = {

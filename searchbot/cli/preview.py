@@ -18,8 +18,8 @@ from search.robots import Rules
 from search.scope import Scope
 from search.store.database import Database
 from search.vertical import Source, Vertical
-from searchbot.cli.output import Name, local_time, say
-from searchbot.fetch import fetch
+from searchbot.console import Name, local_time, say
+from searchbot.runner.fetch import fetch
 
 _SHOWN_CHARACTERS = 1500
 _SHOWN_LINKS = 40

@@ -8,8 +8,8 @@ import typer
 from search.admin.reextract import reread
 from search.index.indexer import catch_up
 from search.store.database import Database
-from searchbot.cli.output import note, say
-from searchbot.target import Target
+from searchbot.console import note, say
+from searchbot.runner.target import Target
 
 _REPORT_EVERY = 500
 

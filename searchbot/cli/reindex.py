@@ -4,7 +4,7 @@ from search.index.indexer import rebuild
 from search.store.database import Database
 from search.store.documents import Documents
 from search.vertical import load
-from searchbot.cli.output import Name, note, say
+from searchbot.console import Name, note, say
 
 
 def command(name: Name) -> None:

@@ -12,7 +12,7 @@ from search.index.indexer import catch_up
 from search.store import removals
 from search.store.database import Database
 from search.vertical import load
-from searchbot.cli.output import Name, note, printable, say
+from searchbot.console import Name, note, printable, say
 
 _MANY = 10
 _NO_MATCH = 'A pattern must match the whole URL. For all of a folder, end it with *, as in "*/drafts/*".'

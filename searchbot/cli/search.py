@@ -10,7 +10,7 @@ import typer
 import search
 from search.errors import InputError
 from search.results import Hit, Results
-from searchbot.cli.output import AsJson, note, printable, say, say_json
+from searchbot.console import AsJson, note, printable, say, say_json
 
 CONTEXT_SETTINGS = {"ignore_unknown_options": True}  # -word is part of the query.
 

@@ -19,7 +19,7 @@ from search.errors import InputError, SearchbotError
 from search.model import Outcome
 from search.pace import tune_for_throughput
 from search.vertical import Vertical, with_secrets
-from searchbot.cli.output import Name, note, say
+from searchbot.console import Name, note, say
 
 _PORTS = range(8000, 8100)
 _MAX_REQUEST_HEAD = 2**20  # Roomy, so that an oversized parameter reaches the app and gets its JSON message.
@@ -94,7 +94,7 @@ def _folder_url(typed: str) -> str:
 
 def _fetch(vertical: Vertical, addresses: Sequence[str], source: str) -> list[Outcome]:
     """Loads the crawler only when the first visitor suggests a page."""
-    from searchbot.fetch import fetch
+    from searchbot.runner.fetch import fetch
 
     return fetch(vertical, addresses, source)
 

@@ -8,7 +8,7 @@ import typer
 import search
 from search.errors import NotCrawledError
 from search.reports import SourceStatus, Status
-from searchbot.cli.output import AsJson, Name, local_time, say, say_json
+from searchbot.console import AsJson, Name, local_time, say, say_json
 
 if TYPE_CHECKING:
     from searchbot.cluster.status import ClusterStatus

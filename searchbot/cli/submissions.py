@@ -10,7 +10,7 @@ from search.errors import InputError
 from search.model import State
 from search.store.submissions import Submission
 from search.submissions import review
-from searchbot.cli.output import AsJson, Name, local_time, note, say, say_json
+from searchbot.console import AsJson, Name, local_time, note, say, say_json
 
 
 class Action(StrEnum):

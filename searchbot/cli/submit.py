@@ -7,7 +7,7 @@ import typer
 import search
 from search.errors import InputError
 from searchbot.adding import seeds
-from searchbot.cli.output import Name, note, say
+from searchbot.console import Name, note, say
 
 
 def command(

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import search
-from searchbot.cli.output import AsJson, Name, local_time, say, say_json
+from searchbot.console import AsJson, Name, local_time, say, say_json
 
 
 def command(name: Name, url: Annotated[str, typer.Argument(metavar="URL")], as_json: AsJson = False) -> None:

@@ -13,7 +13,7 @@ from scrapy.settings import BaseSettings
 from scrapy_redis.connection import get_redis_from_settings
 
 from search.errors import InputError, SearchbotError
-from searchbot.cli.output import note
+from searchbot.console import note
 
 _PORT = 6379
 _FIRST_ANSWER = 5.0

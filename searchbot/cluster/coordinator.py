@@ -10,14 +10,14 @@ import uuid
 from search.errors import BusyError, SearchbotError
 from search.index.background import BackgroundIndexer
 from search.pace import tune_for_throughput
-from searchbot.cli.output import note
 from searchbot.cluster.board import SEAT_KEPT, Board
 from searchbot.cluster.connection import Connection
 from searchbot.cluster.dealer import Dealer
 from searchbot.cluster.messages import Plan
 from searchbot.cluster.rules import rules_of
-from searchbot.run import Run
-from searchbot.target import Edits, Target, keep_going
+from searchbot.console import note
+from searchbot.runner.run import Run
+from searchbot.runner.target import Edits, Target, keep_going
 
 _RETRY = 0.25
 _CHORES_EVERY = 0.5

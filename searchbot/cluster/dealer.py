@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from search.model import Lease, Outcome, Result
-from searchbot.cli.output import note
 from searchbot.cluster import jobs
 from searchbot.cluster.board import LOST_AFTER, Board
 from searchbot.cluster.ledger import MAX_DROPS, Ledger, Loan
 from searchbot.cluster.mail import Mail
 from searchbot.cluster.messages import REPORT, Done, Job, MalformedError, Recall, Report, Returned, decode
-from searchbot.run import Run
+from searchbot.console import note
+from searchbot.runner.run import Run
 
 _IDLE = 0.05
 _LISTEN_EVERY = 0.1

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from search import urls
 from search.model import Lease
-from searchbot.supply import Room
+from searchbot.leases.supply import Room
 
 STALLED_AFTER = 8.0
 

@@ -11,9 +11,9 @@ from redis import Redis
 from scrapy_redis.queue import FifoQueue
 from scrapy_redis.spiders import RedisMixin
 
-from searchbot.cli.output import note
 from searchbot.cluster.board import Board
 from searchbot.cluster.messages import TO_WORKER, Job, MalformedError, Message, Recall, decode
+from searchbot.console import note
 
 _KEPT = 60
 _ALL = 2**31

@@ -12,7 +12,7 @@ from search.model import Lease
 from search.vertical import Vertical
 from searchbot.cluster.board import LOST_AFTER
 from searchbot.cluster.messages import Report
-from searchbot.wire.servers import Server
+from searchbot.middlewares.servers import Server
 
 MAX_DROPS = 3
 

@@ -7,9 +7,9 @@ stream however slow the coordinator is.
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from searchbot.cli.output import note
 from searchbot.cluster.board import DAY, Board, milliseconds
 from searchbot.cluster.messages import TO_COORDINATOR, Done, MalformedError, Returned, decode
+from searchbot.console import note
 
 _RECEIPT = b"receipt"
 _PARCELS_AT_ONCE = 16

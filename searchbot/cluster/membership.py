@@ -7,10 +7,10 @@ from pathlib import Path
 
 from search.errors import VerticalError
 from search.vertical import Vertical
-from searchbot.cli.output import note
 from searchbot.cluster.board import Board
 from searchbot.cluster.messages import PLAN, VERSION, MalformedError, Plan, VersionError, decode
 from searchbot.cluster.rules import difference
+from searchbot.console import note
 
 _ALONE_FOR = 2.0
 _EDIT_GRACE = 5.0  # Under follow, an edit of the vertical file reaches the coordinator and the worker a moment apart.

@@ -17,18 +17,18 @@ from scrapy.settings import SETTINGS_PRIORITIES
 
 from search.model import Lease, Outcome, Result
 from searchbot import components
-from searchbot.cli.output import note
 from searchbot.cluster.board import LOST_AFTER, Board
 from searchbot.cluster.connection import Connection
-from searchbot.cluster.gates import RedisGates
 from searchbot.cluster.holdings import Holdings
+from searchbot.cluster.host_locks import RedisGates
 from searchbot.cluster.jobs import Intake
 from searchbot.cluster.mail import Mail
 from searchbot.cluster.membership import Membership
 from searchbot.cluster.messages import Done, Job, Recall, Report, Returned
 from searchbot.cluster.rules import rules_of
-from searchbot.spiders.fed import FedSpider
-from searchbot.supply import Batch, Room, Supply
+from searchbot.console import note
+from searchbot.leases.supply import Batch, Room, Supply
+from searchbot.spiders.leased import FedSpider
 
 T = TypeVar("T")
 

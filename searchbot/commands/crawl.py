@@ -6,10 +6,10 @@ from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
 
 from search.errors import InputError, SearchbotError
-from searchbot.cli.output import note
-from searchbot.launch import Launch
+from searchbot.console import note
 from searchbot.loader import VerticalLoader, use_project_folder
-from searchbot.target import Target
+from searchbot.runner.launch import Launch
+from searchbot.runner.target import Target
 
 
 class Command(crawl.Command):

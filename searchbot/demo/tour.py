@@ -9,7 +9,7 @@ import search
 import searchbot
 from search import vertical as verticals
 from search.errors import SearchbotError
-from searchbot.cli.output import note, say
+from searchbot.console import note, say
 from searchbot.demo import sites
 from searchbot.demo.stage import Stage
 

@@ -14,11 +14,11 @@ from scrapy.utils.datatypes import LocalCache
 from search import robots, urls
 from search.model import Result
 from search.vertical import Source
+from searchbot.leases.outcomes import redirect_target, status_reason
 from searchbot.links import absolute
-from searchbot.outcomes import redirect_target, status_reason
-from searchbot.wire import manners
-from searchbot.wire.downloader import OUTAGE_PAUSE, PoliteDownloader
-from searchbot.wire.errors import Abandoned, Fault, NetworkError, NotFetched
+from searchbot.middlewares import politeness as manners
+from searchbot.middlewares.downloader import OUTAGE_PAUSE, PoliteDownloader
+from searchbot.middlewares.errors import Abandoned, Fault, NetworkError, NotFetched
 
 KEPT_FOR = 3600.0
 MAX_REDIRECTS = 5

@@ -18,13 +18,13 @@ from twisted.python.failure import Failure
 from search import urls
 from search.model import Lease, Link, Outcome, Result, Role, Verdict
 from search.vertical import Source
-from searchbot import outcomes
 from searchbot.items import DocumentItem, edited
+from searchbot.leases import outcomes
 from searchbot.links import NOFOLLOW, Found, SourceLinkExtractor
+from searchbot.middlewares.errors import Abandoned, NotFetched
 from searchbot.spiders import steps
-from searchbot.spiders.fed import FedSpider, links_of
+from searchbot.spiders.leased import FedSpider, links_of
 from searchbot.spiders.steps import Step
-from searchbot.wire.errors import Abandoned, NotFetched
 
 MAX_EXTRA_REQUESTS = 50
 

@@ -10,7 +10,7 @@ from scrapy.settings import BaseSettings
 
 from search import urls
 from searchbot import components
-from searchbot.spiders.fed import FedSpider
+from searchbot.spiders.leased import FedSpider
 from searchbot.spiders.source import SourceSpider
 
 

@@ -17,7 +17,7 @@ from searchbot.cluster.mail import Mail
 from searchbot.cluster.membership import Membership
 from searchbot.cluster.messages import TO_COORDINATOR, Done, Job, Plan, Recall, Report, decode
 from searchbot.cluster.rules import difference, rules_of
-from searchbot.run import Run
+from searchbot.runner.run import Run
 from tests.cluster.rig import until
 from tests.site import prose
 

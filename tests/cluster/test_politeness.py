@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from searchbot.cluster.gates import RedisGates
+from searchbot.cluster.host_locks import RedisGates
 from tests.cluster.rig import ended
 from tests.site import Reply, article, status
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import trustme
 
-from searchbot.wire.addresses import is_public
+from searchbot.middlewares.addresses import is_public
 from tests.crawl.world import STAND_IN_DNS, ended, refusing_socket, until
 from tests.site import Reply, article, redirect, status
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from searchbot.wire import manners
+from searchbot.middlewares import politeness as manners
 from tests.crawl.world import STAND_IN_DNS, ended, gaps, in_turn
 from tests.site import Reply, article, status
 

@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from search.vertical import parse
-from searchbot.fetch import fetch
+from searchbot.runner.fetch import fetch
 from tests.site import article, redirect, status
 
 

@@ -17,7 +17,7 @@ from search.store.database import Database
 from search.web.app import create_app
 from search.web.service import Service
 from searchbot.cli.serve import listen
-from searchbot.fetch import fetch
+from searchbot.runner.fetch import fetch
 from tests.site import prose
 from tests.web.reading import MARKUP, TOKEN
 

@@ -10,7 +10,7 @@ from w3lib.url import safe_url_string
 from search import urls
 from search.model import Lease, Outcome, Page, Result
 from searchbot.links import absolute
-from searchbot.wire.errors import NotFetched
+from searchbot.middlewares.errors import NotFetched
 
 _REDIRECTS = {301: True, 302: False, 303: False, 307: False, 308: True}  # And whether each is permanent.
 _NOT_ARCHIVED = {b"set-cookie", b"set-cookie2", b"transfer-encoding", b"content-encoding", b"content-length"}

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from search import urls
 from search.model import Lease, Outcome, Result, Role
 from search.scope import Scope
-from searchbot.supply import Batch, Room, gates_folder
-from searchbot.target import Target
-from searchbot.wire.gates import FileGates, OpenGates
+from searchbot.leases.supply import Batch, Room, gates_folder
+from searchbot.middlewares.host_locks import FileGates, OpenGates
+from searchbot.runner.target import Target
 
 MAX_REDIRECTS = 10
 

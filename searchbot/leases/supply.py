@@ -9,8 +9,8 @@ from typing import Any, Protocol, TypeVar
 
 from search.model import Lease, Outcome
 from search.vertical import Vertical
-from searchbot.run import Run
-from searchbot.wire.gates import FileGates, Gates
+from searchbot.middlewares.host_locks import FileGates, Gates
+from searchbot.runner.run import Run
 
 Room = Callable[[str, str], int]
 T = TypeVar("T")

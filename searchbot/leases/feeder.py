@@ -15,10 +15,10 @@ from search import urls
 from search.errors import SearchbotError
 from search.model import Lease, Outcome, Result
 from search.vertical import Vertical
-from searchbot.supply import Batch, Supply
-from searchbot.wire.downloader import PoliteDownloader
-from searchbot.wire.manners import BUSY_STATUSES
-from searchbot.wire.servers import Server
+from searchbot.leases.supply import Batch, Supply
+from searchbot.middlewares.downloader import PoliteDownloader
+from searchbot.middlewares.politeness import BUSY_STATUSES
+from searchbot.middlewares.servers import Server
 
 logger = logging.getLogger(__name__)
 

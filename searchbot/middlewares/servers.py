@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from search.model import Result
 from search.vertical import Source
-from searchbot.wire import manners
-from searchbot.wire.errors import NotFetched
-from searchbot.wire.gates import Gates
+from searchbot.middlewares import politeness as manners
+from searchbot.middlewares.errors import NotFetched
+from searchbot.middlewares.host_locks import Gates
 
 _FORGOTTEN_AFTER = 120.0
 _POLL = 0.05

@@ -20,13 +20,14 @@ from search.index.background import BackgroundIndexer
 from search.model import Lease, Link, Outcome, Page, Result, Role, Via
 from search.scope import Scope
 from search.vertical import Vertical
-from searchbot import components, outcomes
-from searchbot.feeder import Feeder
+from searchbot import components
+from searchbot.leases import outcomes
+from searchbot.leases.feeder import Feeder
+from searchbot.leases.supply import LocalSupply, Supply
 from searchbot.links import MAX_LINKS, Found, find_links, refresh_target
-from searchbot.run import Run
-from searchbot.supply import LocalSupply, Supply
-from searchbot.wire import credentials
-from searchbot.wire.errors import Abandoned, NotFetched
+from searchbot.middlewares import credentials
+from searchbot.middlewares.errors import Abandoned, NotFetched
+from searchbot.runner.run import Run
 
 if TYPE_CHECKING:
     from searchbot.spiders.source import SourceSpider

@@ -15,10 +15,10 @@ from scrapy.utils.project import get_project_settings
 from search.errors import SearchbotError, VerticalError
 from search.pace import tune_for_throughput
 from searchbot import settings as defaults
-from searchbot.cli.output import note
+from searchbot.console import note
 from searchbot.loader import VerticalLoader
-from searchbot.spiders.fed import FedSpider, is_on
-from searchbot.target import Edits, Target, keep_going
+from searchbot.runner.target import Edits, Target, keep_going
+from searchbot.spiders.leased import FedSpider, is_on
 
 _OPEN_FILES = 4096
 

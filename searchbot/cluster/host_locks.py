@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from redis import RedisError
 
 from searchbot.cluster.board import LOST_AFTER, NOW, Board, milliseconds
-from searchbot.wire.gates import Wait
-from searchbot.wire.manners import PATIENCE
+from searchbot.middlewares.host_locks import Wait
+from searchbot.middlewares.politeness import PATIENCE
 
 _THREADS = 16
 _RENEW_EVERY = 1.0

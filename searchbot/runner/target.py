@@ -8,7 +8,7 @@ from typing import Self
 from search import vertical as verticals
 from search.errors import VerticalError
 from search.vertical import Vertical
-from searchbot.cli.output import note
+from searchbot.console import note
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from scrapy.utils.datatypes import LocalCache
 
 from search.model import Result
 from search.scope import Scope
-from searchbot.wire.errors import Fault, NetworkError, NotFetched
+from searchbot.middlewares.errors import Fault, NetworkError, NotFetched
 
 _KEPT_FOR = 300.0
 _DNS_TIMEOUT = 10.0

@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from search.model import Outcome
 from search.pace import tune_for_start
 from search.vertical import Vertical
-from searchbot.target import Target
+from searchbot.runner.target import Target
 
 
 def fetch(vertical: Vertical, urls: Sequence[str], source: str) -> list[Outcome]:
@@ -33,8 +33,8 @@ def _fetch(target: Target, urls: list[str]) -> list[Outcome]:
     extractor = Extractor()
     extractor.start()  # Its child loads the parsers while this process loads Scrapy.
 
-    from searchbot.launch import crawl
-    from searchbot.listed import ListedSupply
+    from searchbot.leases.listed import ListedSupply
+    from searchbot.runner.launch import crawl
 
     supply = ListedSupply(target, urls)
     crawl(target, overrides={"FEEDS": {}}, supply=supply, extractor=extractor)

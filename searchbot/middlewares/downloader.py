@@ -22,12 +22,12 @@ from twisted.internet.defer import Deferred
 
 from search import urls
 from search.vertical import Source
-from searchbot.outcomes import header, status_reason
-from searchbot.wire import manners
-from searchbot.wire.errors import Abandoned, Fault, NetworkError, NotFetched, too_large
-from searchbot.wire.gates import OpenGates
-from searchbot.wire.route import Route, Router
-from searchbot.wire.servers import Server, Servers
+from searchbot.leases.outcomes import header, status_reason
+from searchbot.middlewares import politeness as manners
+from searchbot.middlewares.errors import Abandoned, Fault, NetworkError, NotFetched, too_large
+from searchbot.middlewares.host_locks import OpenGates
+from searchbot.middlewares.route import Route, Router
+from searchbot.middlewares.servers import Server, Servers
 
 logger = logging.getLogger(__name__)
 

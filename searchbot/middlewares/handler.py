@@ -18,9 +18,9 @@ from scrapy.responsetypes import responsetypes
 from search import urls
 from search.extract.kinds import unreadable
 from search.model import Result
-from searchbot.wire import credentials
-from searchbot.wire.errors import Fault, NetworkError, NotFetched, too_large
-from searchbot.wire.route import Route
+from searchbot.middlewares import credentials
+from searchbot.middlewares.errors import Fault, NetworkError, NotFetched, too_large
+from searchbot.middlewares.route import Route
 
 CONNECT_TIMEOUT = 10.0
 SILENCE = 20.0

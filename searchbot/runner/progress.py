@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from search.ingest.summary import Summary
-from searchbot.cli.output import note, printable
+from searchbot.console import note, printable
 
 if TYPE_CHECKING:
     from rich.live import Live

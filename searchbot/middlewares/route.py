@@ -9,8 +9,8 @@ from search import urls
 from search.model import Result
 from search.scope import Scope
 from search.vertical import Source, Vertical
-from searchbot.wire.addresses import Addresses
-from searchbot.wire.errors import NetworkError, NotFetched
+from searchbot.middlewares.addresses import Addresses
+from searchbot.middlewares.errors import NetworkError, NotFetched
 
 
 @dataclass(slots=True)

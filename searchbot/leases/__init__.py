@@ -1,0 +1,1 @@
+"""Leases from the URL table go into Scrapy as requests, and come back as outcomes."""

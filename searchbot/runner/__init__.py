@@ -1,0 +1,1 @@
+"""Starting a crawl, and reporting on it while it runs."""
