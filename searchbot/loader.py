@@ -21,7 +21,7 @@ from search.scope import Scope
 from search.vertical import Source, Vertical
 from searchbot.console import note
 from searchbot.runner.target import Target
-from searchbot.spiders.leased import FedSpider
+from searchbot.spiders.leased import LeasedSpider
 from searchbot.spiders.source import SourceSpider
 from searchbot.spiders.vertical import VerticalSpider
 
@@ -59,7 +59,7 @@ class VerticalLoader(SpiderLoader):
                 found += [member.name for member in members if member.handles_request(request)]
         return found
 
-    def spider_for(self, target: Target) -> type[FedSpider]:
+    def spider_for(self, target: Target) -> type[LeasedSpider]:
         scope = Scope(target.vertical)
         members = self._members(target, scope)
         if target.source:

@@ -15,7 +15,7 @@ from search.dedup.fingerprint import fingerprint
 from search.index.background import BackgroundIndexer
 from search.model import Document, Outcome, Reading, Verdict
 from searchbot.items import DocumentItem, edited
-from searchbot.spiders.leased import FedSpider
+from searchbot.spiders.leased import LeasedSpider
 
 _LONG_TEXT = 20_000
 
@@ -32,8 +32,8 @@ class _Pipeline:
         return cls(crawler)
 
     @property
-    def spider(self) -> FedSpider:
-        return cast(FedSpider, self.crawler.spider)
+    def spider(self) -> LeasedSpider:
+        return cast(LeasedSpider, self.crawler.spider)
 
 
 class ExtractPipeline(_Pipeline):
@@ -112,7 +112,7 @@ class IndexPipeline(_Pipeline):
     """Gives the crawl an indexer, which follows the store from a process of its own. Without it a crawl only stores."""
 
     def open_spider(self) -> None:
-        if isinstance(self.crawler.spider, FedSpider):
+        if isinstance(self.crawler.spider, LeasedSpider):
             self.spider.indexer = BackgroundIndexer(self.spider.vertical)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.ingest.keeping import Keeping, for_row
 from search.model import Document, Page, Reading, Verdict
 from search.store.database import Database
@@ -14,7 +14,7 @@ class Importer:
     """Each call is one transaction."""
 
     def __init__(self, vertical: Vertical, db: Database) -> None:
-        self._run = Run(vertical, db, 0.0)
+        self._run = CrawlContext(vertical, db, 0.0)
         self._keeping = Keeping(self._run)
 
     def add_documents(self, documents: Iterable[tuple[Document, str | None, float | None]], now: float) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from search.dedup.fingerprint import fingerprint
 from search.extract.process import Extractor
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.ingest.keeping import Keeping, for_row
 from search.model import Document, Lease, State, Verdict
 from search.store.database import Database
@@ -18,7 +18,7 @@ _STATES = {Verdict.HUB: State.HUB, Verdict.REJECTED: State.REJECTED}
 
 def reread(vertical: Vertical, db: Database, source: str | None, now: float) -> Iterator[bool]:
     """Read every version of each stored page again. Yields, for each document, whether it has changed."""
-    run, extractor = Run(vertical, db, now), Extractor()
+    run, extractor = CrawlContext(vertical, db, now), Extractor()
     keeping = Keeping(run)
     try:
         for stored in run.store.documents.each(searchable_only=False):
@@ -30,7 +30,7 @@ def reread(vertical: Vertical, db: Database, source: str | None, now: float) -> 
         extractor.close()
 
 
-def _reread(run: Run, keeping: Keeping, extractor: Extractor, row: UrlRow, stored: StoredDocument) -> bool:
+def _reread(run: CrawlContext, keeping: Keeping, extractor: Extractor, row: UrlRow, stored: StoredDocument) -> bool:
     documents = run.store.documents
     lease = Lease(
         row.id,
@@ -63,7 +63,7 @@ def _reread(run: Run, keeping: Keeping, extractor: Extractor, row: UrlRow, store
         return _rewrite(run, keeping, fresh_row, current, for_row(latest.document, row))
 
 
-def _rewrite(run: Run, keeping: Keeping, row: UrlRow, stored: StoredDocument, document: Document) -> bool:
+def _rewrite(run: CrawlContext, keeping: Keeping, row: UrlRow, stored: StoredDocument, document: Document) -> bool:
     if document == stored.document and row.state in (State.INDEXED, State.DUPLICATE):
         return False
     run.store.writer.rewrite(stored, document, fingerprint(document))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from search import urls as addresses
 from search.discovery.rescope import rescope
 from search.errors import InputError
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.ingest.keeping import Keeping
 from search.model import Role, State
 from search.patterns import Pattern, host_or_pattern
@@ -27,7 +27,7 @@ def scope_of(vertical: Vertical, db: Database) -> Scope:
 
 def submit(vertical: Vertical, db: Database, urls: Iterable[str], now: float) -> list[Explanation]:
     """Queue URLs, new or known, for the next crawl. Each answer is `queued`, or the refusal."""
-    run, answers, remaining = Run(vertical, db, now), [], iter(urls)
+    run, answers, remaining = CrawlContext(vertical, db, now), [], iter(urls)
     while batch := list(itertools.islice(remaining, _BATCH)):
         with run.transaction(now):
             answers += [_submit(run, text) for text in batch]
@@ -52,7 +52,7 @@ def matching(db: Database, pattern: str) -> list[str]:
 def remove(vertical: Vertical, db: Database, pattern: str, now: float) -> int:
     """Erase the matching documents with all their versions, and keep their URLs out. Gives how many there were."""
     compiled, erased = _pattern(pattern), 0
-    run = Run(vertical, db, now)
+    run = CrawlContext(vertical, db, now)
     keeping = Keeping(run)
     with run.transaction(now):
         removals.add(db, compiled.text, now)
@@ -74,10 +74,10 @@ def lift(vertical: Vertical, db: Database, pattern: str, now: float) -> None:
         removed = ", ".join(f'"{text}"' for text in removals.patterns(db)) or "none"
         raise InputError(f'"{pattern}" is not a removed pattern. These are: {removed}.')
     db.set_setting("scope", None)
-    rescope(Run(vertical, db, now))
+    rescope(CrawlContext(vertical, db, now))
 
 
-def _submit(run: Run, text: str) -> Explanation:
+def _submit(run: CrawlContext, text: str) -> Explanation:
     try:
         url = addresses.typed(text)
     except addresses.BadURLError as error:
@@ -110,7 +110,7 @@ def _pattern(text: str) -> Pattern:
         raise InputError(f'"{text}" is not a URL pattern: {error}') from None
 
 
-def _batches_matching(run: Run, pattern: Pattern) -> Iterator[list[int]]:
+def _batches_matching(run: CrawlContext, pattern: Pattern) -> Iterator[list[int]]:
     for ids in run.store.urls.id_batches(_BATCH):
         run.store.urls.forget()
         if found := [row.id for row in run.store.urls.many(ids) if pattern.matches(row.url)]:

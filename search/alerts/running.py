@@ -13,7 +13,7 @@ from search.alerts.subscriptions import destination, exclusive
 from search.errors import NotCrawledError, QueryError, SearchbotError
 from search.rank.searcher import Searcher
 from search.reports import moment
-from search.store.alerts import Alert, Alerts, Channel, Match, Message
+from search.store.alerts import Alert, AlertMatch, AlertMessage, Alerts, Channel
 from search.store.database import Database
 from search.store.documents import Documents, StoredDocument
 from search.vertical import Vertical
@@ -86,12 +86,12 @@ def _is_news(alerts: Alerts, alert: Alert, copies: list[StoredDocument]) -> bool
     )
 
 
-def _match(searcher: Searcher, alert: Alert, copies: list[StoredDocument]) -> Match:
+def _match(searcher: Searcher, alert: Alert, copies: list[StoredDocument]) -> AlertMatch:
     first, *others = sorted(copies, key=lambda copy: copy.id)
     document = first.document
     text = "" if document.nosnippet else document.main or document.text
     spans = searcher.highlights(alert.query, text, document.language)
-    return Match(
+    return AlertMatch(
         url=document.url,
         title=document.title,
         snippet=wording.excerpt(text, spans[0][0] if spans else 0, _SNIPPET_LENGTH),
@@ -116,7 +116,7 @@ def _deliver(vertical: Vertical, alerts: Alerts, alert: Alert) -> Delivery:
     return Delivery(alert, sent, "")
 
 
-def _send(vertical: Vertical, alert: Alert, message: Message) -> None:
+def _send(vertical: Vertical, alert: Alert, message: AlertMessage) -> None:
     heading = f"{vertical.title}: {wording.new_matches(len(message.matches))} for {alert.query}"
     if alert.channel is Channel.STDOUT:
         print(wording.plain(heading, message.matches), flush=True)

@@ -10,7 +10,7 @@ from typing import Any
 
 from search.alerts import wording
 from search.errors import InputError, SearchbotError
-from search.store.alerts import Alert, Channel, Message
+from search.store.alerts import Alert, AlertMessage, Channel
 from search.vertical import with_secrets
 
 TIMEOUT_SECONDS = 15
@@ -41,7 +41,7 @@ def without_secret(address: str) -> str:
     return re.sub(r"(?<=[^:/])[/?].+", "/…", address, count=1)
 
 
-def payload(vertical: str, alert: Alert, heading: str, message: Message) -> dict[str, Any]:
+def payload(vertical: str, alert: Alert, heading: str, message: AlertMessage) -> dict[str, Any]:
     if alert.channel is Channel.MATTERMOST:
         return {"text": wording.mattermost(heading, message.matches)}
     text = wording.slack(heading, message.matches[:_STORIES_IN_TEXT])

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from urllib.parse import quote
 
-from search.store.alerts import Match
+from search.store.alerts import AlertMatch
 
 _MAX_TITLE_LENGTH = 200
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -29,7 +29,7 @@ def excerpt(text: str, position: int, length: int) -> str:
     return one_line(("… " if start else "") + ending)
 
 
-def plain(heading: str, matches: Sequence[Match]) -> str:
+def plain(heading: str, matches: Sequence[AlertMatch]) -> str:
     lines = [one_line(heading), ""]
     for match in matches:
         details = [match.url, one_line(match.snippet), *(f"also at {url}" for url in match.copies)]
@@ -37,16 +37,16 @@ def plain(heading: str, matches: Sequence[Match]) -> str:
     return "\n".join(lines)
 
 
-def slack(heading: str, matches: Sequence[Match]) -> str:
+def slack(heading: str, matches: Sequence[AlertMatch]) -> str:
     return _chat(heading, matches, _without_mentions, lambda url: html.escape(url, quote=False))
 
 
-def mattermost(heading: str, matches: Sequence[Match]) -> str:
+def mattermost(heading: str, matches: Sequence[AlertMatch]) -> str:
     """Mattermost reads Slack's marks and Markdown too."""
     return _chat(heading, matches, lambda text: _without_mentions(_MARKDOWN.sub(r"\\\g<0>", text)), str)
 
 
-def _chat(heading: str, matches: Sequence[Match], text: Callable[[str], str], link: Callable[[str], str]) -> str:
+def _chat(heading: str, matches: Sequence[AlertMatch], text: Callable[[str], str], link: Callable[[str], str]) -> str:
     # A URL may hold brackets and "@" as well.
     items = (f"• {text(_headline(match))}\n{link(quote(match.url, safe='%/:?&=;,+'))}" for match in matches)
     return "\n".join([text(one_line(heading)), *items])
@@ -57,7 +57,7 @@ def _without_mentions(text: str) -> str:
     return html.escape(text, quote=False).replace("@", "@\u200b")
 
 
-def _headline(match: Match) -> str:
+def _headline(match: AlertMatch) -> str:
     title = excerpt(match.title, 0, _MAX_TITLE_LENGTH) or "(no title)"
     about = ", ".join(filter(None, [match.source, (match.published or "")[:10]]))
     return one_line(f"{title} ({about})") if about else title

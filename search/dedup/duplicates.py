@@ -4,14 +4,14 @@ from search import urls
 from search.dedup import similarity
 from search.dedup.fingerprint import bands as bands_of
 from search.dedup.similarity import Relation, Text
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.model import Result, State
 from search.store.documents import StoredDocument
 from search.store.urls import Origin, UrlRow
 
 
 class Duplicates:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: CrawlContext) -> None:
         self._run = run
         self._store = run.store
 

@@ -5,7 +5,7 @@ import zlib
 from search import urls
 from search.dedup.duplicates import Duplicates
 from search.frontier import schedule
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.model import Role, State
 from search.store.documents import StoredDocument
 from search.store.hosts import HostPair
@@ -18,7 +18,7 @@ _SAMPLE_EVERY = 10
 
 
 class Mirrors:
-    def __init__(self, run: Run, duplicates: Duplicates) -> None:
+    def __init__(self, run: CrawlContext, duplicates: Duplicates) -> None:
         self._run = run
         self._store = run.store
         self._duplicates = duplicates

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from search import urls
 from search.frontier import order
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.model import Link, Result, Role, State
 from search.store.urls import Lane, Origin, UrlRow
 from search.vertical import Source
@@ -14,7 +14,7 @@ MAX_ANCHOR_LENGTH = 200
 
 
 class Discovery:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: CrawlContext) -> None:
         self._run = run
         self._urls = run.store.urls
         self._waiting: dict[str, int] = {}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from search import urls
 from search.discovery.discovery import Discovery, by_key
 from search.frontier import order
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.model import Link, Role, State, Via
 from search.scope import how_to_include
 from search.store.urls import Lane, Origin, UrlRow
@@ -18,7 +18,7 @@ _MAX_ROOT_FEEDS = 5
 
 
 class Listings:
-    def __init__(self, run: Run, discovery: Discovery) -> None:
+    def __init__(self, run: CrawlContext, discovery: Discovery) -> None:
         self._run = run
         self._discovery = discovery
         self._urls = run.store.urls

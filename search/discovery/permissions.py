@@ -1,14 +1,14 @@
 """A site's robots.txt as last read, so that a change to it need not wait for each page's next visit."""
 
 from search import urls
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.model import State
 from search.robots import Rules
 from search.store import robots
 from search.store.database import Database
 
 
-def take_in(run: Run, origin: str, text: str) -> None:
+def take_in(run: CrawlContext, origin: str, text: str) -> None:
     """Make due the pages whose permission has changed. Each is judged again before a request leaves."""
     db = run.store.db
     if text == robots.text(db, origin):

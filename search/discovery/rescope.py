@@ -3,7 +3,7 @@
 from search import urls
 from search.dedup.fingerprint import digest
 from search.discovery.discovery import Discovery
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.ingest.keeping import Keeping
 from search.model import Role, State
 from search.store import removals
@@ -18,7 +18,7 @@ def reading_digest(source: Source) -> str:
     return digest(repr([getattr(source, key) for key in sorted(_READING_KEYS)]))
 
 
-def rescope(run: Run) -> None:
+def rescope(run: CrawlContext) -> None:
     """Judge every URL again, if the rules are not those that they were judged by."""
     db = run.store.db
     rules = [[getattr(source, key) for key in sorted(_SCOPE_KEYS)] for source in run.vertical.sources.values()]
@@ -34,7 +34,7 @@ def rescope(run: Run) -> None:
     db.set_setting("scope", current)
 
 
-def _reconsider(row: UrlRow, run: Run, discovery: Discovery, keeping: Keeping, *, is_named: bool) -> None:
+def _reconsider(row: UrlRow, run: CrawlContext, discovery: Discovery, keeping: Keeping, *, is_named: bool) -> None:
     was_root, source = row.root, row.source
     if row.root and not is_named:
         # The roots that were advertised or redirected to are found again, if they still are.

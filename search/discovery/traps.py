@@ -13,7 +13,7 @@ import numpy as np
 
 from search import urls
 from search.dedup.words import Hashes, figures, hashed, mixed, trigrams, url_words, words
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.model import Role, State
 from search.store.urls import Lane, Origin, UrlRow
 
@@ -32,7 +32,7 @@ REASON = "It looks like part of a crawler trap: many URLs like it brought nothin
 
 
 class Traps:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: CrawlContext) -> None:
         self._run = run
         self._hosts = run.store.hosts
         self._seen = _Seen()

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from search.extract import dates, kinds, language, listings, webpage
-from search.extract.files import readers as files
+from search.extract.files import readers
 from search.extract.kinds import Kind
 from search.extract.limits import UnreadableError
 from search.extract.markup import Markup
@@ -58,13 +58,13 @@ def _packed_listing(page: Page, lease: Lease, now: float) -> Reading:
 
 def _file(kind: Kind, page: Page, lease: Lease, now: float) -> Document:
     if kind is Kind.PDF:
-        document = files.pdf(page.url, page.body, now)
+        document = readers.pdf(page.url, page.body, now)
     elif kind is Kind.ZIP:
-        document = files.office(page.url, page.body, now)
+        document = readers.office(page.url, page.body, now)
     elif kind is Kind.TEXT and page.header("Content-Type") == "application/pdf":
         raise UnreadableError("It is a broken PDF.")
     elif kind is Kind.TEXT:
-        document = files.plain(page.url, decode(page))
+        document = readers.plain(page.url, decode(page))
     else:
         raise UnreadableError(kinds.refusal(page.header("Content-Type"), page.body))
     document.language = language.identify(document.text)

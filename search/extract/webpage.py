@@ -3,8 +3,7 @@
 from search.extract import dates, language, overrides, spam, walls
 from search.extract.blocks import joined
 from search.extract.markup import Markup
-from search.extract.news import article as news
-from search.extract.news import credits, hubs, paywalls
+from search.extract.news import article, credits, hubs, paywalls
 from search.extract.text import field
 from search.model import Document, Lease, Page, Reading, Role, Verdict
 from search.patterns import Pattern, first_match
@@ -15,7 +14,7 @@ def read(markup: Markup, page: Page, lease: Lease, source: Source, now: float) -
     document = _whole_page(markup, now)
     verdict, reason = _judge(markup, page, lease, source)
     if verdict is Verdict.DOCUMENT:
-        document = news.as_article(document, markup, lease, now) if source.kind == "news" else document
+        document = article.as_article(document, markup, lease, now) if source.kind == "news" else document
         document = overrides.overridden(document, markup, source.select, now)
     document.published = document.published or dates.listed(lease, now)
     document.language = language.identify(document.main or document.text, markup.language)

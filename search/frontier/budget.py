@@ -5,7 +5,7 @@ import time
 from collections import Counter, deque
 
 from search.frontier import shares
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.store.queue import WaitingHost
 from search.store.urls import Lane
 from search.vertical import Source
@@ -58,7 +58,7 @@ class Budget:
         """Roots are due on every crawl, and a thousand seeds must not use up every run's budget."""
         return 2 * (self._by_lane[Lane.ROOT] + 1) <= (self.source.max_pages or math.inf)
 
-    def survey(self, run: Run, busy: set[str], room: float, *, force: bool) -> None:
+    def survey(self, run: CrawlContext, busy: set[str], room: float, *, force: bool) -> None:
         """List the hosts that wait, in turn. With many hosts this is done rarely enough to cost little."""
         began = time.monotonic()
         if began < self._stale_at and not force:

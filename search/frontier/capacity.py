@@ -2,13 +2,13 @@
 
 import math
 
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.ingest.keeping import Keeping
 from search.model import State
 from search.store.urls import UrlRow
 
 
-def room_left(run: Run) -> float:
+def room_left(run: CrawlContext) -> float:
     limit = run.vertical.max_documents
     return math.inf if limit is None else limit - run.store.documents.count()
 
@@ -20,7 +20,7 @@ def full_notice(limit: int) -> str:
     )
 
 
-def make_room(run: Run, keeping: Keeping, added: UrlRow) -> None:
+def make_room(run: CrawlContext, keeping: Keeping, added: UrlRow) -> None:
     """Drop the oldest article of any news source for one just added. Lowering the limit drops none by itself."""
     if run.source(added).kind != "news" or added.state != State.INDEXED or room_left(run) >= 0:
         return

@@ -16,7 +16,7 @@ from search.frontier.leasing import Leasing, Room
 from search.frontier.newsfirst import NewsFirst
 from search.frontier.pauses import Pauses
 from search.ingest import upkeep
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.ingest.outcomes import Outcomes
 from search.ingest.summary import Summary
 from search.model import Lease, Outcome, Result
@@ -57,7 +57,7 @@ class Frontier:
         db = self._held.enter_context(Database(self._vertical.data, create=True))
         for name in self._sources:
             self._lock(name)
-        self._run = run = Run(self._vertical, db, now)
+        self._run = run = CrawlContext(self._vertical, db, now)
         self._records = {name: run.store.sources.get(name) for name in self._sources}
         self._outcomes = Outcomes(run, self._records)
         self._pauses = Pauses(run)

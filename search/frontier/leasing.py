@@ -10,7 +10,7 @@ from search.frontier.budget import Budget
 from search.frontier.capacity import room_left
 from search.frontier.newsfirst import NewsFirst
 from search.frontier.pauses import Pauses
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.ingest.outcomes import Outcomes
 from search.model import Lease, Role, State
 from search.store.urls import Lane, Origin, UrlRow
@@ -30,7 +30,7 @@ class Flight(NamedTuple):
 
 
 class Leasing:
-    def __init__(self, run: Run, outcomes: Outcomes, pauses: Pauses, news_first: NewsFirst) -> None:
+    def __init__(self, run: CrawlContext, outcomes: Outcomes, pauses: Pauses, news_first: NewsFirst) -> None:
         self._run = run
         self._store = run.store
         self._outcomes = outcomes

@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import datetime
 
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.model import Outcome, Result
 from search.store.urls import UrlRow
 
@@ -12,7 +12,7 @@ _MAX_WAITS = 4  # this often in a row.
 
 
 class Pauses:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: CrawlContext) -> None:
         self._run = run
         self._until = run.store.hosts.pauses(run.now)
         self._awaited = {host for host, until in self._until.items() if until - run.now <= WAITED_OUT}

@@ -12,7 +12,7 @@ import numpy as np
 from search.index import entries, locks
 from search.index.engine import Entry, UnusableIndexError, open_engine
 from search.index.linkrank import link_rank
-from search.index.table import Row, Table, lengths
+from search.index.table import DocumentTable, Row, lengths
 from search.index.validity import differences, purpose, valid_table
 from search.store import catalog
 from search.store.database import Database
@@ -66,15 +66,15 @@ class Indexer:
         with locks.writing(self._vertical):
             return len(self._rebuild())
 
-    def _resume(self) -> Table:
+    def _resume(self) -> DocumentTable:
         if not self._verified:
             self._engine.verify()
             self._engine.snapshot()
             self._verified = True
         return valid_table(self._engine.resume(), self._vertical, self._db)
 
-    def _rebuild(self) -> Table:
-        table = Table(purpose(self._vertical, self._db))
+    def _rebuild(self) -> DocumentTable:
+        table = DocumentTable(purpose(self._vertical, self._db))
         self._engine.start_afresh()
         self._publishing = False
         try:
@@ -84,11 +84,11 @@ class Indexer:
         self._publish(table)
         return table
 
-    def _publish(self, table: Table) -> None:
+    def _publish(self, table: DocumentTable) -> None:
         if self._publishing:
             self._engine.publish(table.to_bytes())
 
-    def _advance(self, table: Table, *, links: bool) -> None:
+    def _advance(self, table: DocumentTable, *, links: bool) -> None:
         """Up to the change that is the newest now, so that it ends while a crawl goes on."""
         goal = catalog.newest_change(self._db)
         while table.checkpoint < goal:
@@ -100,7 +100,7 @@ class Indexer:
             table.links_checkpoint = goal
             self._publish(table)
 
-    def _index_batch(self, table: Table, goal: int) -> None:
+    def _index_batch(self, table: DocumentTable, goal: int) -> None:
         changes = catalog.changes(self._db, table.checkpoint, _BATCH_DOCUMENTS)
         taken, documents = self._read(changes)
         changed = {change.document_id for change in changes[:taken]}
@@ -135,7 +135,7 @@ class Indexer:
                     characters += len(stored.document.text)
         return taken, documents
 
-    def _index_anchors(self, table: Table) -> None:
+    def _index_anchors(self, table: DocumentTable) -> None:
         ids = np.array(catalog.relinked(self._db, table.links_checkpoint), np.int64)
         rows = table.rows_of(ids[np.isin(ids, table["id"])]).tolist()
         for start in range(0, len(rows), _BATCH_DOCUMENTS):
@@ -145,7 +145,7 @@ class Indexer:
             if batch:
                 self._engine.write([each for each in batch if each.counted["anchors"]], [each.key for each in batch])
 
-    def _new_anchors(self, table: Table, row: int) -> Entry | None:
+    def _new_anchors(self, table: DocumentTable, row: int) -> Entry | None:
         """None if they are as they were indexed."""
         document_id = int(table["id"][row])
         anchors = catalog.anchors(self._db, document_id, MAX_ANCHORS)

@@ -35,7 +35,7 @@ def _no_rows() -> dict[str, NDArray[Any]]:
 
 
 @dataclass
-class Table:
+class DocumentTable:
     made_for: dict[str, str]  # All that the index depends on, apart from the documents.
     checkpoint: int = 0  # Documents are indexed up to this change,
     links_checkpoint: int = 0  # and anchors and link rank up to this one.

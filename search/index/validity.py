@@ -3,7 +3,7 @@
 from search import analysis
 from search.index.engine import UnusableIndexError, open_engine
 from search.index.entries import text_key
-from search.index.table import Table
+from search.index.table import DocumentTable
 from search.store import catalog
 from search.store.database import Database
 from search.vertical import Vertical
@@ -23,12 +23,12 @@ def purpose(vertical: Vertical, db: Database) -> dict[str, str]:
     return {"format": FORMAT, "analyser": analysis.VERSION, "languages": languages, "store": catalog.identity(db)}
 
 
-def valid_table(state: bytes, vertical: Vertical, db: Database) -> Table:
-    made_for = Table.purpose_of(state)
+def valid_table(state: bytes, vertical: Vertical, db: Database) -> DocumentTable:
+    made_for = DocumentTable.purpose_of(state)
     for name, value in purpose(vertical, db).items():
         if made_for.get(name) != value:
             raise UnusableIndexError(_OTHER_PURPOSE[name])
-    table = Table.from_bytes(state)
+    table = DocumentTable.from_bytes(state)
     if _is_ahead(table, db):
         raise UnusableIndexError("The index is ahead of the store, as after a backup has been put back.")
     return table
@@ -55,7 +55,7 @@ def differences(vertical: Vertical, db: Database, *, running: bool) -> list[str]
     return [f"{n:,} {'document is' if n == 1 else 'documents are'} {how}." for how, n in counts.items() if n]
 
 
-def _is_ahead(table: Table, db: Database) -> bool:
+def _is_ahead(table: DocumentTable, db: Database) -> bool:
     """A restored store may since have passed the checkpoint by another road, on which the last document differs."""
     if table.checkpoint > catalog.newest_change(db):
         return True

@@ -14,7 +14,7 @@ from search.store.urls import Lane, Origin, UrlRow
 from search.vertical import Source, Vertical
 
 
-class Run:
+class CrawlContext:
     """A crawl, an import or one act of the owner. Under --follow each round starts the run afresh."""
 
     def __init__(self, vertical: Vertical, db: Database, now: float) -> None:

@@ -5,14 +5,14 @@ from dataclasses import replace
 from search import urls
 from search.dedup.duplicates import Duplicates
 from search.dedup.fingerprint import fingerprint as fingerprint_of
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.model import Document, Fingerprint, Page, State
 from search.store.documents import StoredDocument
 from search.store.urls import UrlRow
 
 
 class Keeping:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: CrawlContext) -> None:
         self._run = run
         self._store = run.store
         self.duplicates = Duplicates(run)

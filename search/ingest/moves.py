@@ -3,7 +3,7 @@
 from search import urls
 from search.dedup.similarity import Text, is_same_page
 from search.discovery.discovery import Discovery
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.ingest.keeping import Keeping
 from search.model import Outcome, Result, Role, State
 from search.scope import how_to_include
@@ -14,7 +14,7 @@ MAX_REDIRECTS = 10
 
 
 class Moves:
-    def __init__(self, run: Run, discovery: Discovery, keeping: Keeping) -> None:
+    def __init__(self, run: CrawlContext, discovery: Discovery, keeping: Keeping) -> None:
         self._run = run
         self._store = run.store
         self._discovery = discovery

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from search import urls
 from search.dedup.words import is_figure, url_words, words
 from search.frontier import schedule
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.ingest.keeping import Keeping
 from search.model import Document, Outcome, Result, Role, State, Verdict
 from search.store.urls import Lane, Origin, UrlRow
@@ -27,7 +27,7 @@ class Sample(NamedTuple):
 
 
 class NotFoundPages:
-    def __init__(self, run: Run, keeping: Keeping) -> None:
+    def __init__(self, run: CrawlContext, keeping: Keeping) -> None:
         self._run = run
         self._store = run.store
         self._keeping = keeping

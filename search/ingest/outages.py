@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from search.frontier import schedule
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.ingest.keeping import Keeping
 from search.model import Result, Role
 from search.store.urls import Lane, Origin, UrlRow
@@ -13,7 +13,7 @@ _CHECK_EVERY = 20
 
 
 class Outages:
-    def __init__(self, run: Run, keeping: Keeping) -> None:
+    def __init__(self, run: CrawlContext, keeping: Keeping) -> None:
         self._run = run
         self._store = run.store
         self._keeping = keeping

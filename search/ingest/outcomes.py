@@ -10,7 +10,7 @@ from search.extract.rules import page_rules
 from search.frontier import schedule
 from search.frontier.capacity import make_room
 from search.ingest import outages
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.ingest.keeping import Keeping
 from search.ingest.moves import Moves
 from search.ingest.notfound import NotFoundPages
@@ -25,7 +25,7 @@ _TRIES = 3
 
 
 class Outcomes:
-    def __init__(self, run: Run, records: dict[str, SourceRow]) -> None:
+    def __init__(self, run: CrawlContext, records: dict[str, SourceRow]) -> None:
         self._run = run
         self._store = run.store
         self._records = records

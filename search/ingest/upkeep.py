@@ -3,7 +3,7 @@
 from search.dedup.duplicates import Duplicates
 from search.frontier import schedule
 from search.frontier.revisit import POPULARITY_HALF_LIFE
-from search.ingest.context import Run
+from search.ingest.context import CrawlContext
 from search.model import State
 from search.store import shown
 from search.store.sources import SourceRow
@@ -13,7 +13,7 @@ _RUNS_KEPT = 90 * DAY
 _REFUSED_KEPT = 30 * DAY
 
 
-def collect_popularity(run: Run) -> None:
+def collect_popularity(run: CrawlContext) -> None:
     """Count what searches have shown, and bring the next visit of those pages forward."""
     store = run.store
     records: dict[str, SourceRow] = {}
@@ -25,7 +25,7 @@ def collect_popularity(run: Run) -> None:
             store.urls.save(row)
 
 
-def purge(run: Run) -> None:
+def purge(run: CrawlContext) -> None:
     """Delete the copies that have been out of the results for `keep_gone`, and once a day what else has aged."""
     store, now = run.store, run.now
     for name in store.writer.hidden_sources():
@@ -39,7 +39,7 @@ def purge(run: Run) -> None:
         store.db.set_setting("tidied", now)
 
 
-def elect(run: Run, duplicates: Duplicates, record: SourceRow) -> None:
+def elect(run: CrawlContext, duplicates: Duplicates, record: SourceRow) -> None:
     """Which duplicate is the best-linked is known only when the links are in."""
     for row in run.store.urls.contenders(record.name, record.elected):
         if row.state == State.DUPLICATE and (stored := run.store.documents.at(row.id)):

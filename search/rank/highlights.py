@@ -15,7 +15,7 @@ _LETTER = re.compile(r"\w")
 _SHORTEST_PART = 4
 
 
-class Match(NamedTuple):
+class Highlight(NamedTuple):
     start: int
     end: int
     what: int  # Which part of the query it is.
@@ -31,7 +31,7 @@ class Highlighter:
         self._beginnings: dict[int, tuple[str, ...]] = {}
         self._sequences: list[list[int]] = []  # The numbers that must follow each other to make a match.
         self._numbers: dict[tuple[str, str], int] = {}
-        self._seen: dict[str, list[Match]] = {}
+        self._seen: dict[str, list[Highlight]] = {}
         texts = [text for text in dict.fromkeys(wanted(tree)) if text.field in (None, "title")]
         telling = [text for text in texts if not (isinstance(text, Word) and is_stop_word(text.text, languages))]
         for text in telling or texts:
@@ -46,7 +46,7 @@ class Highlighter:
         """How many different matches there can be."""
         return len(self._sequences)
 
-    def matches(self, text: str) -> list[Match]:
+    def matches(self, text: str) -> list[Highlight]:
         """In order of their start. They may overlap."""
         found: dict[int, dict[int, int]] = {number: {} for number in self._numbers.values()}
         for run in filter(self._could_match, set(text.split())) if found else ():
@@ -56,7 +56,7 @@ class Highlighter:
                 for start, end, number in self._seen[run]:
                     found[number][offset + start] = offset + end
         return sorted(
-            Match(start, stop, what)
+            Highlight(start, stop, what)
             for what, (first, *rest) in enumerate(self._sequences)
             for start, end in found[first].items()
             if (stop := _end_of_sequence(text, end, [found[number] for number in rest]))
@@ -89,19 +89,19 @@ class Highlighter:
         self._forms[number := self._number("form", word)] = spelling.spellings(word)
         return number
 
-    def _in_run(self, run: str) -> Iterator[Match]:
+    def _in_run(self, run: str) -> Iterator[Highlight]:
         """The matches of single words in a run of text without white space."""
         word, chain = patterns(run)
         for found in chain.finditer(run) if self._stems else ():
             yield from self._by_stem(found[0], found.start())
         for found in word.finditer(run) if self._forms or self._beginnings else ():
             own = spelling.spellings(spelling.normal(found[0]))
-            yield from (Match(*found.span(), number) for number, forms in self._forms.items() if own & forms)
+            yield from (Highlight(*found.span(), number) for number, forms in self._forms.items() if own & forms)
             for number, beginnings in self._beginnings.items():
                 if any(form.startswith(beginnings) for form in own):
-                    yield Match(*found.span(), number)
+                    yield Highlight(*found.span(), number)
 
-    def _by_stem(self, written: str, offset: int) -> Iterator[Match]:
+    def _by_stem(self, written: str, offset: int) -> Iterator[Highlight]:
         chain = spelling.normal(written)
         for piece in terms.pieces(chain) if chain and not is_unspaced(chain) else ():
             own = terms.stems(piece, self._languages)
@@ -109,7 +109,7 @@ class Highlighter:
                 if own & stems or self._is_part(stems, piece):
                     at = chain.find(piece) if len(chain) == len(written) else -1
                     start, end = (at, at + len(piece)) if at >= 0 else (0, len(written))
-                    yield Match(offset + start, offset + end, number)
+                    yield Highlight(offset + start, offset + end, number)
 
     def _is_part(self, stems: set[str], word: str) -> bool:
         if "de" not in self._languages or not word.isalpha():
@@ -143,7 +143,7 @@ def _end_of_sequence(text: str, end: int, rest: list[dict[int, int]]) -> int:
     return end
 
 
-def spans(matches: list[Match]) -> list[tuple[int, int]]:
+def spans(matches: list[Highlight]) -> list[tuple[int, int]]:
     """With those that touch or overlap joined."""
     joined: list[tuple[int, int]] = []
     for start, end, _ in matches:

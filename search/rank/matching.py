@@ -14,7 +14,7 @@ from search.errors import QueryError
 from search.index import entries
 from search.index.engine import COUNTED
 from search.query.tree import And, AnyOf, Filter, InUrl, Node, Not, Or, Phrase, Prefix, Published, Text, Word
-from search.rank.reader import Counts, Mask, View
+from search.rank.reader import Counts, IndexReader, Mask
 from search.store.documents import StoredDocument
 
 MAX_EXPANSION = 10_000  # Words that the prefixes of one query stand for.
@@ -34,7 +34,7 @@ def loose_parts(word: Word) -> list[Word]:
 class Matcher:
     """For one query. It remembers what it has looked up, which scoring needs again."""
 
-    def __init__(self, view: View, read: Callable[[Iterable[int]], Iterator[StoredDocument]]) -> None:
+    def __init__(self, view: IndexReader, read: Callable[[Iterable[int]], Iterator[StoredDocument]]) -> None:
         self.view = view
         self.compound_parts: list[Word] = []  # What the German compounds of a question were also looked up by.
         self._read = read

@@ -5,7 +5,7 @@ import numpy as np
 from search.errors import QueryError
 from search.index.engine import Integers
 from search.index.table import LABELS
-from search.rank.reader import Floats, View
+from search.rank.reader import Floats, IndexReader
 
 SORTS = ("relevance", "newest", "oldest")
 MAX_LIMIT = 1000
@@ -32,7 +32,7 @@ def best(keys: Floats, count: int) -> Integers:
     return places[np.argsort(-keys[places], kind="stable")][:count]
 
 
-def sort_keys(view: View, rows: Integers, scores: Floats, sort: str) -> Floats:
+def sort_keys(view: IndexReader, rows: Integers, scores: Floats, sort: str) -> Floats:
     """Higher comes first. Undated documents come last either way, by when they were first stored."""
     if sort == "relevance":
         return scores
@@ -42,7 +42,7 @@ def sort_keys(view: View, rows: Integers, scores: Floats, sort: str) -> Floats:
     return keys
 
 
-def leaders(view: View, rows: Integers, keys: Floats) -> Integers:
+def leaders(view: IndexReader, rows: Integers, keys: Floats) -> Integers:
     """The place of the first document of each story."""
     stories = view.stories[rows]
     highest = np.full(view.size, -np.inf)
@@ -53,7 +53,7 @@ def leaders(view: View, rows: Integers, keys: Floats) -> Integers:
     return np.extract(earliest[stories[places]] == places, places)
 
 
-def copies(view: View, rows: Integers, keys: Floats, shown: Integers) -> dict[int, list[int]]:
+def copies(view: IndexReader, rows: Integers, keys: Floats, shown: Integers) -> dict[int, list[int]]:
     """For each place that is shown, the ids of the other matches of its story."""
     stories = view.stories[rows]
     leader_of = dict(zip(stories[shown].tolist(), shown.tolist(), strict=True))
@@ -65,7 +65,7 @@ def copies(view: View, rows: Integers, keys: Floats, shown: Integers) -> dict[in
     return found
 
 
-def counts(view: View, rows: Integers) -> dict[str, dict[str, int]]:
+def counts(view: IndexReader, rows: Integers) -> dict[str, dict[str, int]]:
     """Labels with the commonest first, and months in order. Days too, if the dates span at most two months."""
     found = {}
     for name in LABELS:

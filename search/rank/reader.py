@@ -13,7 +13,7 @@ from search.analysis.stopwords import is_stop_word
 from search.analysis.terms import Languages
 from search.index import entries
 from search.index.engine import Integers, Snapshot
-from search.index.table import Table
+from search.index.table import DocumentTable
 
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
@@ -26,8 +26,8 @@ class Counts(NamedTuple):
     times: NDArray[np.float32]
 
 
-class View:
-    def __init__(self, snapshot: Snapshot, table: Table, usual_languages: Languages) -> None:
+class IndexReader:
+    def __init__(self, snapshot: Snapshot, table: DocumentTable, usual_languages: Languages) -> None:
         self.table = table
         self.size = len(table)
         self._snapshot = snapshot

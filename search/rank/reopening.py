@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from search.index.engine import UnusableIndexError, open_engine
 from search.index.validity import valid_table
-from search.rank.reader import View
+from search.rank.reader import IndexReader
 from search.store.database import Database
 from search.store.documents import Documents
 from search.vertical import Vertical
@@ -24,11 +24,11 @@ class Views:
         self._db = db
         self._engine = open_engine(vertical)
         self._lock = threading.Lock()
-        self._view: View | None = None
+        self._view: IndexReader | None = None
         self._stamp: Hashable = None
         self._scratch = ExitStack()
 
-    def use(self, work: Callable[[View], T]) -> T:
+    def use(self, work: Callable[[IndexReader], T]) -> T:
         """A second try gets past a commit that came in between. Catching up mends what it can see is wrong."""
         for remedy in (self._forget, self._catch_up, self._rebuild):
             try:
@@ -45,13 +45,13 @@ class Views:
             self._forget()
             self._scratch.close()
 
-    def _newest(self) -> View:
+    def _newest(self) -> IndexReader:
         with self._lock:
             if (stamp := self._engine.stamp()) != self._stamp or self._view is None:
                 self._view = None
                 snapshot = self._engine.snapshot()
                 table = valid_table(snapshot.state, self._vertical, self._db)
-                self._view, self._stamp = View(snapshot, table, self._vertical.languages), stamp
+                self._view, self._stamp = IndexReader(snapshot, table, self._vertical.languages), stamp
             return self._view
 
     def _announce(self, error: UnusableIndexError) -> None:

@@ -16,7 +16,7 @@ from search.index.engine import Integers
 from search.query.tree import Node, Phrase, Prefix, Text, Word, wanted
 from search.rank.matching import Matcher, loose_parts, ordered_field
 from search.rank.ordering import best
-from search.rank.reader import Floats, View
+from search.rank.reader import Floats, IndexReader
 
 
 class Field(NamedTuple):
@@ -80,7 +80,7 @@ def score(matcher: Matcher, tree: Node, rows: Integers, weights: Weights, now: f
     return parts
 
 
-def _words(text: Text, view: View) -> Iterator[Word]:
+def _words(text: Text, view: IndexReader) -> Iterator[Word]:
     if isinstance(text, Word):
         yield from [text, *loose_parts(text)]
     elif isinstance(text, Phrase):
@@ -90,7 +90,7 @@ def _words(text: Text, view: View) -> Iterator[Word]:
             yield from (Word(unit, text.field) for unit in units if not view.stop_word_in(unit).all())
 
 
-def _rarity(documents: int, view: View) -> float:
+def _rarity(documents: int, view: IndexReader) -> float:
     return math.log(1 + (view.size - documents + 0.5) / (documents + 0.5))
 
 
@@ -145,7 +145,7 @@ def _by_presence(matcher: Matcher, text: Phrase | Prefix) -> Floats:
     return _rarity(int(found.sum()), matcher.view) * times
 
 
-def _exact_forms(view: View, query: list[Word], rarity: dict[Word, float], rows: Integers) -> Floats:
+def _exact_forms(view: IndexReader, query: list[Word], rarity: dict[Word, float], rows: Integers) -> Floats:
     bonus = np.zeros(len(rows))
     for word in dict.fromkeys(query):
         places = [[token(each)] for each in words(word.text)]
@@ -153,7 +153,7 @@ def _exact_forms(view: View, query: list[Word], rarity: dict[Word, float], rows:
     return bonus
 
 
-def _nearness(view: View, query: list[Word], rarity: dict[Word, float], rows: Integers) -> Floats:
+def _nearness(view: IndexReader, query: list[Word], rarity: dict[Word, float], rows: Integers) -> Floats:
     bonus = np.zeros(len(rows))
     for first, second in dict.fromkeys(itertools.pairwise(word for word in query if not loose_parts(word))):
         left, right = token(words(first.text)[-1]), token(words(second.text)[0])
@@ -165,12 +165,12 @@ def _nearness(view: View, query: list[Word], rarity: dict[Word, float], rows: In
     return bonus
 
 
-def _links(view: View, rows: Integers) -> Floats:
+def _links(view: IndexReader, rows: Integers) -> Floats:
     rank: Floats = view.table["link_rank"][rows].astype(float)
     return LINKS * rank / (rank + 1)
 
 
-def _recency(view: View, rows: Integers, weights: Weights, now: float) -> Floats:
+def _recency(view: IndexReader, rows: Integers, weights: Weights, now: float) -> Floats:
     is_news = np.array([label in weights.news_sources for label in view.table.labels["source"]], bool)
     if not is_news.any():
         return np.zeros(len(rows))

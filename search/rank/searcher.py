@@ -18,7 +18,7 @@ from search.query.tree import Node
 from search.rank import ordering, vocabulary
 from search.rank.highlights import Highlighter, spans
 from search.rank.matching import Matcher
-from search.rank.reader import Mask, View
+from search.rank.reader import IndexReader, Mask
 from search.rank.reopening import Views
 from search.rank.scoring import Weights, score
 from search.rank.similar import query_like
@@ -61,7 +61,7 @@ class Searcher:
         ordering.check_page(limit, offset, sort)
         tree, pasted = parse(query, time.time(), match), self._pasted(query)
 
-        def answer(view: View) -> Results:
+        def answer(view: IndexReader) -> Results:
             matcher = Matcher(view, self._read)
             found = matcher.mask(tree)
             page = slice(offset, offset + limit)
@@ -94,7 +94,7 @@ class Searcher:
         """Those of the matches on some of `sites()`, by document id."""
         tree = parse(query, time.time(), match)
 
-        def ids(view: View) -> list[int]:
+        def ids(view: IndexReader) -> list[int]:
             chosen = np.array([label in sites for label in view.table.labels["site"]], bool)
             return list(view.table["id"][Matcher(view, self._read).mask(tree) & chosen[view.table["site"]]].tolist())
 
@@ -109,7 +109,7 @@ class Searcher:
         """Whole queries that begin as this one does and find something."""
         ordering.check_page(limit, 0, "relevance")
 
-        def answer(view: View) -> list[str]:
+        def answer(view: IndexReader) -> list[str]:
             matcher = Matcher(view, self._read)
             return vocabulary.completions(prefix, view, limit, lambda query: _count(query, "all", matcher))
 
@@ -122,7 +122,7 @@ class Searcher:
         if stored is None:
             return Results("", 0, ())
 
-        def answer(view: View) -> Results:
+        def answer(view: IndexReader) -> Results:
             others = (view.table["story"] != stored.story) & (view.table["id"] != stored.id)
             matcher, tree = Matcher(view, self._read), query_like(stored.document, others, view)
             found = matcher.mask(tree) & others
@@ -147,7 +147,7 @@ class Searcher:
                         return stored.id
         return None
 
-    def _weights(self, view: View, recency: float | None, links: float | None) -> Weights:
+    def _weights(self, view: IndexReader, recency: float | None, links: float | None) -> Weights:
         for name, weight in (("recency", recency), ("links", links)):
             if weight is not None and not 0 <= weight <= MAX_WEIGHT:
                 raise QueryError(

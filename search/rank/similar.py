@@ -6,14 +6,14 @@ from collections import Counter
 from search.analysis.words import chains, is_unspaced, pairs
 from search.model import Document
 from search.query.tree import AnyOf, Node, Word
-from search.rank.reader import Mask, View
+from search.rank.reader import IndexReader, Mask
 
 _CANDIDATES = 60
 _WORDS = 20
 _TITLE_TIMES = 3
 
 
-def query_like(document: Document, others: Mask, view: View) -> Node:
+def query_like(document: Document, others: Mask, view: IndexReader) -> Node:
     """Of words that some of the other documents have too."""
     found = chains(document.title) * _TITLE_TIMES + chains(document.main or document.text)
     times = Counter(unit for chain in found for unit in (pairs(chain) if is_unspaced(chain) else [chain]))

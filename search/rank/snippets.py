@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from search.model import Document
-from search.rank.highlights import Highlighter, Match, spans
+from search.rank.highlights import Highlight, Highlighter, spans
 
 LENGTH = 240
 
@@ -43,23 +43,23 @@ def _best_passage(document: Document, highlighter: Highlighter) -> str:
     return chosen
 
 
-def _scan(text: str, highlighter: Highlighter) -> tuple[list[Match], list[Match]]:
+def _scan(text: str, highlighter: Highlighter) -> tuple[list[Highlight], list[Highlight]]:
     """The matches and their best window. A long text is read only until a passage has all of the query."""
-    matches: list[Match] = []
-    start, window = 0, list[Match]()
+    matches: list[Highlight] = []
+    start, window = 0, list[Highlight]()
     while start < len(text) and len(matches) < _MOST_MATCHES and _parts(window) < highlighter.size:
         end = text.find("\n", 2 * start + _FIRST_READ) + 1 or len(text)
         found = highlighter.matches(text[start:end])[: _MOST_MATCHES - len(matches)]
-        matches += [Match(start + each.start, start + each.end, each.what) for each in found]
+        matches += [Highlight(start + each.start, start + each.end, each.what) for each in found]
         start, window = end, _best_window(matches)
     return matches, window
 
 
-def _parts(matches: list[Match]) -> int:
+def _parts(matches: list[Highlight]) -> int:
     return len({match.what for match in matches})
 
 
-def _best_window(matches: list[Match]) -> list[Match]:
+def _best_window(matches: list[Highlight]) -> list[Highlight]:
     """The matches that fit in one snippet and have the most parts of the query, then the rarest, closest together."""
     overall = Counter(match.what for match in matches)
     if len(overall) == 1:

@@ -9,7 +9,7 @@ from search.analysis.words import is_unspaced, words
 from search.query.lexer import FIELDS, lexemes
 from search.query.tree import Node, Phrase, Word, wanted
 from search.rank.matching import Matcher
-from search.rank.reader import View
+from search.rank.reader import IndexReader
 
 _FIELD = "text_words"
 _MOST_CORRECTIONS = 5
@@ -37,7 +37,7 @@ def corrected(query: str, tree: Node, matcher: Matcher) -> str | None:
     return result if result != query else None
 
 
-def completions(typed: str, view: View, limit: int, finds: Callable[[str], int]) -> list[str]:
+def completions(typed: str, view: IndexReader, limit: int, finds: Callable[[str], int]) -> list[str]:
     """Whole queries that finish the last word, those that find most first and stop words last.
 
     `finds` counts a query's matches.
@@ -69,7 +69,7 @@ def _documents_by_word(tree: Node, matcher: Matcher) -> dict[str, int]:
     return found
 
 
-def _correction(word: str, documents: int, view: View) -> str | None:
+def _correction(word: str, documents: int, view: IndexReader) -> str | None:
     """The commonest of the nearest words. People seldom get the first letter wrong, so that is tried last."""
     plain = spelling.plain(word)
     if documents:
@@ -84,7 +84,7 @@ def _correction(word: str, documents: int, view: View) -> str | None:
     return close or (_nearest(plain, view.tokens(_FIELD, plain[0]), 2, view) if len(plain) > 5 else None)
 
 
-def _nearest(word: str, known: dict[str, int], edits: int, view: View) -> str | None:
+def _nearest(word: str, known: dict[str, int], edits: int, view: IndexReader) -> str | None:
     """An edit adds, drops or changes a letter, or swaps two."""
     if not known:
         return None

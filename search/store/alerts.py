@@ -30,7 +30,7 @@ class Alert:
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class AlertMatch:
     """One story, as it is reported."""
 
     url: str
@@ -43,10 +43,10 @@ class Match:
 
 
 @dataclass(frozen=True, slots=True)
-class Message:
+class AlertMessage:
     id: int
     key: str
-    matches: list[Match]
+    matches: list[AlertMatch]
 
 
 class Alerts:
@@ -96,15 +96,15 @@ class Alerts:
         rows = ((alert_id, document_id) for document_id in document_ids)
         self._db.execute_many("INSERT OR IGNORE INTO alert_matches VALUES (?, ?)", rows)
 
-    def queue(self, alert_id: int, matches: Sequence[Match]) -> None:
+    def queue(self, alert_id: int, matches: Sequence[AlertMatch]) -> None:
         row = (alert_id, uuid.uuid4().hex, json.dumps([asdict(match) for match in matches]))
         self._db.execute("INSERT INTO alert_messages (alert_id, key, matches) VALUES (?, ?, ?)", row)
 
-    def next_message(self, alert_id: int) -> Message | None:
+    def next_message(self, alert_id: int) -> AlertMessage | None:
         row = self._db.one("SELECT * FROM alert_messages WHERE alert_id = ? ORDER BY id LIMIT 1", (alert_id,))
         if row is None:
             return None
-        return Message(row["id"], row["key"], [Match(**fields) for fields in json.loads(row["matches"])])
+        return AlertMessage(row["id"], row["key"], [AlertMatch(**fields) for fields in json.loads(row["matches"])])
 
     def delivered(self, alert_id: int, message_id: int) -> None:
         with self._db.transaction():

@@ -2,20 +2,20 @@
 
 import re
 
-from search.web.view import View, quoted
+from search.web.view import SearchParameters, quoted
 
 _QUOTES = re.compile('["“”„‟«»]')
 _PLAIN_WORD = re.compile(r"(?!(?:OR|AND|NOT)$)\w+\*?")
 
 
-class AdvancedForm(View):
+class AdvancedForm(SearchParameters):
     phrase: str = ""
     any: str = ""
     none: str = ""
     title: str = ""
     author: str = ""
 
-    def view(self) -> View:
+    def view(self) -> SearchParameters:
         parts = [self.q]
         if phrase := _QUOTES.sub(" ", self.phrase).strip():
             parts.append(quoted(phrase))
@@ -23,7 +23,7 @@ class AdvancedForm(View):
             parts.append(f"({' OR '.join(alternatives)})" if len(alternatives) > 1 else alternatives[0])
         for prefix, text in (("title:", self.title), ("author:", self.author), ("-", self.none)):
             parts += [prefix + word for word in _words(text)]
-        return View.model_validate({**self.model_dump(), "q": " ".join(parts)})
+        return SearchParameters.model_validate({**self.model_dump(), "q": " ".join(parts)})
 
 
 def _words(text: str) -> list[str]:

@@ -13,7 +13,7 @@ Match = Literal["all", "any"]
 Sort = Literal["relevance", "newest", "oldest"]
 
 
-class View(BaseModel):
+class SearchParameters(BaseModel):
     """The filters stand apart from `q`, so that the box keeps what the reader typed."""
 
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True)

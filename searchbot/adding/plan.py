@@ -30,7 +30,7 @@ class Placement:
     before: str | None = None  # The source that covers its pages too, and would take them if it came first.
 
 
-class Plan:
+class SourcePlan:
     """The vertical as it will be. `kind` and `delay` are the user's options, which hold for every source touched."""
 
     def __init__(self, vertical: Vertical, kind: Kind | None = None, delay: float | None = None) -> None:

@@ -11,13 +11,13 @@ from search.errors import InputError, SearchbotError
 from search.scope import Scope
 from search.vertical import Vertical
 from searchbot.adding import editing, seeds
-from searchbot.adding.plan import Placement, Plan
+from searchbot.adding.plan import Placement, SourcePlan
 from searchbot.console import Name, note, say
 
 _SHOWN_ITEMS = 6
 
 
-class Kind(StrEnum):
+class SourceKind(StrEnum):
     SITE = "site"
     NEWS = "news"
 
@@ -29,7 +29,7 @@ def command(
         typer.Argument(metavar="URL", help="Pages, feeds or sitemaps; or OPML or text files that list them."),
     ] = None,
     kind: Annotated[
-        Kind | None,
+        SourceKind | None,
         typer.Option(case_sensitive=False, help="site: all visible text. news: articles only.", show_default="picked"),
     ] = None,
     open_web: Annotated[
@@ -51,7 +51,7 @@ def command(
     path = verticals.path_of(name)
     vertical = verticals.load(name) if path.exists() else verticals.parse("", path)
     wanted, bad_lines = seeds.read(arguments or [])
-    plan, warnings = Plan(vertical, kind.value if kind else None, delay), []
+    plan, warnings = SourcePlan(vertical, kind.value if kind else None, delay), []
     if not wanted and (bad_lines or open_web or kind or delay is not None):
         raise InputError("\n".join(bad_lines) or f"Those options need a URL, as in: searchbot add {name} URL")
     if open_web:
@@ -73,7 +73,7 @@ def command(
         raise typer.Exit(InputError.exit_code)
 
 
-def _place(plan: Plan, vertical: Vertical, urls: list[str], *, even_unreached: bool) -> list[str]:
+def _place(plan: SourcePlan, vertical: Vertical, urls: list[str], *, even_unreached: bool) -> list[str]:
     """Returns a sentence for each URL that could not be read."""
     from searchbot.adding.survey import survey
 

@@ -16,7 +16,7 @@ from searchbot.cluster.dealer import Dealer
 from searchbot.cluster.messages import Plan
 from searchbot.cluster.rules import rules_of
 from searchbot.console import note
-from searchbot.runner.run import Run
+from searchbot.runner.run import CrawlRun
 from searchbot.runner.target import Edits, Target, keep_going
 
 _RETRY = 0.25
@@ -69,7 +69,9 @@ class _Coordinator:
         vertical = target.vertical
         plan = Plan(run=uuid.uuid4().hex, name=f"{socket.gethostname()}:{os.getpid()}", rules=rules_of(vertical))
         indexer = BackgroundIndexer(vertical)
-        run = Run(vertical, target.sources, indexer, everything=everything, follow=self._follow, live=not self._verbose)
+        run = CrawlRun(
+            vertical, target.sources, indexer, everything=everything, follow=self._follow, live=not self._verbose
+        )
         with contextlib.closing(run):
             run.begin()
             dealer = Dealer(run, self._board, plan.run, verbose=self._verbose)
@@ -94,7 +96,7 @@ class _Coordinator:
                     raise self._taken()
             time.sleep(_RETRY)
 
-    def _deal(self, target: Target, run: Run, dealer: Dealer, plan: Plan) -> None:
+    def _deal(self, target: Target, run: CrawlRun, dealer: Dealer, plan: Plan) -> None:
         chores_due, deadline = 0.0, None
         while not dealer.is_complete:
             now = time.monotonic()

@@ -13,7 +13,7 @@ from searchbot.cluster.ledger import MAX_DROPS, Ledger, Loan
 from searchbot.cluster.mail import Mail
 from searchbot.cluster.messages import REPORT, Done, Job, MalformedError, Recall, Report, Returned, decode
 from searchbot.console import note
-from searchbot.runner.run import Run
+from searchbot.runner.run import CrawlRun
 
 _IDLE = 0.05
 _LISTEN_EVERY = 0.1
@@ -21,7 +21,7 @@ _LONGEST_TURN = 1.0
 
 
 class Dealer:
-    def __init__(self, run: Run, board: Board, run_id: str, *, verbose: bool = False) -> None:
+    def __init__(self, run: CrawlRun, board: Board, run_id: str, *, verbose: bool = False) -> None:
         self.ledger = Ledger(run.vertical)
         self.is_complete = False
         self.is_stopping = False  # Set it to lease nothing more, and to recall what has not started.

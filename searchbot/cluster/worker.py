@@ -28,7 +28,7 @@ from searchbot.cluster.messages import Done, Job, Recall, Report, Returned
 from searchbot.cluster.rules import rules_of
 from searchbot.console import note
 from searchbot.leases.supply import Batch, Room, Supply
-from searchbot.spiders.leased import FedSpider
+from searchbot.spiders.leased import LeasedSpider
 
 T = TypeVar("T")
 
@@ -38,12 +38,12 @@ _FAREWELL = 3.0  # How long a worker that is stopping waits for the coordinator'
 _TROUBLE = (Result.FAILED, Result.POSTPONED, Result.REFUSED)
 
 
-def supply_for(spider: FedSpider) -> Supply:
+def supply_for(spider: LeasedSpider) -> Supply:
     return RedisSupply(spider, Connection(spider.settings["REDIS_URL"], spider.settings.getdict("REDIS_PARAMS")))
 
 
 class RedisSupply:
-    def __init__(self, spider: FedSpider, connection: Connection) -> None:
+    def __init__(self, spider: LeasedSpider, connection: Connection) -> None:
         self._spider, self._connection = spider, connection
         self._id, self._name = uuid.uuid4().hex, f"{socket.gethostname()}:{os.getpid()}"
         self._board = board = Board(connection.redis, spider.vertical.name)
@@ -190,7 +190,7 @@ class RedisSupply:
         return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
 
 
-def _rules(spider: FedSpider) -> dict[str, str]:
+def _rules(spider: LeasedSpider) -> dict[str, str]:
     """Those of the file, and of -s and -a where they stand in for its keys."""
     settings = spider.settings
     typed = [

@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar
 from search.model import Lease, Outcome
 from search.vertical import Vertical
 from searchbot.middlewares.host_locks import FileGates, Gates
-from searchbot.runner.run import Run
+from searchbot.runner.run import CrawlRun
 
 Room = Callable[[str, str], int]
 T = TypeVar("T")
@@ -59,7 +59,7 @@ def gates_folder(vertical: Vertical) -> Path:
 class LocalSupply:
     """Drives a Run from one thread, so that no transaction holds up the reactor."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: CrawlRun) -> None:
         self.gates = FileGates(gates_folder(run.vertical))
         self._run = run
         self._thread = ThreadPoolExecutor(1, "store")

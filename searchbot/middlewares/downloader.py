@@ -23,7 +23,7 @@ from twisted.internet.defer import Deferred
 from search import urls
 from search.vertical import Source
 from searchbot.leases.outcomes import header, status_reason
-from searchbot.middlewares import politeness as manners
+from searchbot.middlewares import politeness
 from searchbot.middlewares.errors import Abandoned, Fault, NetworkError, NotFetched, too_large
 from searchbot.middlewares.host_locks import OpenGates
 from searchbot.middlewares.route import Route, Router
@@ -65,7 +65,7 @@ class PoliteDownloader(Downloader):
 
     def give_up(self, server: Server, source: Source, reason: str) -> None:
         """Ask nothing more of a server that is out of order."""
-        seconds = min(OUTAGE_PAUSE, max(source.revisit.min, manners.RETRY_WINDOW)) if self._follows else OUTAGE_PAUSE
+        seconds = min(OUTAGE_PAUSE, max(source.revisit.min, politeness.RETRY_WINDOW)) if self._follows else OUTAGE_PAUSE
         server.set_pause(seconds, reason, asked=False)
         server.streak = None
 
@@ -120,7 +120,7 @@ class PoliteDownloader(Downloader):
         is_in_outage = asked is None and server.streak is not None and server.streak.outlasted_retries
         if tries > self._retries or request.meta.get("dont_retry") or is_hopeless or is_in_outage:
             return None
-        return manners.back_off(tries, spent, asked)
+        return politeness.back_off(tries, spent, asked)
 
     def _count_failure(
         self, request: Request, route: Route, server: Server, attempt: Attempt, reason: str, *, is_last: bool
@@ -128,7 +128,7 @@ class PoliteDownloader(Downloader):
         if request.meta.get("is_robots_txt"):
             return  # The robots middleware draws its own conclusions.
         now = time.monotonic()
-        streak = server.streak = server.streak or manners.Streak(now)
+        streak = server.streak = server.streak or politeness.Streak(now)
         streak.urls.add(route.url)
         streak.outlasted_retries |= is_last and len(streak.urls) >= 3
         is_unreachable = is_last and isinstance(attempt, NetworkError) and attempt.fault is not Fault.ANSWER
@@ -173,7 +173,7 @@ class PoliteDownloader(Downloader):
             now = time.monotonic()
             server.started = max(server.started, request.meta["sent"])
             server.duration = (server.duration + now - began) / 2
-            server.opens = max(server.opens, now + manners.rest(now - began, route.source.load_share))
+            server.opens = max(server.opens, now + politeness.rest(now - began, route.source.load_share))
         self.signals.send_catch_log(
             signals.response_downloaded, response=response, request=request, spider=self.crawler.spider
         )
@@ -183,7 +183,7 @@ class PoliteDownloader(Downloader):
 
     async def _heed(self, request: Request, response: Response, source: Source, server: Server) -> None:
         if source.delay and self.settings.getbool("AUTOTHROTTLE_ENABLED"):
-            server.throttle = manners.throttled(
+            server.throttle = politeness.throttled(
                 max(server.throttle, source.delay),
                 request.meta.get("download_latency", 0.0),
                 response.status,
@@ -195,7 +195,7 @@ class PoliteDownloader(Downloader):
             await self.servers.pause(server, asked, f"HTTP {response.status} with Retry-After pauses the host.")
         elif response.status == 429:
             server.opens = max(server.opens, time.monotonic() + 1)
-        if request.meta.get("crawl_delay", 0) > manners.PATIENCE:
+        if request.meta.get("crawl_delay", 0) > politeness.PATIENCE:
             reason = f"robots.txt sets a Crawl-delay of {server.crawl_delay:g} s, which pauses the host."
             await self.servers.pause(server, server.crawl_delay, reason)
 
@@ -204,10 +204,10 @@ def _failure(attempt: Attempt) -> str:
     """The reason of an attempt that is worth another."""
     if isinstance(attempt, NetworkError):
         return attempt.reason
-    return status_reason(attempt.status) if attempt.status in manners.RETRIED_STATUSES else ""
+    return status_reason(attempt.status) if attempt.status in politeness.RETRIED_STATUSES else ""
 
 
 def _asked_pause(attempt: Attempt) -> float | None:
-    if isinstance(attempt, NetworkError) or attempt.status not in manners.BUSY_STATUSES:
+    if isinstance(attempt, NetworkError) or attempt.status not in politeness.BUSY_STATUSES:
         return None
-    return manners.retry_after(header(attempt, "Retry-After"), header(attempt, "Date"), time.time()) or None
+    return politeness.retry_after(header(attempt, "Retry-After"), header(attempt, "Date"), time.time()) or None

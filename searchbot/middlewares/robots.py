@@ -16,7 +16,7 @@ from search.model import Result
 from search.vertical import Source
 from searchbot.leases.outcomes import redirect_target, status_reason
 from searchbot.links import absolute
-from searchbot.middlewares import politeness as manners
+from searchbot.middlewares import politeness
 from searchbot.middlewares.downloader import OUTAGE_PAUSE, PoliteDownloader
 from searchbot.middlewares.errors import Abandoned, Fault, NetworkError, NotFetched
 
@@ -52,7 +52,7 @@ class RobotsMiddleware:
         if source.robots == "ignore" and source.name and route.scope.names_host(route.url, source.name):
             return
         rules = await self._rules(urls.origin(route.url), source)
-        request.meta.update(crawl_delay=min(rules.crawl_delay, manners.MAX_CRAWL_DELAY), robots=rules)
+        request.meta.update(crawl_delay=min(rules.crawl_delay, politeness.MAX_CRAWL_DELAY), robots=rules)
         if reason := rules.refusal(request.url):
             raise NotFetched(Result.DISALLOWED, reason)
 
@@ -150,4 +150,4 @@ def _postponed(cause: str, status: int | None = None) -> NotFetched:
 def _time_limit(crawler: Crawler) -> float:
     """Short, so that a dead host costs little, unless the owner has set a limit for slow servers."""
     limit = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
-    return min(limit, max(manners.RETRY_WINDOW, limit / 6))
+    return min(limit, max(politeness.RETRY_WINDOW, limit / 6))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from search.model import Result
 from search.vertical import Source
-from searchbot.middlewares import politeness as manners
+from searchbot.middlewares import politeness
 from searchbot.middlewares.errors import NotFetched
 from searchbot.middlewares.host_locks import Gates
 
@@ -65,11 +65,11 @@ class Server(Lane):
     duration: float = 0.25  # Of a request, smoothed.
     retrying: int = 0
     pause: Pause | None = None
-    streak: manners.Streak | None = None
+    streak: politeness.Streak | None = None
 
     def gap(self, source: Source) -> float:
         # A Crawl-delay too long to wait out becomes a pause after each page instead.
-        return max(source.delay, self.throttle, self.crawl_delay if self.crawl_delay <= manners.PATIENCE else 0.0)
+        return max(source.delay, self.throttle, self.crawl_delay if self.crawl_delay <= politeness.PATIENCE else 0.0)
 
     def width(self, source: Source) -> int:
         return 1 if self.crawl_delay or source.load_share else source.per_host
@@ -85,7 +85,7 @@ class Server(Lane):
         return self.pause if self.pause and not self.pause.waited_out and self.pause.until > time.time() else None
 
     def set_pause(self, seconds: float, reason: str, *, asked: bool) -> None:
-        pause = Pause(time.time() + seconds, reason, asked, waited_out=asked and seconds <= manners.PATIENCE)
+        pause = Pause(time.time() + seconds, reason, asked, waited_out=asked and seconds <= politeness.PATIENCE)
         if self.pause is None or pause.until > self.pause.until:
             self.pause = pause
         if pause.waited_out:
@@ -151,8 +151,8 @@ class Servers:
     async def _enter_address(self, address: str, source: Source, taken: contextlib.AsyncExitStack) -> None:
         lane = self._addresses.get(address) or self._addresses.setdefault(address, Lane())
         async with lane.line:
-            gap = min(source.delay, 1.0) / manners.IP_FACTOR
-            while (seconds := lane.wait(gap, max(manners.IP_FACTOR, source.per_host))) > 0:
+            gap = min(source.delay, 1.0) / politeness.IP_FACTOR
+            while (seconds := lane.wait(gap, max(politeness.IP_FACTOR, source.per_host))) > 0:
                 await lane.sleep(seconds)
             lane.enter()
             taken.callback(lane.leave)

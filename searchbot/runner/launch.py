@@ -18,7 +18,7 @@ from searchbot import settings as defaults
 from searchbot.console import note
 from searchbot.loader import VerticalLoader
 from searchbot.runner.target import Edits, Target, keep_going
-from searchbot.spiders.leased import FedSpider, is_on
+from searchbot.spiders.leased import LeasedSpider, is_on
 
 _OPEN_FILES = 4096
 
@@ -62,8 +62,8 @@ class Launch:
             raise self._error
 
     @property
-    def _spider(self) -> FedSpider | None:
-        return cast(FedSpider | None, self._crawler and self._crawler.spider)
+    def _spider(self) -> LeasedSpider | None:
+        return cast(LeasedSpider | None, self._crawler and self._crawler.spider)
 
     def _start(self, target: Target) -> None:
         spider = cast(VerticalLoader, self._process.spider_loader).spider_for(target)

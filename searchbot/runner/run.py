@@ -18,7 +18,7 @@ from searchbot.runner.progress import Progress
 ALERTS_EVERY = 60.0
 
 
-class Run:
+class CrawlRun:
     """Every method blocks, and all are called from one thread: `begin` first, then `finish` and always `close`."""
 
     _frontier: Frontier

@@ -27,7 +27,7 @@ from searchbot.leases.supply import LocalSupply, Supply
 from searchbot.links import MAX_LINKS, Found, find_links, refresh_target
 from searchbot.middlewares import credentials
 from searchbot.middlewares.errors import Abandoned, NotFetched
-from searchbot.runner.run import Run
+from searchbot.runner.run import CrawlRun
 
 if TYPE_CHECKING:
     from searchbot.spiders.source import SourceSpider
@@ -38,7 +38,7 @@ WORKER_SUPPLY = "searchbot.cluster.worker.supply_for"
 _LARGE_PAGE = 2**19
 
 
-class FedSpider(Spider):
+class LeasedSpider(Spider):
     """The loader sets `vertical`, `scope` and `sources`. The other attributes can be given as spider arguments."""
 
     vertical: Vertical
@@ -97,7 +97,7 @@ class FedSpider(Spider):
             return supply
         is_logging = self.settings.getbool("LOG_ENABLED") and not self.settings["LOG_FILE"]
         live = not is_logging or self.settings["LOG_LEVEL"] in ("ERROR", "CRITICAL")
-        run = Run(self.vertical, self.sources, self.indexer, everything=self.all, follow=self.follow, live=live)
+        run = CrawlRun(self.vertical, self.sources, self.indexer, everything=self.all, follow=self.follow, live=live)
         return LocalSupply(run)
 
     async def _close_feeder(self) -> None:

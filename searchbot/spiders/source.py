@@ -23,13 +23,13 @@ from searchbot.leases import outcomes
 from searchbot.links import NOFOLLOW, Found, SourceLinkExtractor
 from searchbot.middlewares.errors import Abandoned, NotFetched
 from searchbot.spiders import steps
-from searchbot.spiders.leased import FedSpider, links_of
+from searchbot.spiders.leased import LeasedSpider, links_of
 from searchbot.spiders.steps import Step
 
 MAX_EXTRA_REQUESTS = 50
 
 
-class SourceSpider(FedSpider, CrawlSpider):
+class SourceSpider(LeasedSpider, CrawlSpider):
     """With no `rules` it follows every link that the source's `include` and `exclude` admit.
 
     A subclass gives its own `rules` and callbacks. A callback may yield:

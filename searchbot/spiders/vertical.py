@@ -10,11 +10,11 @@ from scrapy.settings import BaseSettings
 
 from search import urls
 from searchbot import components
-from searchbot.spiders.leased import FedSpider
+from searchbot.spiders.leased import LeasedSpider
 from searchbot.spiders.source import SourceSpider
 
 
-class VerticalSpider(FedSpider):
+class VerticalSpider(LeasedSpider):
     members: Mapping[str, type[SourceSpider]]
     _readers: dict[str, SourceSpider]
 

@@ -8,7 +8,7 @@ from search.scope import Scope
 from searchbot.adding import editing
 from searchbot.adding.findings import Findings, site_of
 from searchbot.adding.naming import source_name
-from searchbot.adding.plan import Plan
+from searchbot.adding.plan import SourcePlan
 
 PAPER = "https://www.paper.example/"
 
@@ -26,7 +26,7 @@ def path(home):
 @pytest.fixture
 def add(path):
     def add(*findings, **options):
-        plan = Plan(verticals.load("test") if path.exists() else verticals.parse("", path), **options)
+        plan = SourcePlan(verticals.load("test") if path.exists() else verticals.parse("", path), **options)
         for found in findings:
             plan.add(found)
         editing.save(path, plan.placements)
@@ -56,7 +56,7 @@ def test_the_sample_titles_of_a_publisher_with_no_feed_lose_the_sites_name(path)
         Document(f"{PAPER}{day}", "", f"Storm on day {day} | Paper", published=day, headings=[f"Storm on day {day}"])
         for day in (1, 2)
     ]
-    placement = Plan(verticals.parse("", path)).add(Findings(PAPER, samples=samples))
+    placement = SourcePlan(verticals.parse("", path)).add(Findings(PAPER, samples=samples))
     assert placement.titles == ["Storm on day 1", "Storm on day 2"]
 
 

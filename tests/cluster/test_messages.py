@@ -17,7 +17,7 @@ from searchbot.cluster.mail import Mail
 from searchbot.cluster.membership import Membership
 from searchbot.cluster.messages import TO_COORDINATOR, Done, Job, Plan, Recall, Report, decode
 from searchbot.cluster.rules import difference, rules_of
-from searchbot.runner.run import Run
+from searchbot.runner.run import CrawlRun
 from tests.cluster.rig import until
 from tests.site import prose
 
@@ -39,7 +39,7 @@ def vertical(write_vertical):
 
 @pytest.fixture
 def run(vertical):
-    with contextlib.closing(Run(vertical, ["a"], None, live=False)) as run:
+    with contextlib.closing(CrawlRun(vertical, ["a"], None, live=False)) as run:
         run.begin()
         yield run
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from searchbot.middlewares import politeness as manners
+from searchbot.middlewares import politeness
 from tests.crawl.world import STAND_IN_DNS, ended, gaps, in_turn
 from tests.site import Reply, article, status
 
@@ -128,14 +128,14 @@ def test_hosts_on_one_address_share_a_higher_ceiling(world):
     world.run("crawl", "test", code=1)
     times = sorted(seen.time for seen in site.seen)
     assert times[1] - times[0] < 2
-    assert times[manners.IP_FACTOR] - times[0] >= 2
+    assert times[politeness.IP_FACTOR] - times[0] >= 2
 
 
 @pytest.mark.parametrize(
     ("header", "date", "seconds"),
     [
         ("120", "", 120),
-        ("9" * 400, "", manners.MAX_RETRY_AFTER),
+        ("9" * 400, "", politeness.MAX_RETRY_AFTER),
         ("Thu, 01 Jan 1970 00:02:00 GMT", "", 20),
         ("Thu, 01 Jan 1970 00:02:00 GMT", "Thu, 01 Jan 1970 00:01:00 GMT", 60),
         ("Thu, 01 Jan 1970 00:00:01 GMT", "", 0),
@@ -144,14 +144,14 @@ def test_hosts_on_one_address_share_a_higher_ceiling(world):
     ],
 )
 def test_retry_after_is_seconds_or_a_date_by_the_servers_clock(header, date, seconds):
-    assert manners.retry_after(header, date, now=100) == seconds
+    assert politeness.retry_after(header, date, now=100) == seconds
 
 
 def test_autothrottle_returns_to_the_delay_and_no_further_and_slows_for_quick_503s():
     limits = {"floor": 1, "ceiling": 60, "concurrency": 1}
-    gap = manners.throttled(1, 8, 200, **limits)
+    gap = politeness.throttled(1, 8, 200, **limits)
     assert gap == 8
     for _ in range(20):
-        gap = manners.throttled(gap, 0.01, 200, **limits)
+        gap = politeness.throttled(gap, 0.01, 200, **limits)
     assert gap == 1
-    assert manners.throttled(gap, 0.01, 503, **limits) == 2
+    assert politeness.throttled(gap, 0.01, 503, **limits) == 2

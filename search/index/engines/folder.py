@@ -20,7 +20,7 @@ from search.index.engine import UnusableIndexError
 _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
 
-class Published(NamedTuple):
+class Commit(NamedTuple):
     path: Path
     files: dict[str, list[int]]  # Size, time of change and checksum, by name.
     state: bytes
@@ -35,7 +35,7 @@ class FolderEngine:
     def __init__(self, data: Path) -> None:
         self._root = data / "index"
         self._pointer = self._root / "published"
-        self._current = Published(self._root, {}, b"")
+        self._current = Commit(self._root, {}, b"")
 
     def stamp(self) -> Hashable:
         folder, files, _ = self._current
@@ -56,7 +56,7 @@ class FolderEngine:
             draft = self._pointer.with_suffix(".new")
             draft.write_bytes(zlib.crc32(content).to_bytes(4) + content)
             _replace(draft, self._pointer)
-            self._current = Published(path, files, b"")
+            self._current = Commit(path, files, b"")
             for other in self._root.iterdir():
                 if other.is_dir() and other != path:
                     shutil.rmtree(other, ignore_errors=True)  # Windows keeps open files; the next publish gets them.
@@ -66,10 +66,10 @@ class FolderEngine:
             self._root.unlink()
         path = self._root / f"{self.name}-{os.urandom(4).hex()}"
         path.mkdir(parents=True)
-        self._current = Published(path, {}, b"")
+        self._current = Commit(path, {}, b"")
         return path
 
-    def _read(self, *, thoroughly: bool) -> Published:
+    def _read(self, *, thoroughly: bool) -> Commit:
         with self._guarded():
             if not self._pointer.exists():
                 raise UnusableIndexError("The index is missing.")
@@ -86,7 +86,7 @@ class FolderEngine:
                 with suppress(FileNotFoundError):
                     if (thoroughly or _size_and_time(file) != (size, changed)) and _checksum(file) != checksum:
                         raise UnusableIndexError(f"The index is damaged: {name} has the wrong checksum.")
-            self._current = Published(self._root / folder, files, b"")
+            self._current = Commit(self._root / folder, files, b"")
             return self._current._replace(state=content[end + 1 :])
 
     @contextmanager

@@ -16,7 +16,7 @@ from search.web import archived
 from search.web.failures import Failure
 from search.web.rendering import as_json, page
 from search.web.service import Served
-from search.web.view import Match, Sort, View
+from search.web.view import Match, SearchParameters, Sort
 
 router = APIRouter(responses={"4XX": {"model": Failure, "description": "What is wrong with the request."}})
 
@@ -55,15 +55,15 @@ async def _filters(
     type: Annotated[str, Query(description="Only this type of file, such as pdf.")] = "",
     after: Annotated[str, Query(description="Published from this date, or within this span, such as 7d.")] = "",
     before: Annotated[str, Query(description="Published before this date.")] = "",
-) -> View:
-    return View(source=source, site=site, lang=lang, type=type, after=after, before=before)
+) -> SearchParameters:
+    return SearchParameters(source=source, site=site, lang=lang, type=type, after=after, before=before)
 
 
 @router.get("/api/search", response_model=ResultsPage, operation_id="search")
 def search(
     service: Served,
     q: Annotated[str, Query(max_length=MAX_LENGTH, description="The query. * matches everything.")],
-    filters: Annotated[View, Depends(_filters)],
+    filters: Annotated[SearchParameters, Depends(_filters)],
     match: Annotated[Match, Query(description="Whether all the words must match, or any.")] = "all",
     limit: Limit = 10,
     offset: Annotated[int, Query(ge=0, le=10**9, description="Hits to skip.")] = 0,

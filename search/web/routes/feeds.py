@@ -11,7 +11,7 @@ from search.reports import moment
 from search.store.documents import Documents
 from search.web.rendering import render
 from search.web.service import Served
-from search.web.view import View
+from search.web.view import SearchParameters
 
 ENTRIES = 50
 _UNDATED = "-after:0001 () "
@@ -20,7 +20,7 @@ router = APIRouter(include_in_schema=False)
 
 
 @router.get("/feed.atom")
-def feed(request: Request, service: Served, view: Annotated[View, Query()]) -> Response:
+def feed(request: Request, service: Served, view: Annotated[SearchParameters, Query()]) -> Response:
     vertical, view = service.vertical, view.but(q=view.q or "*", sort="relevance")
     # By date, undated pages come last and might never reach the feed, so they are asked for on their own too.
     queries = (view.query, _UNDATED + view.query)

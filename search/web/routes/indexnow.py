@@ -19,7 +19,7 @@ class Accepted:
     message: str
 
 
-class Batch(BaseModel):
+class PostedUrls(BaseModel):
     host: str
     key: str
     key_location: str | None = Field(None, alias="keyLocation")
@@ -30,10 +30,10 @@ async def _within_rate(request: Request, service: Served) -> None:
     service.rates.spend(ANNOUNCEMENTS, request)
 
 
-async def _batch(request: Request) -> Batch:
+async def _batch(request: Request) -> PostedUrls:
     """Read as JSON whatever its Content-Type, which senders often leave at their client's default."""
     try:
-        return Batch.model_validate_json((await request.body()).decode("utf-8-sig", "replace"))
+        return PostedUrls.model_validate_json((await request.body()).decode("utf-8-sig", "replace"))
     except ValidationError as errors:
         first = errors.errors()[0]
         raise HTTPException(400, f"{first['loc'][0] if first['loc'] else 'body'}: {first['msg']}.") from None
@@ -50,7 +50,7 @@ router = APIRouter(
         429: {"model": Failure, "description": "Too many requests."},
     },
 )
-_BODY = {"required": True, "content": {"application/json": {"schema": Batch.model_json_schema()}}}
+_BODY = {"required": True, "content": {"application/json": {"schema": PostedUrls.model_json_schema()}}}
 
 
 @router.get("/indexnow", operation_id="announce_one")
@@ -65,7 +65,7 @@ def announce_one(
 
 
 @router.post("/indexnow", operation_id="announce_many", openapi_extra={"requestBody": _BODY})
-def announce_many(service: Served, batch: Annotated[Batch, Depends(_batch)]) -> Response:
+def announce_many(service: Served, batch: Annotated[PostedUrls, Depends(_batch)]) -> Response:
     """Announce up to 10,000 URLs of one host, as JSON with host, key, urlList and perhaps keyLocation."""
     return _answer(service, Announcement(batch.urls, batch.key, batch.host, batch.key_location))
 

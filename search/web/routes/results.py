@@ -14,7 +14,7 @@ from search.web.advanced import AdvancedForm
 from search.web.listing import listed
 from search.web.rendering import page, redirect
 from search.web.service import Served
-from search.web.view import PAGE_SIZE, View
+from search.web.view import PAGE_SIZE, SearchParameters
 
 router = APIRouter(include_in_schema=False)
 
@@ -28,7 +28,7 @@ def home(request: Request, service: Served) -> Response:
 
 
 @router.get("/search")
-def results(request: Request, service: Served, view: Annotated[View, Query()]) -> Response:
+def results(request: Request, service: Served, view: Annotated[SearchParameters, Query()]) -> Response:
     if not view.query:
         return redirect(request)
     try:
@@ -67,7 +67,7 @@ def similar(request: Request, service: Served, url: str) -> Response:
 
 
 @router.get("/advanced")
-def advanced(request: Request, service: Served, view: Annotated[View, Query()]) -> Response:
+def advanced(request: Request, service: Served, view: Annotated[SearchParameters, Query()]) -> Response:
     counts = service.vertical.search("*", limit=1, counts=True).counts
     return page(request, "advanced.html", asked=view, counts=counts)
 
@@ -83,6 +83,6 @@ def syntax(request: Request) -> Response:
     return page(request, "help.html")
 
 
-def _search(vertical: OpenVertical, view: View) -> Results:
+def _search(vertical: OpenVertical, view: SearchParameters) -> Results:
     offset = (view.page - 1) * PAGE_SIZE
     return vertical.search(view.query, match=view.match, sort=view.sort, limit=PAGE_SIZE, offset=offset, counts=True)
