@@ -28,9 +28,10 @@ from benchmarks.processes import running
 from benchmarks.sites import made_up
 from search import vertical as verticals
 from search.dedup.fingerprint import fingerprint
+from search.document import Document
 from search.errors import SearchbotError
 from search.frontier.frontier import Frontier
-from search.model import Document, Lease, Link, Outcome, Page, Reading, Result, Verdict
+from search.model import Lease, Link, Outcome, Page, Reading, Result, Verdict
 from searchbot.cluster.board import Board
 from searchbot.cluster.jobs import Intake
 from searchbot.cluster.mail import Mail

@@ -14,8 +14,9 @@ from statistics import fmean
 from typing import Any
 
 from benchmarks.data import shared_data
+from search.document import Document
 from search.extract.reading import read
-from search.model import Document, Lease, Page, Verdict
+from search.model import Lease, Page, Verdict
 from search.vertical import Source
 
 Truth = dict[str, Any]

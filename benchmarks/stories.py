@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.data import shared_data
 from search import vertical as verticals
 from search.admin.import_ import Importer
-from search.model import Document
+from search.document import Document
 from search.store.database import Database
 from search.store.documents import Documents
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from search.document import Document
+
 
 class State(StrEnum):
     """Where a URL stands."""
@@ -74,28 +76,6 @@ class Lease:
     listed: float | None = None  # The date from a feed or sitemap, for a page that states none.
     listed_title: str = ""  # The headline from a feed or news sitemap.
     is_entry: bool = False  # A feed or news sitemap lists it, which is good evidence of an article.
-
-
-@dataclass(slots=True)
-class Document:
-    """The text and metadata of one page or file."""
-
-    url: str
-    text: str
-    title: str = ""
-    type: str = "html"  # html, pdf, docx, odt or text
-    language: str | None = None  # ISO 639-1
-    published: float | None = None
-    authors: list[str] = field(default_factory=list)
-    description: str = ""
-    headings: list[str] = field(default_factory=list)
-    alt: list[str] = field(default_factory=list)  # Images' alt text.
-    main: str = ""  # The text without menus and footers, where `text` has them. Duplicates are judged on it.
-    meta: dict[str, str] = field(default_factory=dict)
-    canonical: str | None = None
-    paywalled: bool = False
-    noarchive: bool = False
-    nosnippet: bool = False
 
 
 class Verdict(StrEnum):

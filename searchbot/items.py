@@ -7,7 +7,8 @@ from typing import Any
 
 from dateutil import parser
 
-from search.model import Document, Outcome
+from search.document import Document
+from search.model import Outcome
 
 _TEXTS = ("title", "text", "description")
 _ALIASES = {"body": "text", "author": "authors"}

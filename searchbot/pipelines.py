@@ -12,8 +12,9 @@ from scrapy.exceptions import DropItem
 from twisted.python.failure import Failure
 
 from search.dedup.fingerprint import fingerprint
+from search.document import Document
 from search.index.background import BackgroundIndexer
-from search.model import Document, Outcome, Reading, Verdict
+from search.model import Outcome, Reading, Verdict
 from searchbot.items import DocumentItem, edited
 from searchbot.spiders.leased import LeasedSpider
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
+from search.document import Document
 from search.ingest.context import CrawlContext
 from search.ingest.keeping import Keeping, for_row
-from search.model import Document, Page, Reading, Verdict
+from search.model import Page, Reading, Verdict
 from search.store.database import Database
 from search.store.urls import Origin, UrlRow
 from search.vertical import Source, Vertical

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from search.dedup.fingerprint import fingerprint
+from search.document import Document
 from search.extract.process import Extractor
 from search.ingest.context import CrawlContext
 from search.ingest.keeping import Keeping, for_row
-from search.model import Document, Lease, State, Verdict
+from search.model import Lease, State, Verdict
 from search.store.database import Database
 from search.store.documents import StoredDocument
 from search.store.urls import Origin, UrlRow

@@ -1,15 +1,11 @@
-"""The owner's hand: submitting URLs, and removing pages for good."""
+"""The `submit` command: queueing URLs for the next crawl."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from search import urls as addresses
-from search.discovery.rescope import rescope
-from search.errors import InputError
 from search.ingest.context import CrawlContext
-from search.ingest.keeping import Keeping
 from search.model import Role, State
-from search.patterns import Pattern, host_or_pattern
 from search.reports import Explanation, moment
 from search.scope import Scope
 from search.store import removals
@@ -43,40 +39,6 @@ def queue_key_file(db: Database, url: str, source: str, now: float) -> None:
         store.urls.save(row)
 
 
-def matching(db: Database, pattern: str) -> list[str]:
-    """The URLs of the stored documents that `remove` would take."""
-    compiled = _pattern(pattern)
-    return [url for url in Tables(db).documents.urls() if compiled.matches(url)]
-
-
-def remove(vertical: Vertical, db: Database, pattern: str, now: float) -> int:
-    """Erase the matching documents with all their versions, and keep their URLs out. Gives how many there were."""
-    compiled, erased = _pattern(pattern), 0
-    run = CrawlContext(vertical, db, now)
-    keeping = Keeping(run)
-    with run.transaction(now):
-        removals.add(db, compiled.text, now)
-    for ids in _batches_matching(run, compiled):
-        with run.transaction(now):
-            for row in run.store.urls.many(ids):
-                refusal = run.scope.blocks(row.url)
-                assert refusal is not None
-                erased += run.store.documents.at(row.id) is not None
-                row.lease, row.trouble, row.target_id, row.digest = None, "", None, None
-                row.schedule(None)
-                keeping.withdraw(row, State.BLOCKED, refusal.reason, erase=True)
-    return erased
-
-
-def lift(vertical: Vertical, db: Database, pattern: str, now: float) -> None:
-    """Let the URLs of a removed pattern in again. The next crawl fetches them."""
-    if not removals.lift(db, _pattern(pattern).text):
-        removed = ", ".join(f'"{text}"' for text in removals.patterns(db)) or "none"
-        raise InputError(f'"{pattern}" is not a removed pattern. These are: {removed}.')
-    db.set_setting("scope", None)
-    rescope(CrawlContext(vertical, db, now))
-
-
 def _submit(run: CrawlContext, text: str) -> Explanation:
     try:
         url = addresses.typed(text)
@@ -99,19 +61,3 @@ def _submit(run: CrawlContext, text: str) -> Explanation:
     run.store.writer.reassign(row)
     reason = "The next crawl fetches it." if row.fetched is None else "The next crawl fetches it again."
     return Explanation(url, State.QUEUED, reason, source=decision.source, next_fetch=moment(run.now))
-
-
-def _pattern(text: str) -> Pattern:
-    """A whole URL stands for its normal form, so that it can be pasted from a browser."""
-    try:
-        is_url = text.strip().lower().startswith(("http://", "https://")) and "*" not in text
-        return host_or_pattern(addresses.normalise(text) if is_url else text)
-    except ValueError as error:
-        raise InputError(f'"{text}" is not a URL pattern: {error}') from None
-
-
-def _batches_matching(run: CrawlContext, pattern: Pattern) -> Iterator[list[int]]:
-    for ids in run.store.urls.id_batches(_BATCH):
-        run.store.urls.forget()
-        if found := [row.id for row in run.store.urls.many(ids) if pattern.matches(row.url)]:
-            yield found

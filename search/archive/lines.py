@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple
 
 from search import urls
 from search.archive.dates import timestamp
-from search.model import Document
+from search.document import Document
 from search.reports import moment
 from search.store.documents import StoredDocument
 from search.store.provenance import Provenance

@@ -5,7 +5,8 @@ import hashlib
 import numpy as np
 
 from search.dedup.words import hashed, mixed, trigrams, words
-from search.model import Document, Fingerprint
+from search.document import Document
+from search.model import Fingerprint
 
 # Two texts with a Jaccard similarity of 0.8 share none of 16 bands of 4 values in one case of 4,600.
 _BANDS, _ROWS = 16, 4

@@ -10,7 +10,7 @@ import numpy as np
 from search import urls
 from search.dedup.fingerprint import core_words
 from search.dedup.words import Hashes, hashed, is_figure, trigrams, words
-from search.model import Document
+from search.document import Document
 from search.vertical.keys import DAY
 
 ALIKE = 0.7  # Jaccard similarity of word 3-grams.

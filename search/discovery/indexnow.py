@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 
 from search import urls
-from search.admin import submit as owner
+from search.admin import submit
 from search.model import Outcome, Result, Role
 from search.scope import Scope
 from search.store.database import Database
@@ -50,14 +50,14 @@ def announce(vertical: Vertical, db: Database, announcement: Announcement, now: 
     """Queue the URLs, or hold them until a crawl has checked the key file. Nothing is fetched here."""
     try:
         announced, location = _understood(announcement)
-        wanted, source = _in_scope(owner.scope_of(vertical, db), announced, location)
+        wanted, source = _in_scope(submit.scope_of(vertical, db), announced, location)
         with db.transaction():
             key = _key_on_record(db, location, announcement.key, source, now)
             if key.proof is Proof.REFUSED:
                 return Answer(HTTPStatus.FORBIDDEN, f"{key.reason} The next crawl looks at {location} again.")
             count = f"{len(wanted):,} of {len(announced):,} URLs are in scope"
             if key.proof is Proof.PROVEN:
-                owner.submit(vertical, db, wanted, now)
+                submit.submit(vertical, db, wanted, now)
                 return Answer(HTTPStatus.OK, f"{count} and queued.")
             _hold(SiteKeys(db), key, wanted)
             return Answer(HTTPStatus.ACCEPTED, f"{count}. The next crawl checks {location} and then fetches them.")
@@ -73,11 +73,11 @@ def key_fetched(vertical: Vertical, db: Database, outcome: Outcome, now: float) 
     for key in keys.awaiting(outcome.lease.url):
         if key.hops < _MAX_HOPS and (target := _same_file_elsewhere(outcome)):
             keys.expect(key, target, key.hops + 1)
-            owner.queue_key_file(db, target, outcome.lease.source, now)
+            submit.queue_key_file(db, target, outcome.lease.source, now)
         elif flaw := _flaw(outcome, key.key):
             keys.settle(key, Proof.REFUSED, flaw, now)
         else:
-            owner.submit(vertical, db, keys.settle(key, Proof.PROVEN, "", now), now)
+            submit.submit(vertical, db, keys.settle(key, Proof.PROVEN, "", now), now)
 
 
 def _understood(announcement: Announcement) -> tuple[list[str], str]:
@@ -127,7 +127,7 @@ def _key_on_record(db: Database, location: str, text: str, source: str, now: flo
         key = keys.add(location, text, now)
     if key.proof is not Proof.PROVEN or now - key.since > _RECHECK_AFTER:
         keys.expect(key, location)
-        owner.queue_key_file(db, location, source, now)
+        submit.queue_key_file(db, location, source, now)
     return key
 
 

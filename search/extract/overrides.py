@@ -3,12 +3,12 @@
 import re
 from dataclasses import replace
 
+from search.document import Document
 from search.extract import dates, language
 from search.extract.blocks import Element, joined, lay_out, line_of
 from search.extract.markup import Markup
 from search.extract.news import credits
 from search.extract.text import field
-from search.model import Document
 from search.vertical import Select
 
 _SCRAPY_ENDING = re.compile(r"::(?:text|attr\(([\w-]+)\))")  # Scrapy users write these out of habit.

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from search.document import Document
 from search.extract import dates, kinds, language, listings, webpage
 from search.extract.files import readers
 from search.extract.kinds import Kind
@@ -9,7 +10,7 @@ from search.extract.limits import UnreadableError
 from search.extract.markup import Markup
 from search.extract.rules import page_rules
 from search.extract.text import decode
-from search.model import Document, Lease, Page, Reading, Role, Verdict
+from search.model import Lease, Page, Reading, Role, Verdict
 from search.vertical import Source
 
 

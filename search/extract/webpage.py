@@ -1,11 +1,12 @@
 """What an HTML page is to its source: a document, a hub or junk."""
 
+from search.document import Document
 from search.extract import dates, language, overrides, spam, walls
 from search.extract.blocks import joined
 from search.extract.markup import Markup
 from search.extract.news import article, credits, hubs, paywalls
 from search.extract.text import field
-from search.model import Document, Lease, Page, Reading, Role, Verdict
+from search.model import Lease, Page, Reading, Role, Verdict
 from search.patterns import Pattern, first_match
 from search.vertical import Source
 

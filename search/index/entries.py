@@ -10,8 +10,8 @@ from search import urls
 from search.analysis import terms
 from search.analysis.terms import Languages
 from search.analysis.words import tokens
+from search.document import Document
 from search.index.engine import Entry, Integers
-from search.model import Document
 
 _BREAK = "."  # No word is spelt so, and no phrase can run across it.
 _EXTENSION = re.compile(r"\.(s?html?|php|aspx?|jsp)\b")

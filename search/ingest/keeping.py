@@ -5,8 +5,9 @@ from dataclasses import replace
 from search import urls
 from search.dedup.duplicates import Duplicates
 from search.dedup.fingerprint import fingerprint as fingerprint_of
+from search.document import Document
 from search.ingest.context import CrawlContext
-from search.model import Document, Fingerprint, Page, State
+from search.model import Fingerprint, Page, State
 from search.store.documents import StoredDocument
 from search.store.urls import UrlRow
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from search import urls
 from search.dedup.words import is_figure, url_words, words
+from search.document import Document
 from search.frontier import schedule
 from search.ingest.context import CrawlContext
 from search.ingest.keeping import Keeping
-from search.model import Document, Outcome, Result, Role, State, Verdict
+from search.model import Outcome, Result, Role, State, Verdict
 from search.store.urls import Lane, Origin, UrlRow
 
 REASON = 'It is a "not found" page served with status 200: the host gives the same page for a made-up URL.'

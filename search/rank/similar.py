@@ -4,7 +4,7 @@ import math
 from collections import Counter
 
 from search.analysis.words import chains, is_unspaced, pairs
-from search.model import Document
+from search.document import Document
 from search.query.tree import AnyOf, Node, Word
 from search.rank.reader import IndexReader, Mask
 

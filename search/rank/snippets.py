@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from search.model import Document
+from search.document import Document
 from search.rank.highlights import Highlight, Highlighter, spans
 
 LENGTH = 240

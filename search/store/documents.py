@@ -7,7 +7,8 @@ from typing import Any
 
 import zstandard
 
-from search.model import Document, Page
+from search.document import Document
+from search.model import Page
 from search.store.database import Database, Row
 
 COLUMNS = ("url", "title", "type", "language", "published", "canonical")

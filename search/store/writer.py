@@ -6,7 +6,8 @@ from typing import Any
 
 import zstandard
 
-from search.model import Document, Fingerprint, Page
+from search.document import Document
+from search.model import Fingerprint, Page
 from search.store.database import Database
 from search.store.documents import BULKY, COLUMNS, FLAGS, StoredDocument
 from search.store.urls import UrlRow

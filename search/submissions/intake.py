@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from search import urls
-from search.admin import submit as owner
+from search.admin import submit
 from search.api import OpenVertical
 from search.model import Outcome, Result, State, Verdict
 from search.store.submissions import Submissions
@@ -50,7 +50,7 @@ def offer(vertical: OpenVertical, typed: str, fetch: Fetch, now: float) -> Recei
         url = urls.typed(typed)
     except urls.BadURLError:
         return Receipt(Fate.NOT_A_URL)
-    decision = owner.scope_of(vertical.settings, vertical.db).decide(url)
+    decision = submit.scope_of(vertical.settings, vertical.db).decide(url)
     if decision.source is None:
         return Receipt(Fate.BLOCKED if decision.state is State.BLOCKED else Fate.OUT_OF_SCOPE)
     if known := _without_fetching(vertical, url):

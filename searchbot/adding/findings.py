@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from search import urls
-from search.model import Document, Link, Via
+from search.document import Document
+from search.model import Link, Via
 
 Kind = Literal["site", "news"]
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from search import urls
-from search.model import Document, Link, Role
+from search.document import Document
+from search.model import Link, Role
 from search.scope import Scope, default_prefix
 from search.vertical import Source, Vertical
 from searchbot.adding import naming

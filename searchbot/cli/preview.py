@@ -12,8 +12,9 @@ from search import urls
 from search import vertical as verticals
 from search.admin.submit import scope_of
 from search.discovery.listings import is_before
+from search.document import Document
 from search.errors import InputError, NotCrawledError, SearchbotError
-from search.model import Document, Link, Outcome, Result, Role, Verdict, Via
+from search.model import Link, Outcome, Result, Role, Verdict, Via
 from search.robots import Rules
 from search.scope import Scope
 from search.store.database import Database

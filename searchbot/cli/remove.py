@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from search.admin import submit as owner
+from search.admin import remove
 from search.errors import InputError
 from search.index.indexer import catch_up
 from search.store import removals
@@ -38,19 +38,19 @@ def command(
         elif pattern is None or (lift and dry_run):
             raise InputError("Give a PATTERN with at most one of --dry-run and --lift, or give --list.")
         elif lift:
-            owner.lift(vertical, db, pattern, time.time())
+            remove.lift(vertical, db, pattern, time.time())
             say(f'Lifted "{pattern}". The next crawl fetches its pages again; imported ones need a new import.')
         elif dry_run:
-            found = owner.matching(db, pattern)
+            found = remove.matching(db, pattern)
             for url in found:
                 say(url)
             note(f"Documents that would be removed: {len(found):,}.")
             if not found:
                 note(_NO_MATCH)
         else:
-            if not yes and sys.stdin.isatty() and (count := len(owner.matching(db, pattern))) >= _MANY:
+            if not yes and sys.stdin.isatty() and (count := len(remove.matching(db, pattern))) >= _MANY:
                 typer.confirm(printable(f"Erase {count:,} documents and all their versions?"), abort=True, err=True)
-            erased = owner.remove(vertical, db, pattern, time.time())
+            erased = remove.remove(vertical, db, pattern, time.time())
             catch_up(vertical, db)
             say(f'Documents removed: {erased:,}. URLs that match "{pattern}" stay out until you run this with --lift.')
             if not erased:

@@ -3,7 +3,8 @@
 import pytest
 
 from search import vertical as verticals
-from search.model import Document, Link, Via
+from search.document import Document
+from search.model import Link, Via
 from search.scope import Scope
 from searchbot.adding import editing
 from searchbot.adding.findings import Findings, site_of

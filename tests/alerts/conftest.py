@@ -10,8 +10,8 @@ import pytest
 from aiosmtpd.controller import Controller
 
 from search.admin.import_ import Importer
+from search.document import Document
 from search.index.indexer import catch_up
-from search.model import Document
 from search.store.database import Database
 from tests.site import prose
 

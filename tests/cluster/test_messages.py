@@ -9,8 +9,9 @@ import time
 import pytest
 
 import search
+from search.document import Document
 from search.errors import StoreError, VerticalError
-from search.model import Document, Fingerprint, Lease, Link, Outcome, Page, Reading, Result, Verdict
+from search.model import Fingerprint, Lease, Link, Outcome, Page, Reading, Result, Verdict
 from searchbot.cluster import jobs
 from searchbot.cluster.dealer import Dealer
 from searchbot.cluster.mail import Mail

@@ -7,8 +7,8 @@ import pytest
 
 from search import vertical as verticals
 from search.admin.import_ import Importer
+from search.document import Document
 from search.index.indexer import catch_up
-from search.model import Document
 from search.rank.searcher import Searcher
 from search.store.database import Database
 from search.store.documents import Documents

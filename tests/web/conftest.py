@@ -11,8 +11,8 @@ import uvicorn
 import search
 from search import vertical as verticals
 from search.admin.import_ import Importer
+from search.document import Document
 from search.index.indexer import catch_up
-from search.model import Document
 from search.store.database import Database
 from search.web.app import create_app
 from search.web.service import Service

@@ -5,7 +5,7 @@ import feedparser
 import pytest
 from lxml import etree
 
-from search.model import Document
+from search.document import Document
 from tests.site import prose
 from tests.web.reading import MARKUP, visit
 

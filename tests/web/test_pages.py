@@ -6,7 +6,7 @@ import pytest
 from babel.messages import extract, pofile
 
 import search.web
-from search.model import Document
+from search.document import Document
 from search.web import charts, language, listing
 from tests.site import prose
 from tests.web.reading import MARKUP, visit

@@ -9,10 +9,10 @@ from urllib.parse import unquote, urlsplit
 
 from lxml import etree
 
+from search.document import Document
 from search.extract import dates, kinds, limits
 from search.extract.limits import UnreadableError
 from search.extract.text import field, tidy_lines
-from search.model import Document
 
 _TITLE_LENGTH = 150
 # What programs write where the author gave no title.

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
+from search.document import Document
 from search.extract.blocks import HEADINGS, joined
 from search.extract.markup import Markup
 from search.extract.news import body, credits, paywalls
 from search.extract.news.published import published
 from search.extract.text import field
-from search.model import Document, Lease
+from search.model import Lease
 
 _LONGEST_TEASER = 1500
 
