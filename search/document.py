@@ -1,6 +1,21 @@
 """A document: what is kept and searched of one page or file."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+# A declared field: text, a number, a date in ISO 8601, or the several values of a keyword field.
+FieldValue = str | float | list[str]
+# Where a part of a document's text starts and ends.
+Span = tuple[int, int]
+
+
+class Section(NamedTuple):
+    """A range of a document's text that a link can open. Sections are in order and do not overlap."""
+
+    start: int
+    end: int
+    anchor: str = ""  # The URL's fragment, not percent-encoded: "install", or "page=3" in a PDF.
+    headings: tuple[str, ...] = ()  # Those above the range, outermost first, with its own last.
 
 
 @dataclass(slots=True)
@@ -23,3 +38,26 @@ class Document:
     paywalled: bool = False
     noarchive: bool = False
     nosnippet: bool = False
+    max_snippet: int | None = None  # The publisher's limit, in characters.
+    expires: float | None = None  # When the publisher wants it out of the results (unavailable_after).
+    utc_offset: int | None = None  # The publisher's offset for `published`, in seconds.
+    sections: list[Section] = field(default_factory=list)  # With none, the whole text is one.
+    template: list[Span] = field(default_factory=list)  # Text that the site repeats around its pages. Never matched.
+    unquotable: list[Span] = field(default_factory=list)  # Matched, and never shown (data-nosnippet).
+    fields: dict[str, FieldValue] = field(default_factory=dict)  # Those that the vertical file declares.
+
+    @property
+    def own_text(self) -> str:
+        """The text with spaces in place of the template, so that its offsets are those of `text`."""
+        return blanked(self.text, self.template)
+
+
+def blanked(text: str, spans: list[Span]) -> str:
+    """The text with spaces in place of the spans."""
+    parts, done = [], 0
+    for start, end in sorted(spans):
+        start, end = max(start, done), min(end, len(text))
+        if start < end:
+            parts += [text[done:start], " " * (end - start)]
+            done = end
+    return "".join(parts) + text[done:]

@@ -1,9 +1,10 @@
 """What a vertical says about its URLs, sources and archive. The fields are those of the commands' JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from typing import overload
 
+from search.document import FieldValue
 from search.model import State
 
 
@@ -99,3 +100,4 @@ class Record:
     first_seen: datetime
     fetched: datetime
     changed: datetime
+    fields: dict[str, FieldValue] = field(default_factory=dict)

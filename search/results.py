@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from search.document import FieldValue
+
 
 @dataclass(frozen=True, slots=True)
 class Hit:
@@ -22,6 +24,9 @@ class Hit:
     story: int = 0  # Shared by a story's copies.
     explanation: dict[str, float] | None = None  # The parts of the score, if asked for.
     vertical: str | None = None  # Which one it comes from, when several are searched.
+    link: str = ""  # `url` with the anchor of the section that matches best.
+    section: tuple[str, ...] = ()  # The headings above the match, outermost first.
+    fields: dict[str, FieldValue] = field(default_factory=dict)  # Those that the vertical file declares.
 
 
 @dataclass(frozen=True, slots=True)

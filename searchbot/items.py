@@ -52,6 +52,7 @@ def edited(document: Document, fields: Mapping[str, Any]) -> Document:
     changes: dict[str, Any] = {name: _text(fields[name]) for name in _TEXTS if name in fields}
     if changes.get("text", document.text) != document.text:
         # These are parts of the old text, and would keep searchable what the edit took out.
+        changes |= {"sections": [], "template": [], "unquotable": []}
         changes |= {"main": "", "headings": [line for line in document.headings if line in changes["text"]]}
     if "language" in fields:
         changes["language"] = _text(fields["language"])[:2].lower() or None

@@ -229,4 +229,6 @@ def _hit(
         id=stored.id,
         story=stored.story,
         explanation=explanation,
+        link=document.url,
+        fields=document.fields,
     )

@@ -7,13 +7,28 @@ from typing import Any
 
 import zstandard
 
-from search.document import Document
+from search.document import Document, Section
 from search.model import Page
 from search.store.database import Database, Row
 
 COLUMNS = ("url", "title", "type", "language", "published", "canonical")
 FLAGS = ("paywalled", "noarchive", "nosnippet")
-BULKY = ("text", "authors", "description", "headings", "alt", "main", "meta")
+BULKY = (
+    "text",
+    "authors",
+    "description",
+    "headings",
+    "alt",
+    "main",
+    "meta",
+    "max_snippet",
+    "expires",
+    "utc_offset",
+    "sections",
+    "template",
+    "unquotable",
+    "fields",
+)
 
 _SELECT = "SELECT d.*, c.content FROM documents d JOIN contents c ON c.document_id = d.id"
 
@@ -125,6 +140,10 @@ class Documents:
 
 def _stored(row: Row) -> StoredDocument:
     fields = json.loads(zstandard.decompress(row["content"]))
+    fields["sections"] = [
+        Section(start, end, anchor, tuple(above)) for start, end, anchor, above in fields.get("sections", ())
+    ]
+    fields |= {name: [tuple(span) for span in fields.get(name, ())] for name in ("template", "unquotable")}
     fields |= {name: row[name] for name in COLUMNS} | {name: bool(row[name]) for name in FLAGS}
     known = {name: row[name] for name in StoredDocument.__slots__[1:]}
     known["searchable"] = bool(row["searchable"])
