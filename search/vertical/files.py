@@ -18,7 +18,9 @@ MAX_FILE_BYTES = 16 * 2**20
 NAME = re.compile(r"\w[\w-]*")
 
 _SUBTABLES: dict[str, type[Table]] = {
-    "select": keys.Select,
+    "opensearch": keys.OpenSearch,
+    "semantic": keys.Semantic,
+    "remotes": keys.Remote,
     "revisit": keys.Revisit,
     "auth": keys.Auth,
     "ranking": keys.Ranking,
@@ -31,6 +33,7 @@ _EXPECTED = {
     "int_type": "should be a whole number, with no quotes",
     "string_type": "should be text in quotes",
     "string_pattern_mismatch": "should be a URL or an e-mail address in ASCII",
+    "bool_type": "should be true or false, with no quotes",
     "missing": "is missing",
 }
 _IN_QUOTES = 'Text goes in straight quotes, and a list has commas: key = ["a", "b"]'
@@ -81,8 +84,9 @@ def parse(text: str, path: Path) -> Vertical:
     settings = _validated(VerticalKeys, top, path, ())
     parent = path.absolute().parent
     root = parent.parent if parent.name == "verticals" else parent
-    sources = {name: _source(name, table, top, path, root) for name, table in tables.items()}
+    sources = {name: _source(name, table, top, settings, path, root) for name, table in tables.items()}
     fields = {**dict(settings), "title": settings.title or path.stem, "sources": sources}
+    fields["opensearch"] = _with_paths(settings.opensearch, root, "ca_file")
     return Vertical.model_construct(name=path.stem, path=path.absolute(), data=root / "data" / path.stem, **fields)
 
 
@@ -109,13 +113,15 @@ def _read(path: Path) -> str:
         raise VerticalError(f"{path}: cannot be read: {error.strerror}. Check its permissions.") from None
 
 
-def _source(name: str, table: Any, top: dict[str, Any], path: Path, root: Path) -> Source:
+def _source(name: str, table: Any, top: dict[str, Any], settings: VerticalKeys, path: Path, root: Path) -> Source:
     if not NAME.fullmatch(name) or not isinstance(table, dict):
         raise VerticalError(
             f'{path}: sources.{name} should be a table named with letters, digits, "-" and "_", as [sources.example].'
         )
     if "name" in table:
         raise VerticalError(f"{path}: sources.{name} has no key \"name\". The table's own name is the source's.")
+    for key in set(keys.FROM_THE_TOP) & set(table):
+        raise VerticalError(f'{path}: sources.{name} has no key "{key}".{_hint(key, Source)}')
     merged = {key: value for key, value in top.items() if key in CrawlKeys.model_fields}
     for key, value in table.items():
         both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
@@ -123,9 +129,19 @@ def _source(name: str, table: Any, top: dict[str, Any], path: Path, root: Path) 
     if str(merged.get("kind")).strip().lower() == "news":
         merged = keys.NEWS_DEFAULTS | merged
     source = _validated(Source, {**merged, "name": name}, path, ("sources", name))
-    inherited = _validated(CrawlKeys, {"exclude": top.get("exclude", [])}, path, ()).exclude
-    ca_file = root / source.ca_file.expanduser() if source.ca_file else None
-    return source.model_copy(update={"exclude": tuple(dict.fromkeys(inherited + source.exclude)), "ca_file": ca_file})
+    for key in set(source.select.model_extra or ()) - set(settings.fields):
+        hint = _nearest(key, [*keys.Select.model_fields, *settings.fields])
+        declare = f' To make it a field, add at the top: fields = {{ {key} = "keyword" }}'
+        raise VerticalError(f'{path}: sources.{name}.select has no key "{key}".{hint or declare}')
+    inherited = {key: getattr(settings, key) for key in keys.FROM_THE_TOP}
+    inherited["exclude"] = tuple(dict.fromkeys(settings.exclude + source.exclude))
+    return _with_paths(source.model_copy(update=inherited), root, "ca_file", "folder")
+
+
+def _with_paths(table: T, root: Path, *names: str) -> T:
+    """A relative path is read from the folder that holds verticals/."""
+    paths = {name: root / path.expanduser() for name in names if (path := getattr(table, name))}
+    return table.model_copy(update=paths)
 
 
 def _validated(model: type[T], table: dict[str, Any], path: Path, place: tuple[str, ...]) -> T:
@@ -140,7 +156,7 @@ def _explained(error: ErrorDetails, model: type[Table], place: tuple[str, ...]) 
     steps = [*place, *(step for step in error["loc"] if isinstance(step, str))]
     if error["type"] == "extra_forbidden":
         *table, key = steps
-        owner = _SUBTABLES[table[-1]] if len(table) > len(place) else model
+        owner = _SUBTABLES[table[len(place)]] if len(table) > len(place) else model
         return f'{".".join(table) or "the top level"} has no key "{key}".{_hint(key, owner)}'
     if error["type"] == "value_error":
         return f"{'.'.join(steps)}: {str(error['ctx']['error']).rstrip('.')}."

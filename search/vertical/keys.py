@@ -1,7 +1,6 @@
 """Every key of the vertical file, with its type and default."""
 
 import math
-import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -11,21 +10,31 @@ from search.patterns import Pattern
 from search.vertical.values import (
     AnyCase,
     DailyHours,
+    FieldName,
     HostsOrPatterns,
+    IndexName,
     Languages,
     OneOrMany,
     Patterns,
     Seconds,
     Secret,
+    Selector,
+    ServerUrl,
     Strings,
     Urls,
+    UrlTemplate,
 )
 
 DAY = 86400.0
 NEWS_DEFAULTS = {"max_depth": 3, "max_pages": 500, "max_queue": 50_000, "backfill": "7d"}
+FROM_THE_TOP = ("languages", "fields")
 
 Count = Annotated[int, Field(ge=1, le=10**12, strict=True)]
 Weight = Annotated[float, Field(ge=0, le=100, strict=True)]
+
+
+Flag = Annotated[bool, Field(strict=True)]
+FieldKind = Annotated[Literal["keyword", "text", "number", "date"], AnyCase]
 
 
 class Table(BaseModel):
@@ -33,23 +42,15 @@ class Table(BaseModel):
 
 
 class Select(Table):
-    """CSS selectors that override extraction."""
+    """CSS selectors that override extraction. Any other key fills the declared field of that name."""
 
-    title: str | None = None
-    body: str | None = None
-    published: str | None = None
-    author: str | None = None
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Selector] = Field(init=False)
 
-    @field_validator("*")
-    @classmethod
-    def _is_css(cls, selector: str) -> str:
-        import cssselect
-
-        try:
-            cssselect.HTMLTranslator().css_to_xpath(re.sub(r"::(text|attr\([\w-]+\))", "", selector))
-        except cssselect.SelectorError as error:
-            raise ValueError(f'"{selector}" is not a CSS selector: {error}') from error
-        return selector
+    title: Selector | None = None
+    body: Selector | None = None
+    published: Selector | None = None
+    author: Selector | None = None
 
 
 class Revisit(Table):
@@ -73,6 +74,28 @@ class Ranking(Table):
 
     recency: Weight = 1.0
     links: Weight = 1.0
+
+
+class OpenSearch(Table):
+    url: ServerUrl = "http://localhost:9200"
+    index: IndexName | None = None
+    shards: Count = 1
+    replicas: Annotated[int, Field(ge=0, strict=True)] = 0
+    user: str | None = None
+    password: Secret | None = None
+    ca_file: Path | None = None
+
+
+class Semantic(Table):
+    model: str | None = None
+    url: ServerUrl | None = None
+    api_key: Secret | None = None
+    weight: Annotated[float, Field(ge=0, le=1, strict=True)] = 0.5
+
+
+class Remote(Table):
+    url: UrlTemplate
+    title: str = ""
 
 
 class CrawlKeys(Table):
@@ -99,6 +122,12 @@ class CrawlKeys(Table):
     ca_file: Path | None = None
     headers: dict[str, str] = Field(default_factory=dict)
     auth: Auth | None = None
+    trust: Patterns = ()
+    keep_params: Strings = ()
+    render: Annotated[Literal["never", "auto", "always"], AnyCase] = "never"
+    ocr: Flag = False
+    media: Flag = False
+    websub: Flag = False
 
 
 class Source(CrawlKeys):
@@ -112,6 +141,14 @@ class Source(CrawlKeys):
     articles: Patterns = ()
     select: Select = Field(default_factory=Select)
     spider: str | None = None
+    title: str = ""
+    tags: Strings = ()
+    boost: Annotated[float, Field(gt=0, le=100, strict=True)] = 1.0
+    folder: Path | None = None
+    base_url: ServerUrl | None = None
+    # Copied from the top of the file, because extraction is given only the source.
+    languages: Languages = ()
+    fields: dict[FieldName, FieldKind] = Field(default_factory=dict)
 
     @property
     def open_web(self) -> bool:
@@ -123,7 +160,7 @@ class Source(CrawlKeys):
 
     @model_validator(mode="after")
     def _has_somewhere_to_begin(self) -> Self:
-        if not (self.start or self.feeds or self.sitemaps):
+        if not (self.start or self.feeds or self.sitemaps or self.folder):
             raise ValueError('it needs somewhere to begin. Add start = ["https://..."], or feeds, or sitemaps')
         return self
 
@@ -134,7 +171,8 @@ class VerticalKeys(CrawlKeys):
     title: str = ""
     contact: Annotated[str, Field(pattern=r"^[ -~]*$")] = ""
     languages: Languages = ("en", "de")
-    engine: Annotated[Literal["whoosh", "tantivy"], AnyCase] = "whoosh"
+    engine: Annotated[Literal["whoosh", "tantivy", "opensearch"], AnyCase] = "whoosh"
+    opensearch: OpenSearch = Field(default_factory=OpenSearch)
     block: HostsOrPatterns = ()
     max_documents: Count | None = None
     ranking: Ranking = Field(default_factory=Ranking)
@@ -142,6 +180,17 @@ class VerticalKeys(CrawlKeys):
     cors_origins: Strings = ()
     password: Secret | None = None
     scrapy: dict[str, Any] = Field(default_factory=dict)
+    semantic: Semantic | None = None
+    synonyms: tuple[Annotated[tuple[str, ...], Field(min_length=2)], ...] = ()
+    pins: dict[str, Urls] = Field(default_factory=dict)
+    fields: dict[FieldName, FieldKind] = Field(default_factory=dict)
+    query_log: Seconds = 0.0
+    remotes: dict[str, Remote] = Field(default_factory=dict)
+
+    @field_validator("semantic", mode="before")
+    @classmethod
+    def _is_a_switch_or_a_table(cls, value: Any) -> Any:
+        return {} if value is True else None if value is False else value
 
 
 class Vertical(VerticalKeys):
@@ -156,4 +205,5 @@ class Vertical(VerticalKeys):
         """The settings that hold for a source's documents, also where the file lacks it, as with imported ones."""
         if name in self.sources:
             return self.sources[name]
-        return Source.model_construct(name=name or "", **{key: getattr(self, key) for key in CrawlKeys.model_fields})
+        inherited = {key: getattr(self, key) for key in (*CrawlKeys.model_fields, *FROM_THE_TOP)}
+        return Source.model_construct(name=name or "", **inherited)

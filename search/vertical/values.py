@@ -30,6 +30,10 @@ _UNITS = {
 _SPAN = re.compile(r"\s*(\d+(?:\.\d+)?)\s*([a-z]+)")
 _HOURS = re.compile(r"\s*(\d\d?)(?:[:.](\d\d))?\s*[-–]\s*(\d\d?)(?:[:.](\d\d))?\s*")
 _SECRET = re.compile(r"\$\{(\w+)\}")
+_BUILT_IN_FIELDS = {
+    *("url", "title", "text", "body", "description", "author", "authors", "published", "language", "source", "type"),
+    *("site", "lang", "tag", "after", "before", "day", "month", "http", "https"),
+}
 
 
 class Hours(NamedTuple):
@@ -100,6 +104,43 @@ def _language(value: str) -> str:
     return code
 
 
+def _server_url(value: str) -> str:
+    if not re.match(r"\s*https?://", value, re.I):
+        raise ValueError(f'"{value}" should begin with http:// or https://')
+    if re.match(r"\s*\w+://[^/]*@", value):
+        raise ValueError("a URL cannot hold a password")
+    return urls.typed(value)
+
+
+def _url_template(value: str) -> str:
+    _server_url(value)
+    return value.strip()
+
+
+def _selector(selector: str) -> str:
+    import cssselect
+
+    try:
+        cssselect.HTMLTranslator().css_to_xpath(re.sub(r"::(text|attr\([\w-]+\))", "", selector))
+    except cssselect.SelectorError as error:
+        raise ValueError(f'"{selector}" is not a CSS selector: {error}') from error
+    return selector
+
+
+def _field_name(name: str) -> str:
+    if not re.fullmatch("[a-z][a-z0-9_]*", name):
+        raise ValueError('name a field with small letters, digits and "_", as in part_number')
+    if name in _BUILT_IN_FIELDS:
+        raise ValueError(f'"{name}" is a field or filter of every document. Choose another name')
+    return name
+
+
+def _index_name(name: str) -> str:
+    if not re.fullmatch("[a-z0-9][a-z0-9_.-]*", name):
+        raise ValueError('name an index with small letters, digits, "-" and "_"')
+    return name
+
+
 def _checked_by(parse: Callable[[str], Pattern]) -> AfterValidator:
     return AfterValidator(lambda value: parse(value).text)
 
@@ -114,6 +155,11 @@ AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(valu
 Seconds = Annotated[float, PlainValidator(seconds)]
 DailyHours = Annotated[Hours, PlainValidator(_hours)]
 Secret = Annotated[str, AfterValidator(_secret)]
+Selector = Annotated[str, AfterValidator(_selector)]
+ServerUrl = Annotated[str, AfterValidator(_server_url)]
+UrlTemplate = Annotated[str, AfterValidator(_url_template)]
+FieldName = Annotated[str, AfterValidator(_field_name)]
+IndexName = Annotated[str, AfterValidator(_index_name)]
 Strings = Annotated[tuple[str, ...], OneOrMany]
 Urls = Annotated[tuple[Annotated[str, AfterValidator(_url)], ...], OneOrMany]
 Languages = Annotated[tuple[Annotated[str, AfterValidator(_language)], ...], OneOrMany]
