@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from search.errors import NotCrawledError, StoreError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE_NAME = "store.sqlite"
 _BUSY_SECONDS = 120
 _ADVICE = {
