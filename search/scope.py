@@ -32,18 +32,17 @@ class _SourceScope:
         self.everywhere = [pattern for pattern in patterns if pattern.is_everything]
         self._include = [pattern for pattern in patterns if not pattern.is_everything]
         self._prefixes = () if patterns else tuple(default_prefix(url, source) for url in source.start)
-        spelled = [pattern.host.removeprefix("www.") for pattern in self._include if pattern.host]
-        self.servers = {urls.server(url).removeprefix("www.") for url in self.roots} | set(spelled)
+        spelled = [urls.site(pattern.host) for pattern in self._include if pattern.host]
+        self.servers = {urls.site(url) for url in self.roots} | set(spelled)
         self._hosts = {urls.hostname(f"http://{server}/") for server in self.servers}
         # "*.corp.example" and "10.0.*" name hosts; "*.com" is the open web by another name.
         self._families = [host for host in self._hosts if re.fullmatch(r"\*(\.[^.*]+){2,}|[\d.]+\*", host)]
         self.sites = {prefix.partition("/")[0] for prefix in self._prefixes} | {
-            pattern.host.removeprefix("www.") if pattern.host and "*" not in pattern.host else None
-            for pattern in self._include
+            urls.site(pattern.host) if pattern.host and "*" not in pattern.host else None for pattern in self._include
         }
 
     def includes(self, url: str) -> bool:
-        return _siteless(url).startswith(self._prefixes) or first_match(self._include, url) is not None
+        return urls.site_and_path(url).startswith(self._prefixes) or first_match(self._include, url) is not None
 
     def names(self, host: str) -> bool:
         return host in self._hosts or any(
@@ -99,19 +98,19 @@ class Scope:
 
     def names_host(self, url: str, source: str | None = None) -> bool:
         """Whether the file (or one source) spells out the URL's host, on any port: its owner then vouches for it."""
-        host = urls.hostname(url).removeprefix("www.")
+        host = urls.site(urls.hostname(url))
         return any(scope.names(host) for scope in ([self._sources[source]] if source else self._sources.values()))
 
     def names_server(self, url: str, source: str) -> bool:
         """Whether a source spells out the URL's very host and port, as it must for its secrets to be sent there."""
-        return urls.server(url).removeprefix("www.") in self._sources[source].servers
+        return urls.site(url) in self._sources[source].servers
 
     def _nearest(self, url: str) -> Source | None:
-        scopes = self._by_site.get(urls.server(url).removeprefix("www.")) or self._sources.values()
+        scopes = self._by_site.get(urls.site(url)) or self._sources.values()
         return next((scope.source for scope in scopes), None)
 
     def _owner(self, url: str, finder: _SourceScope | None, listed: bool) -> _SourceScope | None:
-        site = urls.server(url).removeprefix("www.")
+        site = urls.site(url)
         candidates = self._by_site.get(site, []) + self._by_site.get(None, [])
         for scope in sorted(candidates, key=lambda scope: self._position[scope.source.name]):
             if scope.includes(url):
@@ -133,15 +132,11 @@ def how_to_include(source: Source, pattern: str) -> str:
 
 
 def default_prefix(start: str, source: Source) -> str:
-    return _siteless(_default_folder(start, source))
+    return urls.site_and_path(_default_folder(start, source))
 
 
 def _default_folder(start: str, source: Source) -> str:
     return urls.origin(start) + "/" if source.kind == "news" else urls.folder(start)
-
-
-def _siteless(url: str) -> str:
-    return url.partition("://")[2].removeprefix("www.")
 
 
 def _outside(reason: str) -> Decision:

@@ -84,6 +84,16 @@ def hostname(url: str) -> str:
     return host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
 
 
+def site(address: str) -> str:
+    """A host, or that of a URL, without "www.". Two addresses are on the same site if this is equal. A port stays."""
+    return (server(address) if "://" in address else address).removeprefix("www.")
+
+
+def site_and_path(url: str) -> str:
+    """A normal URL without its scheme and "www.", which seldom make another page."""
+    return site(url) + path_and_query(url)
+
+
 def origin(url: str) -> str:
     return "/".join(url.split("/", 3)[:3])
 

@@ -56,7 +56,7 @@ class Duplicates:
             each.result == Result.MOVED or (each.origin == Origin.IMPORTED and each.status is None)
             for each in (row, rival)
         )
-        same_site = row.host.removeprefix("www.") == rival.host.removeprefix("www.")
+        same_site = urls.site(row.host) == urls.site(rival.host)
         same_source = row.source == rival.source and (row.source is not None or same_site)
         if may_drop and same_digest and (same_source or self._original(row) == self._original(rival)):
             return Relation.EQUAL
