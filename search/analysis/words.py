@@ -11,8 +11,8 @@ from typing import NamedTuple
 from search.analysis.runs import ByRun
 from search.analysis.spelling import normal, token
 
-# Thai and Lao, Myanmar, Khmer, kana, Han and Hangul.
-_UNSPACED = (
+# Scripts with no spaces between words, for a regex character class: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
+UNSPACED = (
     "\u0e01-\u0edf\u1000-\u1049\u1780-\u17d3\u3005\u3041-\u309a\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
     "\uff66-\uff9f\U00020000-\U0003134f"
 )
@@ -33,11 +33,11 @@ def patterns(text: str) -> Patterns:
 
 @cache
 def _patterns(with_unspaced: bool) -> Patterns:
-    letter = rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])" if with_unspaced else rf"[\w{_MARKS}]"
+    letter = rf"(?:[^\W{UNSPACED}]|[{_MARKS}])" if with_unspaced else rf"[\w{_MARKS}]"
     word = rf"(?:[a-zA-Z](?:\+\+|#(?!\w))|{letter}{{1,100}})"
     chain = rf"{word}(?:[-.'’\u2010\u2011]{word}){{0,9}}"
     if with_unspaced:
-        return Patterns(re.compile(f"{word}|[{_UNSPACED}]"), re.compile(f"{chain}|[{_UNSPACED}]+"))
+        return Patterns(re.compile(f"{word}|[{UNSPACED}]"), re.compile(f"{chain}|[{UNSPACED}]+"))
     return Patterns(re.compile(word), re.compile(chain))
 
 
@@ -61,7 +61,7 @@ def chains(text: str) -> list[str]:
 
 
 def is_unspaced(chain: str) -> bool:
-    return chain[:1] >= "\u0e01" and re.match(f"[{_UNSPACED}]", chain) is not None
+    return chain[:1] >= "\u0e01" and re.match(f"[{UNSPACED}]", chain) is not None
 
 
 def pairs(run: str) -> list[str]:
