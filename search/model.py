@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from search.causes import Cause, ReasonText, cause_of
 from search.document import Document
 
 
@@ -55,7 +56,9 @@ class Link:
     date: float | None = None  # The publication time that a feed or sitemap gives.
     modified: float | None = None  # Its `updated` or `lastmod`.
     rule: int | str | None = None  # The spider's own note of the Rule or Request that found it.
-    refused: str = ""  # Why the spider does not follow it (nofollow, no Rule), as a sentence.
+    refused: ReasonText = ""  # Why the spider does not follow it (nofollow, no Rule).
+    content: Document | None = None  # A feed entry's own text.
+    is_page: bool = True  # False for a feed entry with no page of its own, which is never fetched.
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,11 +96,18 @@ class Reading:
     """What extraction made of a body."""
 
     verdict: Verdict
-    reason: str = ""  # A sentence, for every verdict but DOCUMENT.
+    reason: ReasonText = ""  # For every verdict but DOCUMENT.
     document: Document | None = None  # Also set for HTML that is not indexed: traps and changes are told by its text.
     role: Role = Role.PAGE  # FEED or SITEMAP when the content is one.
     links: list[Link] = field(default_factory=list)  # Feed and sitemap entries, and advertised feeds.
-    nofollow: str = ""  # The page rule that forbids following the page's links, as a sentence.
+    nofollow: ReasonText = ""  # The page rule that forbids following the page's links.
+    title: str = ""  # A feed's title,
+    hubs: list[str] = field(default_factory=list)  # its WebSub hubs,
+    self_url: str | None = None  # and the URL that they know it by.
+
+    @property
+    def cause(self) -> Cause | None:
+        return cause_of(self.reason)
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,7 +155,7 @@ class Outcome:
     result: Result
     fetched: float
     status: int | None = None
-    reason: str = ""  # A sentence that names the rule, header, status or limit. It holds no URL, so errors add up.
+    reason: ReasonText = ""  # It names the rule, header, status or limit. It holds no URL, so errors add up.
     ip: str | None = None
     page: Page | None = None
     reading: Reading | None = None  # Set for every PAGE but a key file.
@@ -156,3 +166,9 @@ class Outcome:
     robots: str | None = None  # For a root, the robots.txt that it was judged by.
     pause_until: float | None = None  # Lease nothing more on this host before then.
     pause_asked: bool = False  # The host asked for the pause (Retry-After), so later crawls keep it too.
+    # Further documents that came in this response, each with its own URL: the records of a JSON API, say.
+    documents: list[Document] = field(default_factory=list)
+
+    @property
+    def cause(self) -> Cause | None:
+        return cause_of(self.reason)

@@ -9,6 +9,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any, Self
 
+from search import causes
 from search.errors import NotCrawledError, StoreError
 
 FORMAT_VERSION = 2
@@ -23,6 +24,9 @@ _ADVICE = {
     sqlite3.SQLITE_NOTADB: "this is not a Searchbot store. Put a backup in its place, or move the file away",
     sqlite3.SQLITE_BUSY: "another process has been writing to it for minutes. Stop that one and try again",
 }
+
+# A reason is written with its cause wherever it is a parameter. `causes.load` reads it back.
+sqlite3.register_adapter(causes.Reason, causes.dump)
 
 Row = sqlite3.Row
 Parameters = Sequence[Any] | Mapping[str, Any]

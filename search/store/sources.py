@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
+from search import causes
 from search.store.database import Database
 
 
@@ -35,10 +36,10 @@ class SourceTable:
 
     def get(self, name: str) -> SourceRow:
         row = self._db.one("SELECT * FROM sources WHERE name = ?", (name,))
-        return SourceRow(**{**row, "notes": json.loads(row["notes"])}) if row else SourceRow(name)
+        return SourceRow(**{**row, "notes": [*map(causes.load, json.loads(row["notes"]))]}) if row else SourceRow(name)
 
     def save(self, row: SourceRow) -> None:
-        values = asdict(row) | {"notes": json.dumps(row.notes)}
+        values = asdict(row) | {"notes": json.dumps([*map(causes.dump, row.notes)])}
         self._db.execute(f"REPLACE INTO sources ({', '.join(values)}) VALUES (:{', :'.join(values)})", values)
 
     def save_run(self, run: RunRow) -> None:

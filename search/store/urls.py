@@ -7,7 +7,7 @@ from enum import IntEnum, StrEnum
 from operator import attrgetter
 from typing import Any, Self
 
-from search import urls
+from search import causes, urls
 from search.model import Result, Role, State
 from search.store.database import Database, Row
 
@@ -87,6 +87,21 @@ class UrlRow:
         """Whether it waits for a fetch or is being fetched."""
         return bool(self.ready) or self.lease is not None
 
+    @property
+    def cause(self) -> causes.Cause | None:
+        return causes.cause_of(self.reason)
+
+    def set_state(self, state: State, reason: str = "", target: "UrlRow | None" = None) -> None:
+        """The one way to change a URL's state. `target` is the original of a duplicate, or where a URL has moved.
+
+        A redirect keeps its target through other states, and a duplicate loses its original.
+        """
+        if target is not None:
+            self.target_id = target.id or None
+        elif state != State.DUPLICATE and (self.state == State.DUPLICATE or state in (State.INDEXED, State.QUEUED)):
+            self.target_id = None
+        self.state, self.reason = state, reason
+
     def schedule(self, due: float | None, lane: Lane = Lane.REVISIT, priority: float = 0.0) -> None:
         self.due, self.ready, self.lane, self.priority = due, False, lane, priority
 
@@ -104,6 +119,12 @@ _SELECT = f"SELECT {', '.join(_NAMES)} FROM urls"
 _INSERT = f"INSERT INTO urls ({', '.join(_INSERTED)}) VALUES ({', '.join('?' * len(_INSERTED))})"
 _UPDATE = f"UPDATE urls SET {', '.join(f'{name} = ?' for name in _SAVED)} WHERE id = ?"
 _inserted, _saved = attrgetter(*_INSERTED), attrgetter(*_SAVED, "id")
+
+
+def _loaded(values: Row) -> UrlRow:
+    row = UrlRow(*values)
+    row.reason, row.trouble = causes.load(row.reason), causes.load(row.trouble)
+    return row
 
 
 class UrlTable:
@@ -198,12 +219,13 @@ class UrlTable:
         query = "SELECT source, state, count(*) FROM urls WHERE role NOT IN ('probe', 'key') GROUP BY 1, 2"
         return self._db.execute(query).fetchall()
 
-    def errors(self) -> list[Row]:
+    def errors(self) -> list[tuple[str | None, str, int]]:
         """Source, reason and count, the commonest first."""
-        return self._db.execute(
+        rows = self._db.execute(
             "SELECT source, iif(trouble = '', reason, trouble), count(*) FROM urls WHERE role NOT IN ('probe', 'key')"
             " AND (trouble != '' OR state IN ('failing', 'rejected')) GROUP BY 1, 2 ORDER BY 3 DESC"
-        ).fetchall()
+        )
+        return [(source, causes.load(reason), count) for source, reason, count in rows]
 
     def first(self, condition: str, *parameters: Any) -> UrlRow | None:
         return next(iter(self._select(condition, *parameters)), None)
@@ -211,7 +233,7 @@ class UrlTable:
     def _select(self, condition: str, *parameters: Any) -> list[UrlRow]:
         known = self._rows
         found = self._db.execute(f"{_SELECT} {condition}", parameters).fetchall()
-        rows = [known.get(values[-1]) or known.setdefault(values[-1], UrlRow(*values)) for values in found]
+        rows = [known.get(values[-1]) or known.setdefault(values[-1], _loaded(values)) for values in found]
         for row, values in zip(rows, found, strict=True):
             row.inlinks = values[-2]
         return rows
