@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, settings
 import search
 from search import vertical as verticals
 from search.pace import tune_for_start
+from tests import preloaded
 from tests.site import Site
 
 ROOT = Path(__file__).parent.parent
@@ -34,6 +35,14 @@ class Clock:
 
     def advance(self, seconds):
         self.offset += seconds
+
+    @property
+    def program(self):
+        return "tests.launch" if self.offset else "searchbot"
+
+    @property
+    def environment(self):
+        return {**os.environ, "TEST_CLOCK_OFFSET": str(self.offset), "PYTHONPATH": str(ROOT)}
 
 
 @pytest.fixture
@@ -94,11 +103,9 @@ def start(home, clock):
     processes = []
 
     def start(*arguments, **options):
-        program = ["-m", "tests.launch" if clock.offset else "searchbot"]
-        environment = {**os.environ, "TEST_CLOCK_OFFSET": str(clock.offset), "PYTHONPATH": str(ROOT)}
         defaults = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": home}
-        command = [sys.executable, *program, *map(str, arguments)]
-        processes.append(subprocess.Popen(command, env=environment, encoding="utf-8", **defaults | options))
+        command = [sys.executable, "-m", clock.program, *map(str, arguments)]
+        processes.append(subprocess.Popen(command, env=clock.environment, encoding="utf-8", **defaults | options))
         return processes[-1]
 
     yield start
@@ -109,15 +116,14 @@ def start(home, clock):
 
 
 @pytest.fixture
-def searchbot(start):
+def searchbot(home, clock):
     """Runs `searchbot` to its end, checks the exit code, and gives its stdout and stderr."""
 
     def run(*arguments, code=0):
-        process = start(*arguments)
-        stdout, stderr = process.communicate(timeout=150)
-        assert process.returncode == code, stderr
-        assert "Traceback" not in stderr, stderr
-        return subprocess.CompletedProcess(arguments, code, stdout, stderr)
+        done = preloaded.run(clock.program, *arguments, cwd=home, env=clock.environment)
+        assert done.returncode == code, done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
 
     return run
 

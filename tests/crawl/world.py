@@ -10,6 +10,7 @@ import time
 import tomlkit
 
 import search
+from tests import preloaded
 from tests.conftest import ROOT
 from tests.site import Reply, Site, article
 
@@ -49,7 +50,9 @@ class World:
         return subprocess.Popen(command, cwd=self.home, env=self.environment, encoding="utf-8", **pipes | options)
 
     def run(self, *arguments, code=0, program="searchbot"):
-        return ended(self.start(*arguments, program=program), code)
+        done = preloaded.run(program, *arguments, cwd=self.home, env=self.environment)
+        assert done.returncode == code, done.stderr
+        return done
 
     def scrapy(self, *arguments, code=0):
         (self.home / "scrapy.cfg").write_bytes((ROOT / "scrapy.cfg").read_bytes())
