@@ -7,6 +7,16 @@ from search.document import FieldValue
 
 
 @dataclass(frozen=True, slots=True)
+class SectionHit:
+    """A further section of a hit's page that matches."""
+
+    link: str
+    section: tuple[str, ...]
+    snippet: str
+    highlights: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Hit:
     url: str
     title: str
@@ -27,6 +37,8 @@ class Hit:
     link: str = ""  # `url` with the anchor of the section that matches best.
     section: tuple[str, ...] = ()  # The headings above the match, outermost first.
     fields: dict[str, FieldValue] = field(default_factory=dict)  # Those that the vertical file declares.
+    more_sections: tuple[SectionHit, ...] = ()  # Up to three, best first.
+    pinned: bool = False  # The vertical file puts it first for this query.
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,3 +49,6 @@ class Results:
     suggestion: str | None = None
     stories: int = 0  # Hits on all pages together, after folding: `offset` counts these.
     counts: dict[str, dict[str, int]] = field(default_factory=dict)  # By source, site, language, type, month and day.
+    corrected: str | None = None  # What was searched in place of `query`, if match="best" corrected a typo.
+    excluded: tuple[str, ...] = ()  # What a minus or NOT kept out of the results, as it was typed.
+    unknown_fields: tuple[str, ...] = ()  # Each `name` of a `name:value` that is no field, and was read as words.
