@@ -14,7 +14,7 @@ from pathlib import Path
 from search.frontier.frontier import Frontier
 from search.model import Role
 from search.store.database import Database
-from search.store.urls import Lane, Origin, UrlRow, UrlTable
+from search.store.urls import Origin, Tier, UrlRow, UrlTable
 from search.vertical import Vertical, load
 
 HOSTS = 10_000
@@ -29,7 +29,7 @@ def fill(vertical: Vertical, rows: int, now: float) -> None:
         table = UrlTable(db)
         for number in range(rows):
             row = UrlRow.new(f"https://h{number % HOSTS}.example/{number}", now, Origin.LINK, "web", Role.PAGE)
-            row.queue(now, Lane.NEW, priority())
+            row.queue(now, Tier.NEW, priority())
             table.save(row)
             table.forget()
 

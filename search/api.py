@@ -110,7 +110,7 @@ class OpenVertical:
 
     def submit(self, urls: str | Iterable[str]) -> list[Explanation]:
         """Queue URLs for the next crawl. Each answer has the state `queued`, or says why the URL is refused."""
-        from search.admin.submit import submit
+        from search.discovery.submit import submit
 
         return submit(
             self.settings, self._database(create=True), [urls] if isinstance(urls, str) else urls, time.time()

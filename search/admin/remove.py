@@ -6,7 +6,7 @@ from search import urls as addresses
 from search.discovery.rescope import rescope
 from search.errors import InputError
 from search.ingest.context import CrawlContext
-from search.ingest.keeping import Keeping
+from search.ingest.updater import DocumentUpdater
 from search.model import State
 from search.patterns import Pattern, host_or_pattern
 from search.store import removals
@@ -26,19 +26,19 @@ def matching(db: Database, pattern: str) -> list[str]:
 def remove(vertical: Vertical, db: Database, pattern: str, now: float) -> int:
     """Erase the matching documents with all their versions, and keep their URLs out. Gives how many there were."""
     compiled, erased = _pattern(pattern), 0
-    run = CrawlContext(vertical, db, now)
-    keeping = Keeping(run)
-    with run.transaction(now):
+    context = CrawlContext(vertical, db, now)
+    updater = DocumentUpdater(context)
+    with context.transaction(now):
         removals.add(db, compiled.text, now)
-    for ids in _batches_matching(run, compiled):
-        with run.transaction(now):
-            for row in run.store.urls.many(ids):
-                refusal = run.scope.blocks(row.url)
+    for ids in _batches_matching(context, compiled):
+        with context.transaction(now):
+            for row in context.store.urls.many(ids):
+                refusal = context.scope.blocks(row.url)
                 assert refusal is not None
-                erased += run.store.documents.at(row.id) is not None
+                erased += context.store.documents.at(row.id) is not None
                 row.lease, row.trouble, row.target_id, row.digest = None, "", None, None
                 row.schedule(None)
-                keeping.withdraw(row, State.BLOCKED, refusal.reason, erase=True)
+                updater.withdraw(row, State.BLOCKED, refusal.reason, erase=True)
     return erased
 
 
@@ -60,8 +60,8 @@ def _pattern(text: str) -> Pattern:
         raise InputError(f'"{text}" is not a URL pattern: {error}') from None
 
 
-def _batches_matching(run: CrawlContext, pattern: Pattern) -> Iterator[list[int]]:
-    for ids in run.store.urls.id_batches(_BATCH):
-        run.store.urls.forget()
-        if found := [row.id for row in run.store.urls.many(ids) if pattern.matches(row.url)]:
+def _batches_matching(context: CrawlContext, pattern: Pattern) -> Iterator[list[int]]:
+    for ids in context.store.urls.id_batches(_BATCH):
+        context.store.urls.forget()
+        if found := [row.id for row in context.store.urls.many(ids) if pattern.matches(row.url)]:
             yield found

@@ -4,9 +4,9 @@ import math
 import shlex
 
 from search import urls
-from search.admin.submit import scope_of
 from search.dedup.mirrors import skipped_notice
 from search.discovery import permissions
+from search.discovery.submit import scope_of
 from search.frontier.pauses import pause_notice
 from search.model import Result, State
 from search.reports import Explanation, moment

@@ -11,9 +11,9 @@ from search.store.urls import Origin, UrlRow
 
 
 class Duplicates:
-    def __init__(self, run: CrawlContext) -> None:
-        self._run = run
-        self._store = run.store
+    def __init__(self, context: CrawlContext) -> None:
+        self._context = context
+        self._store = context.store
 
     def settle(self, row: UrlRow, stored: StoredDocument, bands: tuple[int, ...] | None = None) -> None:
         """Make the URL `indexed` or `duplicate`, and its rivals duplicates if it is the better."""
@@ -45,7 +45,7 @@ class Duplicates:
         else:
             row.state, row.reason, row.target_id = State.QUEUED, "", None
             self._store.urls.save(row)
-            self._run.hurry(row)
+            self._context.fetch_soon(row)
 
     def of(self, row: UrlRow) -> list[UrlRow]:
         return [other for other in self._store.urls.pointing_at(row) if other.state == State.DUPLICATE]
@@ -60,7 +60,7 @@ class Duplicates:
         same_source = row.source == rival.source and (row.source is not None or same_site)
         if may_drop and same_digest and (same_source or self._original(row) == self._original(rival)):
             return Relation.EQUAL
-        if may_drop and same_source and self._run.source(row).kind == "site":
+        if may_drop and same_source and self._context.source(row).kind == "site":
             return similarity.relation_on_a_site(text, other)
         if may_drop and same_source and same_site:
             return similarity.relation_at_a_publisher(text, other)

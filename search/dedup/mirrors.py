@@ -9,7 +9,7 @@ from search.ingest.context import CrawlContext
 from search.model import Role, State
 from search.store.documents import StoredDocument
 from search.store.hosts import HostPair
-from search.store.urls import Lane, Origin, UrlRow
+from search.store.urls import Origin, Tier, UrlRow
 
 MATCHES = 15  # Paths with the same text that make a host a mirror.
 _DOUBT_PER_DIFFERENCE = 4  # Each match takes one away again.
@@ -18,9 +18,9 @@ _SAMPLE_EVERY = 10
 
 
 class Mirrors:
-    def __init__(self, run: CrawlContext, duplicates: Duplicates) -> None:
-        self._run = run
-        self._store = run.store
+    def __init__(self, context: CrawlContext, duplicates: Duplicates) -> None:
+        self._context = context
+        self._store = context.store
         self._duplicates = duplicates
 
     def observe(self, row: UrlRow, stored: StoredDocument) -> None:
@@ -61,13 +61,13 @@ class Mirrors:
             return False
         row.state, row.target_id = State.DUPLICATE, twin.id
         row.reason = skipped_notice(row.host, original)
-        schedule.at(row, self._run.now + self._run.source(row).revisit.max)
+        schedule.at(row, self._context.now + self._context.source(row).revisit.max)
         self._store.urls.save(row)
         return True
 
     def _is_stale(self, twin: UrlRow, row: UrlRow) -> bool:
         is_the_mirror = self.original_of(twin.host) == row.host
-        return is_the_mirror and (twin.fetched or 0) < self._run.started
+        return is_the_mirror and (twin.fetched or 0) < self._context.started
 
     def _judge(self, pair: HostPair) -> None:
         copy = self._store.hosts.get(pair.copy)
@@ -83,10 +83,10 @@ class Mirrors:
 
     def _fetch_skipped(self, host: str) -> None:
         for row in self._store.urls.duplicates_on(host):
-            if row.fetched is None or row.fetched < self._run.started:
+            if row.fetched is None or row.fetched < self._context.started:
                 row.state, row.reason, row.target_id = State.QUEUED, "", None
                 row.forget_validators()
-                row.queue(self._run.now, Lane.NEW)
+                row.queue(self._context.now, Tier.NEW)
                 self._store.urls.save(row)
 
     def _prefer_original(self, pair: HostPair) -> None:

@@ -7,16 +7,16 @@ from search import urls
 from search.frontier import order
 from search.ingest.context import CrawlContext
 from search.model import Link, Result, Role, State
-from search.store.urls import Lane, Origin, UrlRow
+from search.store.urls import Origin, Tier, UrlRow
 from search.vertical import Source
 
 MAX_ANCHOR_LENGTH = 200
 
 
 class Discovery:
-    def __init__(self, run: CrawlContext) -> None:
-        self._run = run
-        self._urls = run.store.urls
+    def __init__(self, context: CrawlContext) -> None:
+        self._context = context
+        self._urls = context.store.urls
         self._waiting: dict[str, int] = {}
 
     def recount(self) -> None:
@@ -26,33 +26,33 @@ class Discovery:
     def seed(self, source: Source) -> None:
         for role, addresses in ((Role.PAGE, source.start), (Role.FEED, source.feeds), (Role.SITEMAP, source.sitemaps)):
             for url in addresses:
-                row = self._run.row_for(url, Origin.FILE, source.name, role)
+                row = self._context.row_for(url, Origin.FILE, source.name, role)
                 row.origin, row.role, row.root, row.depth, row.hops = Origin.FILE, role, True, 0, 0
                 self.admit(row)
-                self._run.store.writer.reassign(row)
+                self._context.store.writer.reassign(row)
 
     def admit(self, row: UrlRow, *, promising: bool = False) -> bool:
         """Judge a URL that is new or has a new reason to be fetched, and save it. False if the queue is full."""
-        decision = self._run.judge(row)
+        decision = self._context.judge(row)
         if decision.source is None:
             if row.fetched is None or row.state in (State.OUT_OF_SCOPE, State.BLOCKED):
                 row.state, row.reason = decision.state, decision.reason
         else:
-            source = self._run.vertical.sources[decision.source]
-            lane, priority = order.place(row, source, self._run.now, promising=promising)
-            if not row.id and not self._has_room(source, lane):
+            source = self._context.vertical.sources[decision.source]
+            tier, priority = order.place(row, source, self._context.now, promising=promising)
+            if not row.id and not self._has_room(source, tier):
                 return False
             row.source = source.name
             if row.state in (State.OUT_OF_SCOPE, State.BLOCKED):
                 row.state, row.reason = State.QUEUED, ""
-            row.queue(self._run.now, lane, priority)
-            self._run.store.hosts.get(row.host)
+            row.queue(self._context.now, tier, priority)
+            self._context.store.hosts.get(row.host)
         self._urls.save(row)
         return True
 
     def links(self, page: UrlRow, links: Iterable[Link], nofollow: str) -> bool:
         """Take in a page's links. False if some found no room in the queue."""
-        found = by_key(links, self._run.sessions.dropped_from)
+        found = by_key(links, self._context.sessions.dropped_from)
         known = self._urls.find_all(found)
         anchors: dict[int, str] = {}
         complete = True
@@ -60,22 +60,22 @@ class Discovery:
             row = known.get(key)
             if refusal := nofollow or link.refused:
                 if row is None:
-                    self._admit_link(self._run.new_row(url, Origin.UNFOLLOWED, page.source), page, link, refusal)
+                    self._admit_link(self._context.new_row(url, Origin.UNFOLLOWED, page.source), page, link, refusal)
                 continue
             if row is None:
-                row = self._run.new_row(url, Origin.LINK, page.source)
+                row = self._context.new_row(url, Origin.LINK, page.source)
                 complete &= self._admit_link(row, page, link)
             else:
                 self._meet_again(row, page, link)
             target = self._urls.get(row.target_id) if row.state == State.MOVED and row.permanent else row
             if target and target.id and target is not page:
                 anchors.setdefault(target.id, " ".join(link.text.split())[:MAX_ANCHOR_LENGTH])
-        self._run.store.links.replace(page, anchors)
+        self._context.store.links.replace(page, anchors)
         return complete
 
     def redirect(self, old: UrlRow, url: str) -> UrlRow:
         """The row of a redirect's target, which inherits the reasons for fetching the old URL."""
-        row = self._run.row_for(url, old.origin, old.source, old.role)
+        row = self._context.row_for(url, old.origin, old.source, old.role)
         if not row.id or (row.due is None and row.fetched is None):
             for name in ("origin", "source", "root", "depth", "rule", "listed", "listed_modified", "listed_title"):
                 setattr(row, name, getattr(old, name))
@@ -92,10 +92,10 @@ class Discovery:
         """For a link that was queued before its session id was known as one: queue the URL without it instead."""
         if row.fetched is not None or row.origin != Origin.LINK or row.hops:
             return False
-        url, page = self._run.sessions.dropped_from(row.url), self._urls.get(row.referrer_id)
+        url, page = self._context.sessions.dropped_from(row.url), self._urls.get(row.referrer_id)
         if url == row.url or page is None:
             return False
-        plain = self._run.row_for(url, Origin.LINK, row.source)
+        plain = self._context.row_for(url, Origin.LINK, row.source)
         (self._meet_again if plain.id else self._admit_link)(plain, page, Link(url, rule=row.rule))
         row.state, row.reason, row.target_id = State.MOVED, "It is fetched without its session id.", plain.id or None
         row.schedule(None)
@@ -130,10 +130,10 @@ class Discovery:
 
     def _meet_again(self, row: UrlRow, page: UrlRow, link: Link) -> None:
         if row.origin in (Origin.UNFOLLOWED, Origin.IMPORTED):
-            if row.origin == Origin.UNFOLLOWED or self._run.scope.decide(row.url, page.source).source:
+            if row.origin == Origin.UNFOLLOWED or self._context.scope.decide(row.url, page.source).source:
                 row.origin, row.source = Origin.LINK, page.source
                 self._admit_link(row, page, link)
-                self._run.store.writer.reassign(row)
+                self._context.store.writer.reassign(row)
         elif row.rule is None and link.rule is not None and row.source == page.source and not row.root:
             row.rule = link.rule
             self._urls.save(row)
@@ -141,12 +141,12 @@ class Discovery:
             row.referrer_id = page.id
             self.shorten(row, page.depth + 1)
 
-    def _has_room(self, source: Source, lane: Lane) -> bool:
+    def _has_room(self, source: Source, tier: Tier) -> bool:
         if source.name not in self._waiting:
-            self._waiting[source.name] = self._run.store.queue.count(source.name)
+            self._waiting[source.name] = self._context.store.queue.count(source.name)
         # An archive gets half of the room, and nothing keeps today's news out.
-        limit = source.max_queue // 2 if lane == Lane.BACKLOG else source.max_queue
-        if lane > Lane.FRESH and self._waiting[source.name] >= limit:
+        limit = source.max_queue // 2 if tier == Tier.BACKLOG else source.max_queue
+        if tier > Tier.FRESH and self._waiting[source.name] >= limit:
             return False
         self._waiting[source.name] += 1
         return True

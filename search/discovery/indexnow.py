@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 
 from search import urls
-from search.admin import submit
+from search.discovery import submit
 from search.model import Outcome, Result, Role
 from search.scope import Scope
 from search.store.database import Database

@@ -8,9 +8,9 @@ from search.store import robots
 from search.store.database import Database
 
 
-def take_in(run: CrawlContext, origin: str, text: str) -> None:
+def take_in(context: CrawlContext, origin: str, text: str) -> None:
     """Make due the pages whose permission has changed. Each is judged again before a request leaves."""
-    db = run.store.db
+    db = context.store.db
     if text == robots.text(db, origin):
         return
     robots.save(db, origin, text)
@@ -18,9 +18,9 @@ def take_in(run: CrawlContext, origin: str, text: str) -> None:
     changed = [
         id_ for id_, url, state in robots.governed(db, origin) if bool(rules.refusal(url)) != (state == State.ROBOTS)
     ]
-    for row in run.store.urls.many(changed):
-        if run.source(row).robots == "obey":
-            run.hurry(row)
+    for row in context.store.urls.many(changed):
+        if context.source(row).robots == "obey":
+            context.fetch_soon(row)
 
 
 def refusal(db: Database, url: str) -> str:

@@ -4,7 +4,7 @@ from search import urls
 from search.dedup.fingerprint import digest
 from search.discovery.discovery import Discovery
 from search.ingest.context import CrawlContext
-from search.ingest.keeping import Keeping
+from search.ingest.updater import DocumentUpdater
 from search.model import Role, State
 from search.store import removals
 from search.store.urls import Origin, UrlRow
@@ -18,23 +18,27 @@ def reading_digest(source: Source) -> str:
     return digest(repr([getattr(source, key) for key in sorted(_READING_KEYS)]))
 
 
-def rescope(run: CrawlContext) -> None:
+def rescope(context: CrawlContext) -> None:
     """Judge every URL again, if the rules are not those that they were judged by."""
-    db = run.store.db
-    rules = [[getattr(source, key) for key in sorted(_SCOPE_KEYS)] for source in run.vertical.sources.values()]
-    current = digest(repr([rules, run.vertical.block, removals.patterns(db)]))
+    db = context.store.db
+    rules = [[getattr(source, key) for key in sorted(_SCOPE_KEYS)] for source in context.vertical.sources.values()]
+    current = digest(repr([rules, context.vertical.block, removals.patterns(db)]))
     if db.setting("scope") == current:
         return
-    discovery, keeping = Discovery(run), Keeping(run)
-    named = {urls.key(url) for each in run.vertical.sources.values() for url in each.start + each.feeds + each.sitemaps}
-    for ids in run.store.urls.id_batches():
-        with run.transaction(run.now):
-            for row in run.store.urls.many(ids):
-                _reconsider(row, run, discovery, keeping, is_named=row.key in named)
+    discovery, updater = Discovery(context), DocumentUpdater(context)
+    named = {
+        urls.key(url) for each in context.vertical.sources.values() for url in each.start + each.feeds + each.sitemaps
+    }
+    for ids in context.store.urls.id_batches():
+        with context.transaction(context.now):
+            for row in context.store.urls.many(ids):
+                _reconsider(row, context, discovery, updater, is_named=row.key in named)
     db.set_setting("scope", current)
 
 
-def _reconsider(row: UrlRow, run: CrawlContext, discovery: Discovery, keeping: Keeping, *, is_named: bool) -> None:
+def _reconsider(
+    row: UrlRow, context: CrawlContext, discovery: Discovery, updater: DocumentUpdater, *, is_named: bool
+) -> None:
     was_root, source = row.root, row.source
     if row.root and not is_named:
         # The roots that were advertised or redirected to are found again, if they still are.
@@ -42,8 +46,8 @@ def _reconsider(row: UrlRow, run: CrawlContext, discovery: Discovery, keeping: K
         row.origin = Origin.LINK if row.origin == Origin.FILE and row.role == Role.PAGE else row.origin
     if was_root or row.role in (Role.FEED, Role.SITEMAP):
         row.forget_validators()
-        run.store.urls.save(row)
-    decision = run.judge(row)
+        context.store.urls.save(row)
+    decision = context.judge(row)
     is_dropped_listing = row.origin == Origin.FILE and row.role != Role.PAGE and not is_named and not row.referrer_id
     if decision.state != State.QUEUED or is_dropped_listing:
         state = State.OUT_OF_SCOPE if decision.state == State.QUEUED else decision.state
@@ -51,16 +55,16 @@ def _reconsider(row: UrlRow, run: CrawlContext, discovery: Discovery, keeping: K
         if (row.state, row.reason) != (state, reason):
             row.lease, row.trouble, row.target_id = None, "", None
             row.schedule(None)
-            keeping.withdraw(row, state, reason)
+            updater.withdraw(row, state, reason)
     elif row.origin == Origin.IMPORTED:
-        if row.state == State.BLOCKED and (stored := run.store.documents.at(row.id)):
-            keeping.duplicates.settle(row, stored)
+        if row.state == State.BLOCKED and (stored := context.store.documents.at(row.id)):
+            updater.duplicates.settle(row, stored)
         elif row.state == State.BLOCKED:
-            keeping.withdraw(row, State.UNKNOWN, "It was imported, and then erased. To have it back, import it again.")
+            updater.withdraw(row, State.UNKNOWN, "It was imported, and then erased. To have it back, import it again.")
     elif row.state in (State.OUT_OF_SCOPE, State.BLOCKED, State.ROBOTS):
         discovery.admit(row)
-        run.store.writer.reassign(row)
+        context.store.writer.reassign(row)
     elif decision.source != source:
         row.source, row.rule = decision.source, None
-        run.store.urls.save(row)
-        run.store.writer.reassign(row)
+        context.store.urls.save(row)
+        context.store.writer.reassign(row)

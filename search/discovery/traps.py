@@ -15,7 +15,7 @@ from search import urls
 from search.dedup.words import Hashes, figures, hashed, mixed, trigrams, url_words, words
 from search.ingest.context import CrawlContext
 from search.model import Role, State
-from search.store.urls import Lane, Origin, UrlRow
+from search.store.urls import Origin, Tier, UrlRow
 
 FAMILY_LIMIT = 120
 HOST_LIMIT = 300  # Past this, each further family on the host gets only a few tries.
@@ -32,16 +32,16 @@ REASON = "It looks like part of a crawler trap: many URLs like it brought nothin
 
 
 class Traps:
-    def __init__(self, run: CrawlContext) -> None:
-        self._run = run
-        self._hosts = run.store.hosts
+    def __init__(self, context: CrawlContext) -> None:
+        self._context = context
+        self._hosts = context.store.hosts
         self._seen = _Seen()
 
     def observe(self, row: UrlRow, text: str) -> None:
         """Judge a page at its first fetch."""
-        for name in self._run.sessions.observe(row, text):
-            self._run.summary(row).note(f'"{name}" changes no page on {row.host}, so it is dropped from links.')
-        referrer = self._run.store.urls.get(row.referrer_id)
+        for name in self._context.sessions.observe(row, text):
+            self._context.summary(row).note(f'"{name}" changes no page on {row.host}, so it is dropped from links.')
+        referrer = self._context.store.urls.get(row.referrer_id)
         inherited = referrer.barren if referrer and referrer.host == row.host else None
         if self._seen.learns_from(row.url, text) or row.origin != Origin.LINK:
             is_narrower = referrer is not None and _narrows(row.url, referrer.url)
@@ -60,7 +60,7 @@ class Traps:
         """Reject a URL that is about to be fetched for the first time, if it lies in a trap."""
         if row.fetched is not None or row.origin != Origin.LINK or row.role != Role.PAGE:
             return False
-        referrer = self._run.store.urls.get(row.referrer_id)
+        referrer = self._context.store.urls.get(row.referrer_id)
         if (
             referrer is None
             or referrer.root
@@ -70,8 +70,10 @@ class Traps:
             return False
         row.state, row.reason = State.REJECTED, REASON
         row.schedule(None)
-        self._run.store.urls.save(row)
-        self._run.summary(row).note(f"Stopped following a crawler trap on {row.host}. `searchbot why` names its URLs.")
+        self._context.store.urls.save(row)
+        self._context.summary(row).note(
+            f"Stopped following a crawler trap on {row.host}. `searchbot why` names its URLs."
+        )
         return True
 
     def _is_in_trap(self, row: UrlRow, referrer: UrlRow) -> bool:
@@ -94,7 +96,7 @@ class Traps:
         if debt := self._hosts.debt(page.host, f"page {page.id}"):
             self._hosts.charge(page.host, f"page {page.id}", -3, floor=-FAMILY_LIMIT)
             if debt >= _NARROWER_TRIES:
-                self._reopen(self._run.store.urls.linked_from(page))
+                self._reopen(self._context.store.urls.linked_from(page))
 
     def _is_closed(self, host: str, name: str) -> bool:
         debt = self._hosts.debt(host, name)
@@ -108,14 +110,14 @@ class Traps:
         self._hosts.charge(host, name, -amount)
         self._hosts.charge(host, _HOST, -amount)
         if was_closed and not self._is_closed(host, name):
-            self._reopen(self._run.store.urls.trapped_on(host))
+            self._reopen(self._context.store.urls.trapped_on(host))
 
     def _reopen(self, rows: list[UrlRow]) -> None:
         for row in rows:
             if row.reason == REASON:
                 row.state, row.reason = State.QUEUED, ""
-                row.queue(self._run.now, Lane.NEW, row.priority)
-                self._run.store.urls.save(row)
+                row.queue(self._context.now, Tier.NEW, row.priority)
+                self._context.store.urls.save(row)
 
 
 def family(row: UrlRow, referrer: UrlRow | None) -> str:

@@ -7,10 +7,10 @@ from collections import Counter, deque
 from search.frontier import shares
 from search.ingest.context import CrawlContext
 from search.store.queue import WaitingHost
-from search.store.urls import Lane
+from search.store.urls import Tier
 from search.vertical import Source
 
-_DISCOVERY = (Lane.FRESH, Lane.NEW, Lane.BACKLOG)
+_DISCOVERY = (Tier.FRESH, Tier.NEW, Tier.BACKLOG)
 
 
 class Budget:
@@ -19,13 +19,13 @@ class Budget:
         self.hosts: deque[str] = deque()
         self._started = started
         self._by_host: Counter[str] = Counter()
-        self._by_lane: Counter[Lane] = Counter()
+        self._by_tier: Counter[Tier] = Counter()
         self._shares: dict[str, float] = {}
         self._stale_at = 0.0
 
     @property
     def left(self) -> float:
-        return (self.source.max_pages or math.inf) - self._by_lane.total()
+        return (self.source.max_pages or math.inf) - self._by_tier.total()
 
     def stop_reason(self, now: float) -> str:
         """Why the clock allows no more fetches, if it does not."""
@@ -36,35 +36,35 @@ class Budget:
     def is_open(self, now: float) -> bool:
         return self.left > 0 and not self.stop_reason(now)
 
-    def spend(self, host: str, lane: Lane, amount: int = 1) -> None:
+    def spend(self, host: str, tier: Tier, amount: int = 1) -> None:
         self._by_host[host] += amount
-        self._by_lane[lane] += amount
+        self._by_tier[tier] += amount
 
     def within_share(self, host: str) -> bool:
         return self._by_host[host] < self._shares.get(host, math.inf)
 
-    def lanes(self) -> tuple[Lane, ...]:
+    def tiers(self) -> tuple[Tier, ...]:
         """In the order to try them for the next fetch, so that neither revisits nor discovery starve the other."""
-        discovered = sum(self._by_lane[lane] for lane in _DISCOVERY)
+        discovered = sum(self._by_tier[tier] for tier in _DISCOVERY)
         per_revisit = 3 if self.source.kind == "news" else 1
-        if discovered >= per_revisit * (self._by_lane[Lane.REVISIT] + 1):
-            others = (Lane.REVISIT, *_DISCOVERY)
+        if discovered >= per_revisit * (self._by_tier[Tier.REVISIT] + 1):
+            others = (Tier.REVISIT, *_DISCOVERY)
         else:
-            others = (Lane.FRESH, Lane.NEW, Lane.REVISIT, Lane.BACKLOG)
-        return (Lane.ROOT, *others) if self.roots_come_first else (*others, Lane.ROOT)
+            others = (Tier.FRESH, Tier.NEW, Tier.REVISIT, Tier.BACKLOG)
+        return (Tier.ROOT, *others) if self.roots_come_first else (*others, Tier.ROOT)
 
     @property
     def roots_come_first(self) -> bool:
         """Roots are due on every crawl, and a thousand seeds must not use up every run's budget."""
-        return 2 * (self._by_lane[Lane.ROOT] + 1) <= (self.source.max_pages or math.inf)
+        return 2 * (self._by_tier[Tier.ROOT] + 1) <= (self.source.max_pages or math.inf)
 
-    def survey(self, run: CrawlContext, busy: set[str], room: float, *, force: bool) -> None:
+    def list_hosts(self, context: CrawlContext, busy: set[str], room: float, *, force: bool) -> None:
         """List the hosts that wait, in turn. With many hosts this is done rarely enough to cost little."""
         began = time.monotonic()
         if began < self._stale_at and not force:
             return
         source = self.source
-        waiting = run.store.queue.hosts(source.name)
+        waiting = context.store.queue.hosts(source.name)
         names = {host.host for host in waiting}
         # A host whose only URLs are in flight is about to have more.
         hosts = [*waiting, *(WaitingHost(host, 0, 0) for host in busy - names)]

@@ -3,14 +3,14 @@
 import math
 
 from search.ingest.context import CrawlContext
-from search.ingest.keeping import Keeping
+from search.ingest.updater import DocumentUpdater
 from search.model import State
 from search.store.urls import UrlRow
 
 
-def room_left(run: CrawlContext) -> float:
-    limit = run.vertical.max_documents
-    return math.inf if limit is None else limit - run.store.documents.count()
+def room_left(context: CrawlContext) -> float:
+    limit = context.vertical.max_documents
+    return math.inf if limit is None else limit - context.store.documents.count()
 
 
 def full_notice(limit: int) -> str:
@@ -20,16 +20,16 @@ def full_notice(limit: int) -> str:
     )
 
 
-def make_room(run: CrawlContext, keeping: Keeping, added: UrlRow) -> None:
+def make_room(context: CrawlContext, updater: DocumentUpdater, added: UrlRow) -> None:
     """Drop the oldest article of any news source for one just added. Lowering the limit drops none by itself."""
-    if run.source(added).kind != "news" or added.state != State.INDEXED or room_left(run) >= 0:
+    if context.source(added).kind != "news" or added.state != State.INDEXED or room_left(context) >= 0:
         return
-    news = [name for name, source in run.vertical.sources.items() if source.kind == "news"]
+    news = [name for name, source in context.vertical.sources.items() if source.kind == "news"]
     # Two at a time, so that a vertical above a lowered limit shrinks to it as articles come in.
     for _ in range(2):
-        oldest = min(filter(None, map(run.store.writer.oldest, news)), default=None)
-        row = run.store.urls.get(oldest[1]) if oldest and room_left(run) < 0 else None
-        for dropped in [*keeping.duplicates.of(row), row] if row else ():
+        oldest = min(filter(None, map(context.store.writer.oldest, news)), default=None)
+        row = context.store.urls.get(oldest[1]) if oldest and room_left(context) < 0 else None
+        for dropped in [*updater.duplicates.of(row), row] if row else ():
             dropped.schedule(None)
             reason = "It was the oldest article when the vertical was full (max_documents), and made room."
-            keeping.withdraw(dropped, State.REJECTED, reason, erase=True)
+            updater.withdraw(dropped, State.REJECTED, reason, erase=True)

@@ -22,7 +22,7 @@ from search.ingest.summary import Summary
 from search.model import Lease, Outcome, Result
 from search.store.database import Database
 from search.store.sources import RunRow
-from search.store.urls import Lane, UrlRow
+from search.store.urls import Tier, UrlRow
 from search.vertical import Vertical
 
 _SOON = 0.05
@@ -57,34 +57,34 @@ class Frontier:
         db = self._held.enter_context(Database(self._vertical.data, create=True))
         for name in self._sources:
             self._lock(name)
-        self._run = run = CrawlContext(self._vertical, db, now)
-        self._records = {name: run.store.sources.get(name) for name in self._sources}
-        self._outcomes = Outcomes(run, self._records)
-        self._pauses = Pauses(run)
-        self._leasing = Leasing(run, self._outcomes, self._pauses, self._news_first)
+        self._context = context = CrawlContext(self._vertical, db, now)
+        self._records = {name: context.store.sources.get(name) for name in self._sources}
+        self._outcomes = Outcomes(context, self._records)
+        self._pauses = Pauses(context)
+        self._leasing = Leasing(context, self._outcomes, self._pauses, self._news_first)
         self._roots_due = dict.fromkeys(self._sources, now)
-        rescope(run)
-        self._documents_before = {name: run.store.documents.count(name) for name in self._sources}
-        with run.transaction(now):
+        rescope(context)
+        self._documents_before = {name: context.store.documents.count(name) for name in self._sources}
+        with context.transaction(now):
             for name, source in self._sources.items():
-                run.store.queue.free_leases(name)
+                context.store.queue.free_leases(name)
                 if self._records[name].reading not in (None, reading_digest(source)):
-                    run.store.queue.read_again(name, now)
+                    context.store.queue.read_again(name, now)
                 self._records[name].reading = reading_digest(source)
                 if self._everything:
-                    run.store.queue.wake(name, math.inf)
+                    context.store.queue.make_ready(name, math.inf)
             self._begin_round(list(self._sources))
 
     def lease(self, count: int, room: Room, now: float) -> list[Lease]:
         """At most `count` URLs, and for each source and server at most what `room` gives."""
-        with self._run.transaction(now):
+        with self._context.transaction(now):
             if self._follow and (due := [name for name, time in self._roots_due.items() if time <= now]):
                 self._end_round()
                 self._begin_round(due)
             leases = self._leasing.lease(count, room)
             if not (leases or self._leasing.was_cut_short) and self._news_first.none_is_waiting():
                 leases = self._leasing.lease(count, room)
-            is_idle = not (leases or self._leasing.flights or self._leasing.was_cut_short)
+            is_idle = not (leases or self._leasing.in_flight or self._leasing.was_cut_short)
             if self._follow and is_idle and self._has_news:
                 self._report()
         return leases
@@ -92,7 +92,7 @@ class Frontier:
     def apply(self, outcomes: Sequence[Outcome], now: float) -> None:
         """One transaction for all. An outcome whose lease has already ended is ignored."""
         self._has_news = True
-        with self._run.transaction(now):
+        with self._context.transaction(now):
             for outcome in outcomes:
                 unused = outcome.result in (Result.POSTPONED, Result.DISALLOWED)
                 if row := self._end_lease(outcome.lease, refund=unused):
@@ -102,13 +102,13 @@ class Frontier:
                     else:
                         self._outcomes.apply(row, outcome)
                     if outcome.robots is not None:
-                        permissions.take_in(self._run, urls.origin(row.url), outcome.robots)
+                        permissions.take_in(self._context, urls.origin(row.url), outcome.robots)
             for name in {outcome.lease.source for outcome in outcomes} & self._sources.keys():
                 self._save_record(name)
 
     def release(self, leases: Sequence[Lease]) -> None:
         """Back into the table, at no cost to the URL or the budget."""
-        with self._run.transaction(self._run.now):
+        with self._context.transaction(self._context.now):
             for row in filter(None, (self._end_lease(lease, refund=True) for lease in leases)):
                 self._put_back(row)
 
@@ -119,7 +119,7 @@ class Frontier:
         pause_end = self._pauses.next_end()
         if pause_end is not None and any(budget.is_open(now) for budget in self._leasing.budgets.values()):
             return min(_POLL, max(_SOON, pause_end - now))
-        return _POLL if self._follow or self._leasing.flights else None
+        return _POLL if self._follow or self._leasing.in_flight else None
 
     def stopped(self, source: str, now: float) -> bool:
         """Whether `hours` or `time_limit` has ended the source's run."""
@@ -133,9 +133,9 @@ class Frontier:
         return {name: record.notes for name, record in self._records.items()}
 
     def finish(self, now: float) -> list[Summary]:
-        with self._run.transaction(now):
+        with self._context.transaction(now):
             for name in self._sources:
-                self._run.store.queue.free_leases(name)
+                self._context.store.queue.free_leases(name)
             self._end_round()
         return self.summaries()
 
@@ -153,10 +153,10 @@ class Frontier:
             raise StoreError(f"{path}: {error.strerror}. Check the permissions of the data folder.") from None
 
     def _begin_round(self, names: list[str]) -> None:
-        run, now = self._run, self._run.now
-        run.started = now
+        context, now = self._context, self._context.now
+        context.started = now
         self._before = {name: replace(self._summary(name)) for name in self._sources}
-        upkeep.collect_popularity(run)
+        upkeep.collect_popularity(context)
         for name in names:
             self._outcomes.discovery.seed(self._sources[name])
             self._records[name].last_crawl = now
@@ -165,19 +165,19 @@ class Frontier:
             summary.notes, summary.problem, summary.reached = [], "", False
             self._has_news = True
             self._save_record(name)
-        for row in run.store.urls.roots_of(names):
+        for row in context.store.urls.roots_of(names):
             if row.due is not None:
-                row.queue(now, Lane.ROOT, -(row.fetched or 0))
-                run.store.urls.save(row)
+                row.queue(now, Tier.ROOT, -(row.fetched or 0))
+                context.store.urls.save(row)
         self._outcomes.discovery.recount()
         self._leasing.begin_round([self._sources[name] for name in names])
         if any(self._sources[name].kind == "news" for name in names):
             self._news_first.begin(now)
 
     def _end_round(self) -> None:
-        upkeep.purge(self._run)
+        upkeep.purge(self._context)
         for record in self._records.values():
-            upkeep.elect(self._run, self._outcomes.keeping.duplicates, record)
+            upkeep.choose_originals(self._context, self._outcomes.updater.duplicates, record)
         self._report()
         for name in self._sources:
             self._summary(name).reached |= not self._summary(name).problem
@@ -193,23 +193,25 @@ class Frontier:
             self._save_record(name)
 
     def _explain_what_waits(self, summary: Summary) -> None:
-        source, queue = self._sources[summary.source], self._run.store.queue
+        source, queue = self._sources[summary.source], self._context.store.queue
         budget = self._leasing.budgets[source.name]
         hosts = queue.hosts(source.name)
         for host in (host.host for host in hosts if self._pauses.holds(host.host)):
             summary.note(self._pauses.explain(host))
             summary.problem = summary.problem or self._pauses.explain(host)
-        if self._vertical.max_documents and room_left(self._run) <= 0:
+        if self._vertical.max_documents and room_left(self._context) <= 0:
             summary.note(full_notice(self._vertical.max_documents))
         if source.max_per_host and any(host.documents >= source.max_per_host for host in hosts):
             summary.note(f"Hosts that have max_per_host = {source.max_per_host:,} documents get no new ones.")
-        reason = budget.stop_reason(self._run.now) if budget.left > 0 else f"It reached max_pages = {source.max_pages}"
+        reason = (
+            budget.stop_reason(self._context.now) if budget.left > 0 else f"It reached max_pages = {source.max_pages}"
+        )
         if hosts and reason:
             summary.note(f"{reason}. The next crawl carries on.")
 
     def _end_lease(self, lease: Lease, *, refund: bool) -> UrlRow | None:
         self._leasing.end(lease, refund=refund)
-        row = self._run.store.urls.get(lease.id)
+        row = self._context.store.urls.get(lease.id)
         if row is None or row.lease != lease.token:
             return None
         row.lease = None
@@ -220,13 +222,13 @@ class Frontier:
 
     def _put_back(self, row: UrlRow) -> None:
         row.ready = row.due is not None
-        self._run.store.urls.save(row)
+        self._context.store.urls.save(row)
 
     def _summary(self, name: str) -> Summary:
-        return self._run.summaries.setdefault(name, Summary(name))
+        return self._context.summaries.setdefault(name, Summary(name))
 
     def _counted(self, summary: Summary) -> Summary:
-        store, name = self._run.store, summary.source
+        store, name = self._context.store, summary.source
         documents = store.documents.count(name)
         # A page that was added and then gave way to its duplicate is no addition.
         added = min(summary.added, max(documents - self._documents_before[name] + summary.removed, 0))
@@ -235,5 +237,5 @@ class Frontier:
     def _save_record(self, name: str) -> None:
         now, before = self._summary(name), self._before[name]
         counts = (getattr(now, field) - getattr(before, field) for field in RunRow._fields[2:])
-        self._run.store.sources.save_run(RunRow(name, self._run.started, *counts))
-        self._run.store.sources.save(self._records[name])
+        self._context.store.sources.save_run(RunRow(name, self._context.started, *counts))
+        self._context.store.sources.save(self._records[name])

@@ -13,31 +13,31 @@ from search.frontier.pauses import Pauses
 from search.ingest.context import CrawlContext
 from search.ingest.outcomes import Outcomes
 from search.model import Lease, Role, State
-from search.store.urls import Lane, Origin, UrlRow
+from search.store.urls import Origin, Tier, UrlRow
 from search.vertical import Source
 
 Room = Callable[[str, str], int]
 
 
-class Flight(NamedTuple):
+class OpenLease(NamedTuple):
     """A lease that has not ended."""
 
     source: str
     host: str
-    lane: Lane
+    tier: Tier
     is_new: bool  # It may add a document.
     budget: Budget
 
 
 class Leasing:
-    def __init__(self, run: CrawlContext, outcomes: Outcomes, pauses: Pauses, news_first: NewsFirst) -> None:
-        self._run = run
-        self._store = run.store
+    def __init__(self, context: CrawlContext, outcomes: Outcomes, pauses: Pauses, news_first: NewsFirst) -> None:
+        self._context = context
+        self._store = context.store
         self._outcomes = outcomes
         self._pauses = pauses
         self._news_first = news_first
         self.budgets: dict[str, Budget] = {}
-        self.flights: dict[int, Flight] = {}
+        self.in_flight: dict[int, OpenLease] = {}
         self.was_cut_short = False  # The last call left URLs that the caller had no room for.
         self._turns: deque[Budget] = deque()
         self._busy: dict[str, Counter[str]] = {}
@@ -46,25 +46,25 @@ class Leasing:
 
     def begin_round(self, sources: Iterable[Source]) -> None:
         for source in sources:
-            self.budgets[source.name] = Budget(source, self._run.now)
+            self.budgets[source.name] = Budget(source, self._context.now)
             self._busy.setdefault(source.name, Counter())
         self._turns = deque(self.budgets.values())
 
     def lease(self, count: int, room: Room) -> list[Lease]:
         self.was_cut_short = False
         leases = self._gather(count, room, fairly=True)
-        if not (leases or self.flights or self.was_cut_short):
+        if not (leases or self.in_flight or self.was_cut_short):
             # Shares are kept for hosts that may turn out to have no use for them.
             leases = self._gather(count, room, fairly=False)
         return leases
 
-    def end(self, lease: Lease, *, refund: bool = False) -> Flight | None:
-        flight = self.flights.pop(lease.token, None)
-        if flight:
-            self._count(flight, -1)
+    def end(self, lease: Lease, *, refund: bool = False) -> OpenLease | None:
+        held = self.in_flight.pop(lease.token, None)
+        if held:
+            self._count(held, -1)
             if refund:
-                flight.budget.spend(flight.host, flight.lane, -1)
-        return flight
+                held.budget.spend(held.host, held.tier, -1)
+        return held
 
     def _gather(self, count: int, room: Room, *, fairly: bool) -> list[Lease]:
         leases: list[Lease] = []
@@ -74,15 +74,15 @@ class Leasing:
                 break
             budget = self._turns[0]
             self._turns.rotate(-1)
-            if budget.is_open(self._run.now):
+            if budget.is_open(self._context.now):
                 leases += self._from_source(budget, count - len(leases), room, fairly)
         return leases
 
     def _from_source(self, budget: Budget, count: int, room: Room, fairly: bool) -> list[Lease]:
         name = budget.source.name
-        self._store.queue.wake(name, self._run.now)
-        documents_left = room_left(self._run)
-        budget.survey(self._run, set(self._busy[name]), documents_left, force=not fairly)
+        self._store.queue.make_ready(name, self._context.now)
+        documents_left = room_left(self._context)
+        budget.list_hosts(self._context, set(self._busy[name]), documents_left, force=not fairly)
         leases: list[Lease] = []
         for _ in range(len(budget.hosts)):
             if len(leases) >= count or budget.left <= 0:
@@ -100,19 +100,19 @@ class Leasing:
     def _from_host(self, budget: Budget, host: str, wanted: int, documents_left: float, fairly: bool) -> list[Lease]:
         source = budget.source
         leases: list[Lease] = []
-        waiting = self._store.queue.lanes(source.name, host)
+        waiting = self._store.queue.tiers(source.name, host)
         if self._waits_for_original(host, fairly):
-            waiting &= {Lane.ROOT}
+            waiting &= {Tier.ROOT}
         held = self._store.documents.count(source.name, host) if source.max_per_host else 0
         while waiting and len(leases) < wanted and budget.left > 0:
             is_full = held + self._new[host] >= (source.max_per_host or math.inf)
-            closed = self._closed_lanes(budget, host, is_full, documents_left, fairly)
-            lane = next((lane for lane in budget.lanes() if lane in waiting and lane not in closed), None)
-            if lane is None:
+            closed = self._closed_tiers(budget, host, is_full, documents_left, fairly)
+            tier = next((tier for tier in budget.tiers() if tier in waiting and tier not in closed), None)
+            if tier is None:
                 break
-            row = self._store.queue.best(source.name, host, lane)
+            row = self._store.queue.best(source.name, host, tier)
             if row is None:
-                waiting.remove(lane)
+                waiting.remove(tier)
             elif not self._is_needless(row):
                 leases.append(self._hand_out(row, budget))
         return leases
@@ -121,15 +121,15 @@ class Leasing:
         outcomes = self._outcomes
         return outcomes.discovery.replaces(row) or outcomes.traps.refuses(row) or outcomes.mirrors.covers(row)
 
-    def _closed_lanes(self, budget: Budget, host: str, is_full: bool, documents_left: float, fairly: bool) -> set[Lane]:
+    def _closed_tiers(self, budget: Budget, host: str, is_full: bool, documents_left: float, fairly: bool) -> set[Tier]:
         # What the roots say decides the order of the rest, and whether a 404 means anything.
         if self._roots[host] or (fairly and not budget.within_share(host)):
-            return set(Lane) - ({Lane.ROOT} if budget.roots_come_first else set())
+            return set(Tier) - ({Tier.ROOT} if budget.roots_come_first else set())
         is_news = budget.source.kind == "news"
-        closed = {Lane.ROOT} if fairly and not budget.roots_come_first else set()
-        if is_full or self._new.total() >= documents_left or (is_news and self._news_first.holds(self._run.now)):
-            closed |= {Lane.NEW, Lane.BACKLOG}
-        return closed | {Lane.FRESH} if is_full and is_news else closed
+        closed = {Tier.ROOT} if fairly and not budget.roots_come_first else set()
+        if is_full or self._new.total() >= documents_left or (is_news and self._news_first.holds(self._context.now)):
+            closed |= {Tier.NEW, Tier.BACKLOG}
+        return closed | {Tier.FRESH} if is_full and is_news else closed
 
     def _waits_for_original(self, host: str, fairly: bool) -> bool:
         """A mirror that ran ahead would fetch each path before the original is known to have it."""
@@ -141,17 +141,17 @@ class Leasing:
     def _hand_out(self, row: UrlRow, budget: Budget) -> Lease:
         row.lease, row.ready = secrets.randbits(52), False
         self._store.urls.save(row)
-        is_new = row.role == Role.PAGE and row.state != State.INDEXED and row.lane != Lane.REVISIT
-        flight = self.flights[row.lease] = Flight(budget.source.name, row.host, Lane(row.lane), is_new, budget)
-        self._count(flight, 1)
-        budget.spend(row.host, flight.lane)
-        self._outcomes.discovery.left_queue(flight.source)
+        is_new = row.role == Role.PAGE and row.state != State.INDEXED and row.tier != Tier.REVISIT
+        held = self.in_flight[row.lease] = OpenLease(budget.source.name, row.host, Tier(row.tier), is_new, budget)
+        self._count(held, 1)
+        budget.spend(row.host, held.tier)
+        self._outcomes.discovery.left_queue(held.source)
         referrer = self._store.urls.get(row.referrer_id)
         return Lease(
             id=row.id,
             token=row.lease,
             url=row.url,
-            source=flight.source,
+            source=held.source,
             role=Role(row.role),
             root=bool(row.root),
             depth=row.depth,
@@ -164,15 +164,15 @@ class Leasing:
             is_entry=row.origin == Origin.FEED or row.role == Role.PROBE,
         )
 
-    def _count(self, flight: Flight, step: int) -> None:
+    def _count(self, held: OpenLease, step: int) -> None:
         counters = (
-            (self._busy[flight.source], True),
-            (self._roots, flight.lane == Lane.ROOT),
-            (self._new, flight.is_new),
+            (self._busy[held.source], True),
+            (self._roots, held.tier == Tier.ROOT),
+            (self._new, held.is_new),
         )
         for counter in (counter for counter, applies in counters if applies):
-            counter[flight.host] += step
-            if not counter[flight.host]:
-                del counter[flight.host]
-        if flight.lane <= Lane.FRESH and flight.budget.source.kind == "news":
-            self._news_first.count(step, self._run.now)
+            counter[held.host] += step
+            if not counter[held.host]:
+                del counter[held.host]
+        if held.tier <= Tier.FRESH and held.budget.source.kind == "news":
+            self._news_first.count(step, self._context.now)

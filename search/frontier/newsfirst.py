@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-PATIENCE = 10.0  # Seconds with no progress on today's news, after which a slow or dead host holds up nobody.
+STALL_TIMEOUT = 10.0  # Seconds with no progress on today's news, after which a slow or dead host holds up nobody.
 LONGEST_HOLD = 120.0
 
 
@@ -26,7 +26,7 @@ class NewsFirst:
     def holds(self, now: float) -> bool:
         if self._is_busy:
             self._progressed, self._is_busy = now, False
-        if now - self._progressed > PATIENCE or now - self._began > LONGEST_HOLD:
+        if now - self._progressed > STALL_TIMEOUT or now - self._began > LONGEST_HOLD:
             self.is_holding = False
         return self.is_holding
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from search import urls
 from search.model import Role
-from search.store.urls import Lane, Origin, UrlRow
+from search.store.urls import Origin, Tier, UrlRow
 from search.vertical import Source
 from search.vertical.keys import DAY
 
@@ -13,18 +13,18 @@ TODAY = 1.5 * DAY
 _URL_DATE = re.compile(r"(?<![0-9a-z])((?:19|20)\d\d)(?:[/_-]?(0[1-9]|1[0-2])(?:[/_-]?([0-3]\d))?)?(?![0-9a-z])")
 
 
-def place(row: UrlRow, source: Source, now: float, *, promising: bool = False) -> tuple[Lane, float]:
-    """The lane and priority. Among equal priorities the best-linked URL comes first.
+def place(row: UrlRow, source: Source, now: float, *, promising: bool = False) -> tuple[Tier, float]:
+    """The tier and priority. Among equal priorities the best-linked URL comes first.
 
     `promising` marks an undated sitemap that may well hold today's articles.
     """
     if row.root:
-        return Lane.ROOT, -(row.fetched or 0)
+        return Tier.ROOT, -(row.fetched or 0)
     if source.kind == "news":
         return _newest_first(row, now, promising)
     if row.role != Role.PAGE:
-        return Lane.NEW, 1
-    return Lane.NEW, -row.depth if source.strategy == "breadth" else 0
+        return Tier.NEW, 1
+    return Tier.NEW, -row.depth if source.strategy == "breadth" else 0
 
 
 def date_in(url: str, *, years_alone: bool = False) -> float | None:
@@ -36,13 +36,13 @@ def date_in(url: str, *, years_alone: bool = False) -> float | None:
     return None
 
 
-def _newest_first(row: UrlRow, now: float, promising: bool) -> tuple[Lane, float]:
+def _newest_first(row: UrlRow, now: float, promising: bool) -> tuple[Tier, float]:
     date = (row.listed if row.role == Role.PAGE else row.listed_modified) or date_in(row.url)
     if date is not None:
-        return Lane.FRESH if date > now - TODAY else Lane.NEW, min(date, now)
+        return Tier.FRESH if date > now - TODAY else Tier.NEW, min(date, now)
     if row.origin == Origin.SITEMAP:
         # An undated sitemap waits behind the undated entries, so that an archive is read no faster than it is fetched.
-        return (Lane.FRESH, now - TODAY) if promising else (Lane.BACKLOG, 0 if row.role == Role.PAGE else -1)
+        return (Tier.FRESH, now - TODAY) if promising else (Tier.BACKLOG, 0 if row.role == Role.PAGE else -1)
     if row.origin == Origin.FEED:
-        return Lane.FRESH, now - DAY / 2
-    return Lane.FRESH if row.depth <= 1 and row.role == Role.PAGE else Lane.NEW, now - row.depth * DAY
+        return Tier.FRESH, now - DAY / 2
+    return Tier.FRESH if row.depth <= 1 and row.role == Role.PAGE else Tier.NEW, now - row.depth * DAY

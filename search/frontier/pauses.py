@@ -12,14 +12,14 @@ _MAX_WAITS = 4  # this often in a row.
 
 
 class Pauses:
-    def __init__(self, run: CrawlContext) -> None:
-        self._run = run
-        self._until = run.store.hosts.pauses(run.now)
-        self._awaited = {host for host, until in self._until.items() if until - run.now <= WAITED_OUT}
+    def __init__(self, context: CrawlContext) -> None:
+        self._context = context
+        self._until = context.store.hosts.pauses(context.now)
+        self._awaited = {host for host, until in self._until.items() if until - context.now <= WAITED_OUT}
         self._waits: Counter[str] = Counter()
 
     def holds(self, host: str) -> bool:
-        if host in self._until and self._until[host] <= self._run.now:
+        if host in self._until and self._until[host] <= self._context.now:
             del self._until[host]
             self._awaited.discard(host)
         return host in self._until
@@ -29,24 +29,24 @@ class Pauses:
         return min((self._until[host] for host in list(self._awaited) if self.holds(host)), default=None)
 
     def explain(self, host: str) -> str:
-        row = self._run.store.hosts.get(host)
-        return pause_notice(host, row.trouble or "", row.paused_until, self._run.now)
+        row = self._context.store.hosts.get(host)
+        return pause_notice(host, row.trouble or "", row.paused_until, self._context.now)
 
     def observe(self, row: UrlRow, outcome: Outcome) -> None:
-        host = self._run.store.hosts.get(row.host)
+        host = self._context.store.hosts.get(row.host)
         if outcome.pause_until is not None:
             self._waits[row.host] += not self.holds(row.host)
             until = self._until[row.host] = max(outcome.pause_until, self._until.get(row.host, 0))
             host.trouble = outcome.reason or host.trouble
             host.paused_until = until if outcome.pause_asked else host.paused_until
-            self._run.store.hosts.save(host)
-            if outcome.pause_asked and until - self._run.now <= WAITED_OUT and self._waits[row.host] <= _MAX_WAITS:
+            self._context.store.hosts.save(host)
+            if outcome.pause_asked and until - self._context.now <= WAITED_OUT and self._waits[row.host] <= _MAX_WAITS:
                 self._awaited.add(row.host)
             else:
                 self._awaited.discard(row.host)
         elif outcome.result not in (Result.FAILED, Result.POSTPONED) and host.trouble and not self.holds(row.host):
             host.trouble = host.paused_until = None
-            self._run.store.hosts.save(host)
+            self._context.store.hosts.save(host)
             del self._waits[row.host]
 
 

@@ -5,7 +5,7 @@ import json
 from search.frontier import revisit
 from search.model import Role, State
 from search.store.sources import SourceRow
-from search.store.urls import Lane, UrlRow
+from search.store.urls import Tier, UrlRow
 from search.vertical import Source
 from search.vertical.keys import DAY
 
@@ -34,7 +34,7 @@ def planned(row: UrlRow, source: Source, record: SourceRow, popularity: float) -
 
 def at(row: UrlRow, due: float) -> None:
     """The longest overdue go first, and among those of one day the best-linked."""
-    row.schedule(due, Lane.REVISIT, -(due // DAY))
+    row.schedule(due, Tier.REVISIT, -(due // DAY))
 
 
 def retry(row: UrlRow, source: Source, now: float, first_wait: float = 0.0) -> None:

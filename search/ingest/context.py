@@ -10,7 +10,7 @@ from search.scope import Decision, Scope
 from search.store import removals
 from search.store.database import Database
 from search.store.tables import Tables
-from search.store.urls import Lane, Origin, UrlRow
+from search.store.urls import Origin, Tier, UrlRow
 from search.vertical import Source, Vertical
 
 
@@ -67,9 +67,9 @@ class CrawlContext:
         reason = f"It lies at depth {row.depth}, past max_depth = {source.max_depth} of the source {source.name}."
         return Decision(None, State.OUT_OF_SCOPE, reason)
 
-    def hurry(self, row: UrlRow) -> bool:
+    def fetch_soon(self, row: UrlRow) -> bool:
         """Have a URL fetched next, unless this run has done so already. Whether its fetch is now to come."""
         if row.due is not None and row.lease is None and (row.fetched is None or row.fetched < self.started):
-            row.queue(self.now, Lane.ROOT if row.root else Lane.FRESH, self.now)
+            row.queue(self.now, Tier.ROOT if row.root else Tier.FRESH, self.now)
             self.store.urls.save(row)
         return row.pending

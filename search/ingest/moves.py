@@ -4,21 +4,21 @@ from search import urls
 from search.dedup.similarity import Text, is_same_page
 from search.discovery.discovery import Discovery
 from search.ingest.context import CrawlContext
-from search.ingest.keeping import Keeping
+from search.ingest.updater import DocumentUpdater
 from search.model import Outcome, Result, Role, State
 from search.scope import how_to_include
 from search.store.documents import StoredDocument
-from search.store.urls import Lane, Origin, UrlRow
+from search.store.urls import Origin, Tier, UrlRow
 
 MAX_REDIRECTS = 10
 
 
 class Moves:
-    def __init__(self, run: CrawlContext, discovery: Discovery, keeping: Keeping) -> None:
-        self._run = run
-        self._store = run.store
+    def __init__(self, context: CrawlContext, discovery: Discovery, updater: DocumentUpdater) -> None:
+        self._context = context
+        self._store = context.store
         self._discovery = discovery
-        self._keeping = keeping
+        self._updater = updater
         self._tried_again: set[int] = set()
 
     def redirected(self, row: UrlRow, outcome: Outcome, *, was_fresh: bool) -> str:
@@ -40,7 +40,7 @@ class Moves:
         self._store.urls.save(row)
         is_urgent = row.state == State.INDEXED or target.state in (State.GONE, State.MOVED) or was_fresh
         if row.root or (target is not former and is_urgent):
-            self._run.hurry(target)
+            self._context.fetch_soon(target)
         end, _ = self._end(row)
         if end is None:
             return self._looped(row)
@@ -71,14 +71,14 @@ class Moves:
         start = self._store.urls.get(row.target_id)
         if start and start.due is not None and start.id not in self._tried_again and row.id not in self._tried_again:
             self._tried_again.add(start.id)
-            start.queue(self._run.now, Lane.FRESH, self._run.now)
+            start.queue(self._context.now, Tier.FRESH, self._context.now)
             self._store.urls.save(start)
             self._settle(row)
             return ""
         reason = "It is part of a redirect loop."
         for _ in range(MAX_REDIRECTS):
             if start and start is not row and start.state == State.MOVED:
-                self._keeping.withdraw(start, State.FAILING, reason)
+                self._updater.withdraw(start, State.FAILING, reason)
                 start = self._store.urls.get(start.target_id)
         return reason
 
@@ -94,34 +94,38 @@ class Moves:
         row.trouble = ""
         if old and end.fetched is not None and not end.pending and not self._has_moved(old, end, new):
             reason = f"It now redirects (HTTP {row.status}) to {end.url}, which is not this page."
-            self._keeping.withdraw(row, State.GONE, reason)
+            self._updater.withdraw(row, State.GONE, reason)
             return
         if permanent:
             self._store.links.redirect(row, end)
         if permanent and old and new and end.state in (State.INDEXED, State.DUPLICATE):
-            summary = self._run.summary(end)
-            summary.added -= summary.added > 0 and new.searchable and new.first_seen >= self._run.started
-            self._store.writer.merge(old, new, self._run.source(end).keep_versions)
+            summary = self._context.summary(end)
+            summary.added -= summary.added > 0 and new.searchable and new.first_seen >= self._context.started
+            self._store.writer.merge(old, new, self._context.source(end).keep_versions)
         how = "for good" if row.permanent else "for now"
-        self._keeping.withdraw(row, State.MOVED, f"It redirects {how} (HTTP {row.status}) to {end.url}.")
+        self._updater.withdraw(row, State.MOVED, f"It redirects {how} (HTTP {row.status}) to {end.url}.")
 
     def _has_moved(self, old: StoredDocument, end: UrlRow, new: StoredDocument | None) -> bool:
         """A page that was there all along is another page, unless the texts agree."""
         if new is None or end.state not in (State.INDEXED, State.DUPLICATE):
             return end.state in (State.OUT_OF_SCOPE, State.BLOCKED, State.ROBOTS, State.NOINDEX)
-        is_new = new.first_seen >= self._run.started and urls.path_and_query(end.url) != "/"
+        is_new = new.first_seen >= self._context.started and urls.path_and_query(end.url) != "/"
         return is_new or is_same_page(Text(old.document), Text(new.document))
 
     def _report(self, row: UrlRow, end: UrlRow) -> None:
         if not (row.root and row.origin == Origin.FILE and row.role == Role.PAGE):
             return
-        summary = self._run.summary(row)
+        summary = self._context.summary(row)
         if end.state == State.OUT_OF_SCOPE:
-            edit = how_to_include(self._run.source(row), f"{urls.folder(end.url)}*")
+            edit = how_to_include(self._context.source(row), f"{urls.folder(end.url)}*")
             summary.problem = (
                 f"{row.url} redirects out of scope, to {end.url}. To follow it, write "
                 f'start = ["{end.url}"] in [sources.{row.source}], or {edit}.'
             )
             summary.note(summary.problem)
-        elif end.url == row.url + "/" and not self._run.source(row).include and self._run.source(row).kind == "site":
+        elif (
+            end.url == row.url + "/"
+            and not self._context.source(row).include
+            and self._context.source(row).kind == "site"
+        ):
             summary.note(f'The scope is all of {urls.folder(row.url)}. For one folder, write start = ["{end.url}"].')

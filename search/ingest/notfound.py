@@ -9,9 +9,9 @@ from search.dedup.words import is_figure, url_words, words
 from search.document import Document
 from search.frontier import schedule
 from search.ingest.context import CrawlContext
-from search.ingest.keeping import Keeping
+from search.ingest.updater import DocumentUpdater
 from search.model import Outcome, Result, Role, State, Verdict
-from search.store.urls import Lane, Origin, UrlRow
+from search.store.urls import Origin, Tier, UrlRow
 
 REASON = 'It is a "not found" page served with status 200: the host gives the same page for a made-up URL.'
 _MAX_HOPS = 3
@@ -28,10 +28,10 @@ class Sample(NamedTuple):
 
 
 class NotFoundPages:
-    def __init__(self, run: CrawlContext, keeping: Keeping) -> None:
-        self._run = run
-        self._store = run.store
-        self._keeping = keeping
+    def __init__(self, context: CrawlContext, updater: DocumentUpdater) -> None:
+        self._context = context
+        self._store = context.store
+        self._updater = updater
 
     def probe(self, page: UrlRow) -> None:
         """Queue the host's made-up URL, once, in the outermost folder that is in scope."""
@@ -43,13 +43,13 @@ class NotFoundPages:
         steps = urls.folder(page.url).split("/")
         name = f"searchbot-no-such-page-{zlib.crc32(page.host.encode()):08x}"
         for url in ("/".join([*steps[:end], name]) for end in range(3, len(steps))):
-            if self._run.scope.decide(url, page.source, listed=True).source == page.source:
+            if self._context.scope.decide(url, page.source, listed=True).source == page.source:
                 self._queue(url, page, 0)
                 return
 
     def probed(self, row: UrlRow, outcome: Outcome) -> None:
         row.state, row.reason = State.REJECTED, 'It is a made-up URL that shows what the host\'s "not found" page is.'
-        schedule.at(row, self._run.now + self._run.source(row).revisit.max)
+        schedule.at(row, self._context.now + self._context.source(row).revisit.max)
         self._store.urls.save(row)
         reading = outcome.reading
         if outcome.result == Result.MOVED:
@@ -66,14 +66,14 @@ class NotFoundPages:
             return False
         stored = self._store.documents.at(row.id)
         was_real = stored is not None and not is_like(Sample(*json.loads(sample)), row.url, stored.document)
-        self._keeping.withdraw(row, State.GONE if was_real else State.REJECTED, REASON, erase=not was_real)
+        self._updater.withdraw(row, State.GONE if was_real else State.REJECTED, REASON, erase=not was_real)
         return True
 
     def _queue(self, url: str, finder: UrlRow, hops: int) -> None:
-        row = self._run.row_for(url, Origin.ADVERT, finder.source, Role.PROBE)
-        if row.fetched is None or row.fetched < self._run.started:
+        row = self._context.row_for(url, Origin.ADVERT, finder.source, Role.PROBE)
+        if row.fetched is None or row.fetched < self._context.started:
             row.hops = hops
-            row.queue(self._run.now, Lane.FRESH, self._run.now + 1)
+            row.queue(self._context.now, Tier.FRESH, self._context.now + 1)
             self._store.urls.save(row)
 
     def _follow(self, row: UrlRow, target: str) -> None:
@@ -84,7 +84,7 @@ class NotFoundPages:
             return
         known = self._store.urls.find(urls.key(url))
         is_real = urls.path_and_query(url) == "/" or (known and (known.root or (known.inlinks and not known.hops)))
-        in_scope = self._run.scope.decide(url, row.source, listed=True).source == row.source
+        in_scope = self._context.scope.decide(url, row.source, listed=True).source == row.source
         if in_scope and not is_real and urls.server(url) == row.host and row.hops < _MAX_HOPS:
             self._queue(url, row, row.hops + 1)
 
@@ -98,14 +98,14 @@ class NotFoundPages:
         for stored in self._store.documents.on_host(probe.host) if sample else ():
             row = self._store.urls.get(stored.url_id)
             if row and row.origin != Origin.IMPORTED and self.rejects(row, stored.document):
-                summary = self._run.summary(row)
-                undone = summary.added > 0 and stored.first_seen >= self._run.started
+                summary = self._context.summary(row)
+                undone = summary.added > 0 and stored.first_seen >= self._context.started
                 summary.added, summary.removed = summary.added - undone, summary.removed - undone
 
     def _sample(self, probe: UrlRow, document: Document) -> Sample:
         starts = filter(None, (self._store.documents.at(root.id) for root in self._store.urls.roots_on(probe.host)))
         titles = [start.document.title for start in starts]
-        telling = document.title not in titles and (bool(titles) or self._run.source(probe).kind == "news")
+        telling = document.title not in titles and (bool(titles) or self._context.source(probe).kind == "news")
         vocabulary = sorted(_vocabulary(document.text, set()))
         return Sample(probe.url, document.title, "".join(document.headings[:1]), vocabulary, telling)
 

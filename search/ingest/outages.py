@@ -4,19 +4,19 @@ from collections import defaultdict
 
 from search.frontier import schedule
 from search.ingest.context import CrawlContext
-from search.ingest.keeping import Keeping
+from search.ingest.updater import DocumentUpdater
 from search.model import Result, Role
-from search.store.urls import Lane, Origin, UrlRow
+from search.store.urls import Origin, Tier, UrlRow
 
 REASON = "HTTP 404, while the start URL answers 404 too: taken for an outage."
 _CHECK_EVERY = 20
 
 
 class Outages:
-    def __init__(self, run: CrawlContext, keeping: Keeping) -> None:
-        self._run = run
-        self._store = run.store
-        self._keeping = keeping
+    def __init__(self, context: CrawlContext, updater: DocumentUpdater) -> None:
+        self._context = context
+        self._store = context.store
+        self._updater = updater
         self._unconfirmed: dict[str, list[int]] = defaultdict(list)
 
     def explains(self, row: UrlRow) -> bool:
@@ -26,13 +26,15 @@ class Outages:
             return False
         if not (self._unconfirmed.get(row.host) or self._store.documents.count(row.source)):
             return False  # With nothing to lose, a wrong start URL is the likelier cause.
-        self._run.summary(row).note(f"{starts[0].url} answers 404, so {row.host} seems to be down. Nothing is removed.")
+        self._context.summary(row).note(
+            f"{starts[0].url} answers 404, so {row.host} seems to be down. Nothing is removed."
+        )
         for removed in self._store.urls.many(self._unconfirmed.pop(row.host, [])):
             if removed.status == 404 and (stored := self._store.documents.at(removed.id)):
                 removed.trouble, removed.failures = REASON, 1
-                schedule.retry(removed, self._run.source(removed), self._run.now)
-                self._keeping.duplicates.settle(removed, stored)
-                self._run.summary(removed).removed -= 1
+                schedule.retry(removed, self._context.source(removed), self._context.now)
+                self._updater.duplicates.settle(removed, stored)
+                self._context.summary(removed).removed -= 1
         return True
 
     def removed(self, row: UrlRow) -> None:
@@ -42,7 +44,7 @@ class Outages:
         is_time = len(unconfirmed) % _CHECK_EVERY == 0
         for start in self._starts(row):
             if start.status != 404 and start.lease is None and (is_time or not start.ready):
-                start.queue(self._run.now, Lane.ROOT if is_time else Lane.REVISIT, -self._run.now)
+                start.queue(self._context.now, Tier.ROOT if is_time else Tier.REVISIT, -self._context.now)
                 self._store.urls.save(start)
 
     def answered(self, root: UrlRow) -> None:

@@ -11,12 +11,12 @@ from search.frontier import schedule
 from search.frontier.capacity import make_room
 from search.ingest import outages
 from search.ingest.context import CrawlContext
-from search.ingest.keeping import Keeping
 from search.ingest.moves import Moves
 from search.ingest.notfound import NotFoundPages
+from search.ingest.updater import DocumentUpdater
 from search.model import Link, Outcome, Reading, Result, Role, State, Verdict, Via
 from search.store.sources import SourceRow
-from search.store.urls import Lane, Origin, UrlRow
+from search.store.urls import Origin, Tier, UrlRow
 from search.vertical.keys import DAY
 
 _STATES = {Verdict.HUB: State.HUB, Verdict.NOINDEX: State.NOINDEX, Verdict.REJECTED: State.REJECTED}
@@ -25,18 +25,18 @@ _TRIES = 3
 
 
 class Outcomes:
-    def __init__(self, run: CrawlContext, records: dict[str, SourceRow]) -> None:
-        self._run = run
-        self._store = run.store
+    def __init__(self, context: CrawlContext, records: dict[str, SourceRow]) -> None:
+        self._context = context
+        self._store = context.store
         self._records = records
-        self.discovery = Discovery(run)
-        self.keeping = Keeping(run)
-        self.traps = Traps(run)
-        self.mirrors = Mirrors(run, self.keeping.duplicates)
-        self._listings = Listings(run, self.discovery)
-        self._moves = Moves(run, self.discovery, self.keeping)
-        self._outages = outages.Outages(run, self.keeping)
-        self._not_found = NotFoundPages(run, self.keeping)
+        self.discovery = Discovery(context)
+        self.updater = DocumentUpdater(context)
+        self.traps = Traps(context)
+        self.mirrors = Mirrors(context, self.updater.duplicates)
+        self._listings = Listings(context, self.discovery)
+        self._moves = Moves(context, self.discovery, self.updater)
+        self._outages = outages.Outages(context, self.updater)
+        self._not_found = NotFoundPages(context, self.updater)
 
     def apply(self, row: UrlRow, outcome: Outcome) -> None:
         """For a URL whose lease has just ended."""
@@ -48,7 +48,7 @@ class Outcomes:
             self._not_found.probed(row, outcome)
             return
         failures, row.failures, row.trouble = row.failures, 0, ""
-        self._run.summary(row).fetched += outcome.result != Result.DISALLOWED
+        self._context.summary(row).fetched += outcome.result != Result.DISALLOWED
         if problem := self._take(row, outcome, since):
             self._fail(row, outcome, problem, failures + 1)
         if row.root and row.origin == Origin.ADVERT and row.state in (State.GONE, State.REJECTED):
@@ -62,12 +62,12 @@ class Outcomes:
     def _key_file(self, row: UrlRow, outcome: Outcome) -> None:
         row.failures += 1
         if outcome.result == Result.FAILED and row.failures < _TRIES:
-            schedule.retry(row, self._run.source(row), self._run.now)
-            row.lane = Lane.ROOT
+            schedule.retry(row, self._context.source(row), self._context.now)
+            row.tier = Tier.ROOT
             self._store.urls.save(row)
         else:
             self._store.urls.delete(row)
-        indexnow.key_fetched(self._run.vertical, self._store.db, outcome, self._run.now)
+        indexnow.key_fetched(self._context.vertical, self._store.db, outcome, self._context.now)
 
     def _take(self, row: UrlRow, outcome: Outcome, since: float | None) -> str:
         """Gives the reason if the fetch is to count as a failure, which changes nothing that is stored."""
@@ -77,25 +77,25 @@ class Outcomes:
             case Result.NOT_MODIFIED if row.digest:
                 self._not_modified(row, outcome, since)
             case Result.MOVED:
-                was_fresh = row.lane == Lane.FRESH
-                self._wait(row, self._run.source(row).revisit.max if outcome.permanent else DAY)
+                was_fresh = row.tier == Tier.FRESH
+                self._wait(row, self._context.source(row).revisit.max if outcome.permanent else DAY)
                 return self._moves.redirected(row, outcome, was_fresh=was_fresh)
             case Result.GONE:
                 return self._gone(row, outcome)
             case Result.DISALLOWED:
                 self._wait(row, DAY)
-                self.keeping.withdraw(row, State.ROBOTS, outcome.reason or "robots.txt disallows it.")
+                self.updater.withdraw(row, State.ROBOTS, outcome.reason or "robots.txt disallows it.")
             case Result.REFUSED if row.state == State.INDEXED and "time limit" in outcome.reason:
                 return outcome.reason
             case Result.REFUSED:
-                self._wait(row, self._run.source(row).revisit.max)
-                self.keeping.withdraw(row, State.REJECTED, outcome.reason)
+                self._wait(row, self._context.source(row).revisit.max)
+                self.updater.withdraw(row, State.REJECTED, outcome.reason)
             case _:
                 return outcome.reason or f"HTTP {outcome.status}."
         return ""
 
     def _page(self, row: UrlRow, outcome: Outcome, reading: Reading, since: float | None) -> str:
-        document, summary = reading.document, self._run.summary(row)
+        document, summary = reading.document, self._context.summary(row)
         is_listing, had_hit = reading.role in (Role.FEED, Role.SITEMAP), row.state == State.INDEXED
         if reading.verdict != Verdict.DOCUMENT and not (row.root or is_listing) and (since is None or had_hit):
             summary.missed += 1
@@ -115,18 +115,18 @@ class Outcomes:
         if document and self._not_found.rejects(row, document):
             return ""
         if reading.verdict == Verdict.DOCUMENT and document:
-            if stored := self.keeping.keep(row, document, outcome.page, outcome.fetched, outcome.fingerprint):
+            if stored := self.updater.keep(row, document, outcome.page, outcome.fetched, outcome.fingerprint):
                 self.mirrors.observe(row, stored)
                 if stored.document.type == "html":
                     self._not_found.probe(row)
             self._store.writer.touch(row.id, outcome.fetched, outcome.ip, outcome.status)
-            make_room(self._run, self.keeping, row)
+            make_room(self._context, self.updater, row)
         else:
-            self.keeping.withdraw(row, _STATES.get(reading.verdict, State.REJECTED), reading.reason)
+            self.updater.withdraw(row, _STATES.get(reading.verdict, State.REJECTED), reading.reason)
         if not self._take_links(row, outcome, reading):
             row.forget_validators()
             summary.note(
-                f"The queue is full (max_queue = {self._run.source(row).max_queue:,}), so some URLs must wait."
+                f"The queue is full (max_queue = {self._context.source(row).max_queue:,}), so some URLs must wait."
             )
         return ""
 
@@ -139,7 +139,7 @@ class Outcomes:
         nofollow = (
             reading.nofollow and f"It is linked only from a page whose links are not followed. {reading.nofollow}"
         )
-        if not self._run.source(row).follows_links and self._run.source(row).max_depth != 0:
+        if not self._context.source(row).follows_links and self._context.source(row).max_depth != 0:
             nofollow = f"The source {row.source} has no start and no include, so it follows no links."
         complete = not entries or self._listings.entries(row, entries)
         return self.discovery.links(row, on_page, nofollow) and complete
@@ -150,16 +150,16 @@ class Outcomes:
         # The headers of a 304 replace the stored ones (RFC 9111), so an unchanged file can turn noindex.
         noindex = outcome.page and page_rules(outcome.page).get("noindex")
         if noindex and row.state in (State.INDEXED, State.DUPLICATE):
-            self.keeping.withdraw(row, State.NOINDEX, noindex)
+            self.updater.withdraw(row, State.NOINDEX, noindex)
         elif row.state == State.DUPLICATE:
-            self.keeping.duplicates.settle_again(row)
+            self.updater.duplicates.settle_again(row)
 
     def _visited(self, row: UrlRow, changed: bool, since: float | None, published: float | None) -> None:
-        source = self._run.source(row)
+        source = self._context.source(row)
         record = self._records[source.name]
         if since is not None:
             self._listings.visited(row, changed)
-            self._run.summary(row).unchanged += not changed
+            self._context.summary(row).unchanged += not changed
         schedule.observe(row, record, changed, since, published)
         schedule.at(row, schedule.planned(row, source, record, self._store.writer.popularity(row.id)))
         if row.root:
@@ -169,10 +169,10 @@ class Outcomes:
         if self._outages.explains(row):
             return outages.REASON
         stored = self._store.documents.at(row.id)
-        absent_for = self._run.now - (stored.fetched if stored else row.first_seen)
+        absent_for = self._context.now - (stored.fetched if stored else row.first_seen)
         self._wait(row, max(DAY, absent_for))
         row.target_id = None
-        if self.keeping.withdraw(row, State.GONE, f"The server answers HTTP {outcome.status}.") and row.status == 404:
+        if self.updater.withdraw(row, State.GONE, f"The server answers HTTP {outcome.status}.") and row.status == 404:
             self._outages.removed(row)
         return ""
 
@@ -183,18 +183,18 @@ class Outcomes:
             row.state, row.reason = State.REJECTED if is_obstacle else State.FAILING, reason
         if row.state == State.DUPLICATE or outcome.result == Result.MOVED:
             row.result = Result.FAILED
-        schedule.retry(row, self._run.source(row), self._run.now, DAY / 4 if is_obstacle else 0)
+        schedule.retry(row, self._context.source(row), self._context.now, DAY / 4 if is_obstacle else 0)
         if outcome.pause_asked and failures < _TRIES:
-            row.queue(self._run.now, Lane.ROOT if row.root else Lane.NEW)
+            row.queue(self._context.now, Tier.ROOT if row.root else Tier.NEW)
         else:
-            self._run.summary(row).failed += 1
+            self._context.summary(row).failed += 1
 
     def _wait(self, row: UrlRow, seconds: float) -> None:
-        limits = self._run.source(row).revisit
-        schedule.at(row, self._run.now + min(max(seconds, limits.min), limits.max))
+        limits = self._context.source(row).revisit
+        schedule.at(row, self._context.now + min(max(seconds, limits.min), limits.max))
 
     def _note_reach(self, row: UrlRow, outcome: Outcome) -> None:
-        summary = self._run.summary(row)
+        summary = self._context.summary(row)
         if outcome.result in (Result.PAGE, Result.NOT_MODIFIED) and not row.trouble:
             summary.reached = True
             self._records[summary.source].last_success = outcome.fetched

@@ -13,23 +13,23 @@ _RUNS_KEPT = 90 * DAY
 _REFUSED_KEPT = 30 * DAY
 
 
-def collect_popularity(run: CrawlContext) -> None:
+def collect_popularity(context: CrawlContext) -> None:
     """Count what searches have shown, and bring the next visit of those pages forward."""
-    store = run.store
+    store = context.store
     records: dict[str, SourceRow] = {}
-    for row in store.urls.many(store.writer.count_shown(shown.collect(run.vertical.data))):
+    for row in store.urls.many(store.writer.count_shown(shown.collect(context.vertical.data))):
         if row.state == State.INDEXED and row.history and row.due and not (row.pending or row.failures):
-            source = run.source(row)
+            source = context.source(row)
             record = records.get(source.name) or records.setdefault(source.name, store.sources.get(source.name))
             schedule.at(row, min(row.due, schedule.planned(row, source, record, store.writer.popularity(row.id))))
             store.urls.save(row)
 
 
-def purge(run: CrawlContext) -> None:
+def purge(context: CrawlContext) -> None:
     """Delete the copies that have been out of the results for `keep_gone`, and once a day what else has aged."""
-    store, now = run.store, run.now
+    store, now = context.store, context.now
     for name in store.writer.hidden_sources():
-        for document_id in store.writer.hidden(name, now - run.vertical.source(name).keep_gone):
+        for document_id in store.writer.hidden(name, now - context.vertical.source(name).keep_gone):
             store.writer.delete(document_id)
     last = store.db.setting("tidied") or 0
     if now - last >= DAY:
@@ -39,9 +39,9 @@ def purge(run: CrawlContext) -> None:
         store.db.set_setting("tidied", now)
 
 
-def elect(run: CrawlContext, duplicates: Duplicates, record: SourceRow) -> None:
+def choose_originals(context: CrawlContext, duplicates: Duplicates, record: SourceRow) -> None:
     """Which duplicate is the best-linked is known only when the links are in."""
-    for row in run.store.urls.contenders(record.name, record.elected):
-        if row.state == State.DUPLICATE and (stored := run.store.documents.at(row.id)):
+    for row in context.store.urls.contenders(record.name, record.elected):
+        if row.state == State.DUPLICATE and (stored := context.store.documents.at(row.id)):
             duplicates.settle(row, stored)
-    record.elected = run.store.db.setting("change")
+    record.elected = context.store.db.setting("change")

@@ -1,11 +1,11 @@
 """The SQLite file: opening it, migrating it, and short transactions from any thread or process."""
 
 import os
+import runpy
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from importlib import resources
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from search.errors import NotCrawledError, StoreError
 
 FORMAT_VERSION = 2
 FILE_NAME = "store.sqlite"
+_MIGRATIONS = Path(__file__).with_name("migrations")
 _BUSY_SECONDS = 120
 _ADVICE = {
     sqlite3.SQLITE_FULL: "the disk is full. Free some space and run the command again; nothing stored is lost",
@@ -132,7 +133,9 @@ class Database:
         at_rest = self._frozen.at is not None
         uri = self.path.absolute().as_uri() + ("?immutable=1" if at_rest else "?mode=ro" if self.read_only else "")
         try:
-            connection = sqlite3.connect(uri, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+            connection = sqlite3.connect(
+                uri, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            )
             connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768")
         except sqlite3.DatabaseError as error:
             raise self._explained(error) from error
@@ -162,9 +165,17 @@ class Database:
             self.execute("PRAGMA journal_mode = WAL").fetchall()
             with self.transaction():
                 for version in range(self._version() + 1, FORMAT_VERSION + 1):
-                    for statement in _statements(version):
-                        self.execute(statement)
+                    self._run_scripts(_MIGRATIONS / str(version))
                     self.execute(f"PRAGMA user_version = {version}")
+
+    def _run_scripts(self, folder: Path) -> None:
+        """In name order: SQL files, and Python files that define `migrate(db)`."""
+        for script in sorted(folder.iterdir(), key=lambda path: path.name):
+            if script.suffix == ".py":
+                runpy.run_path(str(script))["migrate"](self)
+            elif script.suffix == ".sql":
+                for statement in _statements(script):
+                    self.execute(statement)
 
     def _version(self) -> int:
         version = int(self.value("PRAGMA user_version"))
@@ -180,12 +191,11 @@ class Database:
         return StoreError(f"{self.path}: {advice}.") if advice else type(error)(*error.args)
 
 
-def _statements(version: int) -> Iterator[str]:
+def _statements(script: Path) -> Iterator[str]:
     """One at a time, because `executescript` would commit the transaction around them."""
     statement = ""
-    for script in sorted((resources.files(__package__) / "migrations" / str(version)).iterdir(), key=str):
-        for line in script.read_text(encoding="utf-8").splitlines(keepends=True):
-            statement += line
-            if sqlite3.complete_statement(statement):
-                yield statement
-                statement = ""
+    for line in script.read_text(encoding="utf-8").splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""

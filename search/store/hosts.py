@@ -2,6 +2,7 @@
 
 from dataclasses import astuple, dataclass
 
+from search import causes
 from search.store.database import Database
 
 
@@ -40,6 +41,7 @@ class HostTable:
             if row is None:
                 return None
             self._rows[host] = HostRow(*row)
+            self._rows[host].trouble = row["trouble"] and causes.load(row["trouble"])
         return self._rows[host]
 
     def get(self, host: str) -> HostRow:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from search.store.database import Database
-from search.store.urls import Lane, UrlRow, UrlTable
+from search.store.urls import Tier, UrlRow, UrlTable
 
 _ASLEEP = "NOT ready AND lease IS NULL AND due IS NOT NULL"
 
@@ -23,7 +23,7 @@ class Queue:
         query = "UPDATE urls SET lease = NULL, ready = due IS NOT NULL WHERE lease IS NOT NULL AND source = ?"
         self._db.execute(query, (source,))
 
-    def wake(self, source: str, until: float) -> None:
+    def make_ready(self, source: str, until: float) -> None:
         """Make ready what is due by then."""
         self._db.execute(f"UPDATE urls SET ready = 1 WHERE {_ASLEEP} AND source = ? AND due <= ?", (source, until))
 
@@ -53,15 +53,15 @@ class Queue:
         )
         return [WaitingHost(*row) for row in rows]
 
-    def lanes(self, source: str, host: str) -> set[Lane]:
+    def tiers(self, source: str, host: str) -> set[Tier]:
         """Those in which something waits."""
-        each = "EXISTS (SELECT 1 FROM urls WHERE ready AND source = :source AND host = :host AND lane = {:d})"
-        found = self._db.one("SELECT " + ", ".join(map(each.format, Lane)), {"source": source, "host": host})
-        return {lane for lane in Lane if found and found[lane]}
+        each = "EXISTS (SELECT 1 FROM urls WHERE ready AND source = :source AND host = :host AND tier = {:d})"
+        found = self._db.one("SELECT " + ", ".join(map(each.format, Tier)), {"source": source, "host": host})
+        return {tier for tier in Tier if found and found[tier]}
 
-    def best(self, source: str, host: str, lane: Lane) -> UrlRow | None:
-        condition = "WHERE ready AND source = ? AND host = ? AND lane = ? ORDER BY priority DESC, inlinks DESC, id"
-        return self._table.first(f"{condition} LIMIT 1", source, host, lane)
+    def best(self, source: str, host: str, tier: Tier) -> UrlRow | None:
+        condition = "WHERE ready AND source = ? AND host = ? AND tier = ? ORDER BY priority DESC, inlinks DESC, id"
+        return self._table.first(f"{condition} LIMIT 1", source, host, tier)
 
     def count(self, source: str) -> int:
         return int(self._db.value("SELECT count(*) FROM urls WHERE ready AND source = ?", (source,)))

@@ -25,8 +25,8 @@ class Origin(StrEnum):
     IMPORTED = "imported"
 
 
-class Lane(IntEnum):
-    """A host's waiting URLs stand in lanes, and within a lane by priority."""
+class Tier(IntEnum):
+    """A host's queue is ordered by tier, and within a tier by priority."""
 
     ROOT = 0
     FRESH = 1  # Today's news, and whatever was asked for or is known to have changed.
@@ -59,7 +59,7 @@ class UrlRow:
     listed_title: str = ""
     due: float | None = None
     ready: bool = False
-    lane: Lane = Lane.NEW
+    tier: Tier = Tier.NEW
     priority: float = 0.0
     lease: int | None = None
     fetched: float | None = None
@@ -102,11 +102,11 @@ class UrlRow:
             self.target_id = None
         self.state, self.reason = state, reason
 
-    def schedule(self, due: float | None, lane: Lane = Lane.REVISIT, priority: float = 0.0) -> None:
-        self.due, self.ready, self.lane, self.priority = due, False, lane, priority
+    def schedule(self, due: float | None, tier: Tier = Tier.REVISIT, priority: float = 0.0) -> None:
+        self.due, self.ready, self.tier, self.priority = due, False, tier, priority
 
-    def queue(self, now: float, lane: Lane, priority: float = 0.0) -> None:
-        self.due, self.ready, self.lane, self.priority = now, self.lease is None, lane, priority
+    def queue(self, now: float, tier: Tier, priority: float = 0.0) -> None:
+        self.due, self.ready, self.tier, self.priority = now, self.lease is None, tier, priority
 
     def forget_validators(self) -> None:
         """The next fetch is to bring the whole page, changed or not."""

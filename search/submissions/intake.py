@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from search import urls
-from search.admin import submit
 from search.api import OpenVertical
+from search.discovery import submit
 from search.model import Outcome, Result, State, Verdict
 from search.store.submissions import Submissions
 from search.vertical import Vertical

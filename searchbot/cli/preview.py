@@ -10,8 +10,8 @@ import typer
 
 from search import urls
 from search import vertical as verticals
-from search.admin.submit import scope_of
 from search.discovery.listings import is_before
+from search.discovery.submit import scope_of
 from search.document import Document
 from search.errors import InputError, NotCrawledError, SearchbotError
 from search.model import Link, Outcome, Result, Role, Verdict, Via

@@ -12,11 +12,11 @@ from search.store.documents import StoredDocument
 from search.store.urls import UrlRow
 
 
-class Keeping:
-    def __init__(self, run: CrawlContext) -> None:
-        self._run = run
-        self._store = run.store
-        self.duplicates = Duplicates(run)
+class DocumentUpdater:
+    def __init__(self, context: CrawlContext) -> None:
+        self._context = context
+        self._store = context.store
+        self.duplicates = Duplicates(context)
 
     def keep(
         self, row: UrlRow, document: Document, page: Page | None, fetched: float, fingerprint: Fingerprint | None = None
@@ -33,14 +33,14 @@ class Keeping:
         elif row.state == State.INDEXED and stored.searchable:
             return None
         if changed:
-            writer.add_version(stored, page, fetched, self._run.source(row).keep_versions)
+            writer.add_version(stored, page, fetched, self._context.source(row).keep_versions)
         was_searchable = stored.searchable and not is_new
         # Listed first, because a page that turns into a duplicate hands its own on, though they have its old text.
         former_duplicates = self.duplicates.of(row) if changed and not is_new else []
         self.duplicates.settle(row, stored, fingerprint.bands)
         self._review(former_duplicates)
         if stored.searchable and (changed or not was_searchable):
-            summary = self._run.summary(row)
+            summary = self._context.summary(row)
             summary.changed += was_searchable
             summary.added += not was_searchable
             summary.words += document.text.count(" ") + 1
@@ -54,7 +54,7 @@ class Keeping:
             self._store.writer.delete(stored.id)
         elif stored:
             # The owner keeps the copy for a while, but it is not shown against its publisher's wish.
-            self._store.writer.hide(stored, self._run.now, noarchive=state in (State.NOINDEX, State.ROBOTS))
+            self._store.writer.hide(stored, self._context.now, noarchive=state in (State.NOINDEX, State.ROBOTS))
         if row.state == State.DUPLICATE:
             row.target_id = None
         row.state, row.reason = state, reason
@@ -63,16 +63,16 @@ class Keeping:
         if state not in (State.HUB, State.NOINDEX) and row.fetched is not None:
             self._store.links.replace(row, {})
         self._store.urls.save(row)
-        self._run.summary(row).removed += was_searchable
+        self._context.summary(row).removed += was_searchable
         for duplicate in self.duplicates.of(row):
             self.duplicates.settle_again(duplicate)
-            self._run.hurry(duplicate)
+            self._context.fetch_soon(duplicate)
         return was_searchable
 
     def _review(self, duplicates: list[UrlRow]) -> None:
         """They have most likely changed too, so they are fetched before they are compared again."""
         for duplicate in duplicates:
-            if not self._run.hurry(duplicate):
+            if not self._context.fetch_soon(duplicate):
                 self.duplicates.settle_again(duplicate)
 
 

@@ -11,7 +11,7 @@ from search.scope import Scope
 from search.store import removals
 from search.store.database import Database
 from search.store.tables import Tables
-from search.store.urls import Lane, Origin, UrlRow
+from search.store.urls import Origin, Tier, UrlRow
 from search.vertical import Vertical
 
 _BATCH = 500
@@ -23,10 +23,10 @@ def scope_of(vertical: Vertical, db: Database) -> Scope:
 
 def submit(vertical: Vertical, db: Database, urls: Iterable[str], now: float) -> list[Explanation]:
     """Queue URLs, new or known, for the next crawl. Each answer is `queued`, or the refusal."""
-    run, answers, remaining = CrawlContext(vertical, db, now), [], iter(urls)
+    context, answers, remaining = CrawlContext(vertical, db, now), [], iter(urls)
     while batch := list(itertools.islice(remaining, _BATCH)):
-        with run.transaction(now):
-            answers += [_submit(run, text) for text in batch]
+        with context.transaction(now):
+            answers += [_submit(context, text) for text in batch]
     return answers
 
 
@@ -35,17 +35,17 @@ def queue_key_file(db: Database, url: str, source: str, now: float) -> None:
     with store.transaction():
         new = UrlRow.new(url, now, Origin.SUBMITTED, source, Role.KEY)
         row = store.urls.find(new.key) or new
-        row.queue(now, Lane.ROOT, 1)
+        row.queue(now, Tier.ROOT, 1)
         store.urls.save(row)
 
 
-def _submit(run: CrawlContext, text: str) -> Explanation:
+def _submit(context: CrawlContext, text: str) -> Explanation:
     try:
         url = addresses.typed(text)
     except addresses.BadURLError as error:
         return Explanation(text, State.REJECTED, str(error))
-    row = run.row_for(url, Origin.SUBMITTED, None)
-    decision = run.scope.decide(url, row.source, Role(row.role), listed=row.origin in (Origin.FEED, Origin.SITEMAP))
+    row = context.row_for(url, Origin.SUBMITTED, None)
+    decision = context.scope.decide(url, row.source, Role(row.role), listed=row.origin in (Origin.FEED, Origin.SITEMAP))
     if decision.source is None:
         return Explanation(url, decision.state, decision.reason)
     if row.due is None:
@@ -56,8 +56,8 @@ def _submit(run: CrawlContext, text: str) -> Explanation:
         row.origin = Origin.SUBMITTED
     # A fetch that is under way may have been answered before the change that this submission tells of.
     row.lease = None
-    row.queue(run.now, Lane.ROOT if row.root else Lane.FRESH, run.now)
-    run.store.urls.save(row)
-    run.store.writer.reassign(row)
+    row.queue(context.now, Tier.ROOT if row.root else Tier.FRESH, context.now)
+    context.store.urls.save(row)
+    context.store.writer.reassign(row)
     reason = "The next crawl fetches it." if row.fetched is None else "The next crawl fetches it again."
-    return Explanation(url, State.QUEUED, reason, source=decision.source, next_fetch=moment(run.now))
+    return Explanation(url, State.QUEUED, reason, source=decision.source, next_fetch=moment(context.now))

@@ -1,0 +1,2 @@
+-- `reason` and `trouble` now hold a cause as JSON (search/causes.py). The sentences of format 1 stay as plain text.
+ALTER TABLE urls RENAME COLUMN lane TO tier;

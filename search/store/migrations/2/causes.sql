@@ -1,1 +1,0 @@
--- The columns `reason` and `trouble` now hold a cause as JSON (search/causes.py). Format 1's sentences stay as they are.
