@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Literal
 
-from rapidfuzz.distance import Levenshtein, Postfix, Prefix
+from rapidfuzz.distance import Indel, Levenshtein, Postfix, Prefix
 
 Kind = Literal["same", "removed", "added"]
 
-# Chinese and Japanese put no spaces between words, so each of their characters counts as one.
-_WORDS = re.compile(r"\s+|[\u3000-\u9fff]|[^\s\u3000-\u9fff]+")
-_SENTENCES = re.compile(r"[^.!?。\n]+[.!?。]*\s*|[.!?。\n]+")
+# Punctuation around a word counts apart from it, and so does each Chinese or Japanese character.
+_APART = r".,;:!?\"“”„«»()\[\]\u3001-\u9fff"
+# Each pattern gives a unit and the space after it. Only units are aligned, or spaces would match in place of words.
+_WORDS = re.compile(rf"([^\s{_APART}]+(?:[.,:][^\s{_APART}]+)*|\S|^)(\s*)")
+_SENTENCES = re.compile(r"([^.!?。\n]+[.!?。]*|[.!?。\n]+)(\s*)")
 # Aligning takes time in proportion to the product of the two lengths: this much takes about a second.
 _MAX_WORK = 80_000**2
+_MAX_EXACT_WORK = 20_000**2  # Indel keeps every word that can be kept, but needs a bit of memory for each pair.
 _ONE_PASS_CHARACTERS = 100_000
 
 
@@ -38,20 +41,22 @@ def _aligned(old: str, new: str, unit: re.Pattern[str], max_work: float) -> Iter
     """Each stretch of `old` with the stretch of `new` that stands in its place."""
     before, after = ([], []) if old == new else (unit.findall(old), unit.findall(new))
     # RapidFuzz compares a list's items by their hashes; small numbers are their own, so no two words collide.
-    numbers = {token: number for number, token in enumerate(dict.fromkeys(before + after))}
-    codes = [numbers[token] for token in before], [numbers[token] for token in after]
+    numbers = {token: number for number, token in enumerate(dict.fromkeys(token for token, _ in before + after))}
+    codes = [numbers[token] for token, _ in before], [numbers[token] for token, _ in after]
     shared = Prefix.similarity(*codes) + Postfix.similarity(*codes)
-    if old == new or max(len(before) - shared, 0) * max(len(after) - shared, 0) > max_work:
+    work = max(len(before) - shared, 0) * max(len(after) - shared, 0)
+    if old == new or work > max_work:
         yield old, new
         return
-    steps = Levenshtein.opcodes(*codes)
-    pairs = [("".join(before[s.src_start : s.src_end]), "".join(after[s.dest_start : s.dest_end])) for s in steps]
-
-    def is_kept(position: int) -> bool:
-        """The space between two changed words is part of the change."""
-        left, right = pairs[position]
-        return left == right and (not left.isspace() or position in (0, len(pairs) - 1))
-
-    for _, positions in groupby(range(len(pairs)), key=is_kept):
-        lefts, rights = zip(*(pairs[position] for position in positions), strict=True)
-        yield "".join(lefts), "".join(rights)
+    pairs: list[tuple[str, str]] = []
+    for step in (Indel if work <= _MAX_EXACT_WORK else Levenshtein).opcodes(*codes):
+        lefts, rights = (
+            chain.from_iterable(side)
+            for side in (before[step.src_start : step.src_end], after[step.dest_start : step.dest_end])
+        )
+        pairs += zip(lefts, rights, strict=True) if step.tag == "equal" else [("".join(lefts), "".join(rights))]
+    for _, run in groupby(pairs, key=lambda pair: pair[0] == pair[1]):
+        left, right = map("".join, zip(*run, strict=True))
+        space = min(len(left) - len(left.rstrip()), Postfix.similarity(left, right))  # Both end with it.
+        yield left[: len(left) - space], right[: len(right) - space]
+        yield left[len(left) - space :], right[len(right) - space :]

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,6 +13,20 @@ def test_neighbouring_words_change_as_one_phrase():
         ("added", "denies any"),
         ("same", " error"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "removed", "added"),
+    [
+        ("not very happy", "very happy indeed", ["not"], ["indeed"]),
+        ("He was happy.", "He was happy, he said.", [], [", he said"]),
+        ("Mayor knew of bridge cracks", "Old bridge cracks were reported", ["Mayor knew of"], ["Old", "were reported"]),
+    ],
+)
+def test_words_that_stay_are_not_marked(old, new, removed, added):
+    pieces = word_diff(old, new)
+    assert [text.strip() for kind, text in pieces if kind == "removed"] == removed
+    assert [text.strip() for kind, text in pieces if kind == "added"] == added
 
 
 def test_text_with_no_spaces_changes_by_character():
