@@ -15,6 +15,7 @@ from search.vertical.values import (
     IndexName,
     Languages,
     OneOrMany,
+    Origins,
     Patterns,
     Seconds,
     Secret,
@@ -177,7 +178,7 @@ class VerticalKeys(CrawlKeys):
     max_documents: Count | None = None
     ranking: Ranking = Field(default_factory=Ranking)
     submissions: Annotated[Literal["review", "open", "off"], AnyCase] = "review"
-    cors_origins: Strings = ()
+    cors_origins: Origins = ()
     password: Secret | None = None
     scrapy: dict[str, Any] = Field(default_factory=dict)
     semantic: Semantic | None = None

@@ -141,6 +141,16 @@ def _index_name(name: str) -> str:
     return name
 
 
+def _origin(value: str) -> str:
+    """In the form in which a browser sends it. With no scheme, https is meant."""
+    value = value.strip()
+    if value in ("*", "null") or re.match(r"(?!https?:)[\w-]+://", value, re.I):
+        return value.rstrip("/")
+    if "*" in value:
+        raise ValueError(f'"{value}" is not an origin. Name each host, as in "https://example.org"')
+    return urls.origin(urls.typed(value))
+
+
 def _checked_by(parse: Callable[[str], Pattern]) -> AfterValidator:
     return AfterValidator(lambda value: parse(value).text)
 
@@ -160,6 +170,7 @@ ServerUrl = Annotated[str, AfterValidator(_server_url)]
 UrlTemplate = Annotated[str, AfterValidator(_url_template)]
 FieldName = Annotated[str, AfterValidator(_field_name)]
 IndexName = Annotated[str, AfterValidator(_index_name)]
+Origins = Annotated[tuple[Annotated[str, AfterValidator(_origin)], ...], OneOrMany]
 Strings = Annotated[tuple[str, ...], OneOrMany]
 Urls = Annotated[tuple[Annotated[str, AfterValidator(_url)], ...], OneOrMany]
 Languages = Annotated[tuple[Annotated[str, AfterValidator(_language)], ...], OneOrMany]
