@@ -101,6 +101,7 @@ class Reading:
     role: Role = Role.PAGE  # FEED or SITEMAP when the content is one.
     links: list[Link] = field(default_factory=list)  # Feed and sitemap entries, and advertised feeds.
     nofollow: ReasonText = ""  # The page rule that forbids following the page's links.
+    warnings: list[str] = field(default_factory=list)  # For the owner's log, such as a field that is not declared.
     title: str = ""  # A feed's title,
     hubs: list[str] = field(default_factory=list)  # its WebSub hubs,
     self_url: str | None = None  # and the URL that they know it by.

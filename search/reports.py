@@ -67,11 +67,15 @@ class Status:
 
 @dataclass(frozen=True, slots=True)
 class Version:
-    """One title and text that a page has had."""
+    """One title, text, byline and date that a page has had."""
 
     fetched: datetime
     title: str
     text: str
+    number: int = 1  # It stays the same when older versions are dropped.
+    authors: tuple[str, ...] = ()
+    published: datetime | None = None
+    utc_offset: int | None = None  # The publisher's, in seconds.
 
 
 @dataclass(frozen=True, slots=True)

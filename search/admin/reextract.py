@@ -59,7 +59,7 @@ def _reread(
             return False
         for version, reading in readings.items():
             if reading.verdict == Verdict.DOCUMENT and reading.document:
-                context.store.writer.mend_version(version, reading.document)
+                context.store.writer.versions.correct(stored.id, reading.document, version)
         latest = readings[versions[-1].id]
         if latest.verdict in _STATES:
             return updater.withdraw(fresh_row, _STATES[latest.verdict], latest.reason)

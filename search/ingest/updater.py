@@ -3,13 +3,17 @@
 from dataclasses import replace
 
 from search import urls
+from search.causes import Cause
 from search.dedup.duplicates import Duplicates
 from search.dedup.fingerprint import fingerprint as fingerprint_of
-from search.document import Document
+from search.document import Document, blanked
 from search.ingest.context import CrawlContext
 from search.model import Fingerprint, Page, State
+from search.reports import moment
 from search.store.documents import StoredDocument
 from search.store.urls import UrlRow
+
+_EXPIRED = Cause("expired", "Its publisher wants it out of the results from %(time)s on (unavailable_after).")
 
 
 class DocumentUpdater:
@@ -21,22 +25,25 @@ class DocumentUpdater:
     def keep(
         self, row: UrlRow, document: Document, page: Page | None, fetched: float, fingerprint: Fingerprint | None = None
     ) -> StoredDocument | None:
-        """Gives the stored document if it is new or its title or text has changed."""
+        """Store the document of a URL. Return it if it is new, or its title, text, byline or date has changed."""
         document = for_row(document, row)
+        if document.expires is not None and document.expires <= self._context.now:
+            self.expire(row, document.expires)
+            return None
         fingerprint = fingerprint or fingerprint_of(document)
-        writer, stored = self._store.writer, self._store.documents.at(row.id)
-        is_new, changed = stored is None, stored is None or stored.digest != fingerprint.digest
+        stored = self._store.documents.at(row.id)
+        was_searchable = bool(stored and stored.searchable)
+        changed = stored is None or _is_edited(stored, document, fingerprint)
+        # Listed first, because a page that turns into a duplicate hands its own on, though they have its old text.
+        former_duplicates = self.duplicates.of(row) if stored and changed else []
         if stored is None:
-            stored = writer.add(row, document, fingerprint, fetched)
-        elif changed or _searched_fields(stored.document) != _searched_fields(document):
-            writer.rewrite(stored, document, fingerprint)
+            stored = self._store.writer.add(row, document, fingerprint, fetched)
+            self._store.writer.add_version(stored, page, fetched, self._context.source(row).keep_versions)
+        elif changed or stored.damaged or _searched_fields(stored.document) != _searched_fields(document):
+            self._store.writer.rewrite(stored, document, fingerprint)
+            self._update_history(row, stored, page, fetched, changed=changed)
         elif row.state == State.INDEXED and stored.searchable:
             return None
-        if changed:
-            writer.add_version(stored, page, fetched, self._context.source(row).keep_versions)
-        was_searchable = stored.searchable and not is_new
-        # Listed first, because a page that turns into a duplicate hands its own on, though they have its old text.
-        former_duplicates = self.duplicates.of(row) if changed and not is_new else []
         self.duplicates.settle(row, stored, fingerprint.bands)
         self._review(former_duplicates)
         if stored.searchable and (changed or not was_searchable):
@@ -46,8 +53,12 @@ class DocumentUpdater:
             summary.words += document.text.count(" ") + 1
         return stored if changed else None
 
+    def expire(self, row: UrlRow, expires: float) -> None:
+        """The URL stays on the schedule, so the page comes back if its publisher sets a later time."""
+        self.withdraw(row, State.NOINDEX, _EXPIRED(time=f"{moment(expires):%Y-%m-%d %H:%M} UTC"))
+
     def withdraw(self, row: UrlRow, state: State, reason: str, *, erase: bool = False) -> bool:
-        """Give a URL a state in which it has no hit. Whether it had one."""
+        """Give a URL a state in which it has no hit. Return True if it had one."""
         stored = self._store.documents.at(row.id)
         was_searchable = bool(stored and stored.searchable)
         if stored and erase:
@@ -55,9 +66,7 @@ class DocumentUpdater:
         elif stored:
             # The owner keeps the copy for a while, but it is not shown against its publisher's wish.
             self._store.writer.hide(stored, self._context.now, noarchive=state in (State.NOINDEX, State.ROBOTS))
-        if row.state == State.DUPLICATE:
-            row.target_id = None
-        row.state, row.reason = state, reason
+        row.set_state(state, reason)
         if state != State.HUB:
             row.forget_validators()
         if state not in (State.HUB, State.NOINDEX) and row.fetched is not None:
@@ -68,6 +77,22 @@ class DocumentUpdater:
             self.duplicates.settle_again(duplicate)
             self._context.fetch_soon(duplicate)
         return was_searchable
+
+    def _update_history(
+        self, row: UrlRow, stored: StoredDocument, page: Page | None, fetched: float, *, changed: bool
+    ) -> None:
+        writer = self._store.writer
+        has_newest = not stored.damaged or writer.versions.drop_damaged(stored.id)
+        if stored.damaged:
+            writer.mark_damaged(stored.id, False)
+        if has_newest and not changed:
+            return
+        newest = writer.versions.page(stored.id) if page and has_newest else None
+        if page and newest and newest.body == page.body:
+            # The page is the same, and only our reading of it has changed.
+            writer.versions.correct(stored.id, stored.document)
+        else:
+            writer.add_version(stored, page, fetched, self._context.source(row).keep_versions)
 
     def _review(self, duplicates: list[UrlRow]) -> None:
         """They have most likely changed too, so they are fetched before they are compared again."""
@@ -85,6 +110,16 @@ def for_row(document: Document, row: UrlRow) -> Document:
     return replace(document, url=row.url, canonical=canonical)
 
 
+def _is_edited(stored: StoredDocument, document: Document, fingerprint: Fingerprint) -> bool:
+    old = stored.document
+    has_other_byline = stored.readable and old.authors != document.authors
+    return stored.digest != fingerprint.digest or has_other_byline or old.published != document.published
+
+
 def _searched_fields(document: Document) -> Document:
-    """Without what mere markup changes."""
-    return replace(document, text="", main="", headings=[], meta={})
+    """Without what mere markup changes. Margins turn into template after they are stored, so both count alike."""
+    core = " ".join(blanked(document.text, [*document.template, *getattr(document, "margins", ())]).split())
+    return replace(document, text=core, main="", headings=[], meta={}, **{name: [] for name in _AROUND})
+
+
+_AROUND = [name for name in ("template", "margins") if name in Document.__slots__]

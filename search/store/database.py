@@ -6,6 +6,7 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from search.errors import NotCrawledError, StoreError
 FORMAT_VERSION = 2
 FILE_NAME = "store.sqlite"
 _MIGRATIONS = Path(__file__).with_name("migrations")
+_OLDEST_SQLITE = (3, 35)  # For RETURNING.
 _BUSY_SECONDS = 120
 _ADVICE = {
     sqlite3.SQLITE_FULL: "the disk is full. Free some space and run the command again; nothing stored is lost",
@@ -37,6 +39,11 @@ class Database:
     """One vertical's store. Each thread gets its own connection, so it can be shared."""
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise StoreError(
+                f"Searchbot needs SQLite 3.35 or newer, and this Python has {sqlite3.sqlite_version}. "
+                "Use a Python that brings its own, such as one from uv or conda-forge."
+            )
         self.folder = folder
         self.path = folder / FILE_NAME
         self._connections: dict[threading.Thread, sqlite3.Connection] = {}
@@ -45,8 +52,9 @@ class Database:
         try:
             if create:
                 folder.mkdir(parents=True, exist_ok=True)
-            else:
-                self.path.stat()
+                if not self.path.exists():  # Opening and closing the file would drop this process's locks on it.
+                    self.path.touch()
+            self._file = self.path.stat()
         except OSError as error:
             if isinstance(error, FileNotFoundError) and not create:
                 raise NotCrawledError(f"{folder.name} has no data yet. Run: searchbot crawl {folder.name}") from None
@@ -57,6 +65,17 @@ class Database:
         except BaseException:
             self.close()
             raise
+
+    def is_current(self) -> bool:
+        """Return False once the store's file has been moved away or deleted, even if another has taken its place."""
+        try:
+            return os.path.samestat(self._file, self.path.stat())
+        except OSError:
+            return False
+
+    def require_current(self) -> None:
+        if not self.is_current():
+            raise StoreError(f"{self.folder} was moved or replaced while it was in use. Try again.")
 
     def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
         try:
@@ -87,6 +106,8 @@ class Database:
         if self._connection().in_transaction:
             yield
             return
+        if write:
+            self.require_current()
         connection = self.execute("BEGIN IMMEDIATE" if write else "BEGIN").connection
         try:
             yield
@@ -128,6 +149,7 @@ class Database:
         return connection
 
     def _connect(self) -> sqlite3.Connection:
+        self.require_current()
         # WAL needs a shared-memory file, which cannot be made in a read-only folder; "immutable" does without it.
         self._frozen.at = self._at_rest_since() if self.read_only else None
         at_rest = self._frozen.at is not None
@@ -140,6 +162,7 @@ class Database:
         except sqlite3.DatabaseError as error:
             raise self._explained(error) from error
         connection.row_factory = sqlite3.Row
+        connection.text_factory = partial(str, encoding="utf-8", errors="replace")  # Checksums report the damage.
         return connection
 
     def _is_outdated(self) -> bool:

@@ -1,41 +1,31 @@
 """Reading documents and their versions."""
 
 import json
+import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import zstandard
 
-from search.document import Document, Section
+from search.document import Document, Section, Span
 from search.model import Page
+from search.store.checksums import checksum, report_damage
 from search.store.database import Database, Row
+from search.store.versions import StoredVersion, Versions
 
 COLUMNS = ("url", "title", "type", "language", "published", "canonical")
 FLAGS = ("paywalled", "noarchive", "nosnippet")
-BULKY = (
-    "text",
-    "authors",
-    "description",
-    "headings",
-    "alt",
-    "main",
-    "meta",
-    "max_snippet",
-    "expires",
-    "utc_offset",
-    "sections",
-    "template",
-    "unquotable",
-    "fields",
-)
+# Every other field of a document is kept in one compressed JSON object.
+BULKY = tuple(field.name for field in fields(Document) if field.name not in COLUMNS + FLAGS)
+_SPANS = [field.name for field in fields(Document) if field.type == list[Span]]
 
-_SELECT = "SELECT d.*, c.content FROM documents d JOIN contents c ON c.document_id = d.id"
+_SELECT = "SELECT d.*, c.content, c.checksum FROM documents d LEFT JOIN contents c ON c.document_id = d.id"
 
 
 @dataclass(slots=True)
 class StoredDocument:
-    """A document with what the store knows of it. migrations/1/documents.sql explains the fields."""
+    """A document with what the store knows of it. The migrations explain the fields."""
 
     document: Document
     id: int
@@ -52,15 +42,16 @@ class StoredDocument:
     first_seen: float
     fetched: float
     changed: float
+    version: int = 0  # How many versions it has had, also those that are no longer kept.
+    damaged: bool = False  # It, or a version of it, has to be stored anew.
+    readable: bool = True  # If not, `document` has no text and none of the bulky fields.
+
+    @property
+    def edited(self) -> bool:
+        return self.version > 1
 
 
-@dataclass(frozen=True, slots=True)
-class StoredVersion:
-    id: int
-    fetched: float
-    url: str
-    title: str
-    text: str
+_KNOWN = [name for name in StoredDocument.__slots__ if name not in ("document", "readable")]
 
 
 class Documents:
@@ -71,8 +62,10 @@ class Documents:
         return next(self._select("WHERE d.id = ?", document_id), None)
 
     def many(self, ids: Sequence[int]) -> dict[int, StoredDocument]:
-        found = self._select("WHERE d.id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
-        return {stored.id: stored for stored in found}
+        """For showing and indexing: without those that are damaged, or have expired and are still to be withdrawn."""
+        condition = "WHERE d.id IN (SELECT value FROM json_each(?)) AND NOT (searchable AND ifnull(expires <= ?, 0))"
+        found = self._select(condition, json.dumps(list(ids)), time.time())
+        return {stored.id: stored for stored in found if _may_be_shown(stored)}
 
     def at(self, url_id: int) -> StoredDocument | None:
         return next(self._select("WHERE d.url_id = ?", url_id), None)
@@ -92,11 +85,11 @@ class Documents:
         return None
 
     def each(self, *, searchable_only: bool = True) -> Iterator[StoredDocument]:
-        """Every document by id, read in small steps so that no transaction stays open."""
+        """Every readable document by id, read in small steps so that no transaction stays open."""
         last = 0
         condition = "WHERE d.id > ? AND d.searchable >= ? ORDER BY d.id LIMIT 100"
         while batch := list(self._select(condition, last, searchable_only)):
-            yield from batch
+            yield from filter(_may_be_shown, batch)
             last = batch[-1].id
 
     def count(self, source: str | None = None, host: str | None = None) -> int:
@@ -115,36 +108,37 @@ class Documents:
         return filter(None, map(self.get, ids))
 
     def versions(self, document_id: int) -> list[StoredVersion]:
-        """Oldest first."""
-        rows = self._db.execute(
-            "SELECT id, fetched, url, title, text FROM versions WHERE document_id = ? ORDER BY fetched, id",
-            (document_id,),
-        )
-        return [StoredVersion(**{**row, "text": zstandard.decompress(row["text"]).decode()}) for row in rows]
+        return Versions(self._db).of(document_id)
 
     def page(self, document_id: int, version_id: int | None = None) -> Page | None:
-        """The stored copy of one version, by default the newest. A document imported as text has none."""
-        row = self._db.one(
-            "SELECT url, body, headers, status FROM versions WHERE document_id = ? AND id = coalesce(?, id) "
-            "ORDER BY fetched DESC, id DESC LIMIT 1",
-            (document_id, version_id),
-        )
-        if row is None or row["body"] is None:
-            return None
-        headers = tuple((name, value) for name, value in json.loads(row["headers"]))
-        return Page(row["url"], zstandard.decompress(row["body"]), headers, row["status"])
+        return Versions(self._db).page(document_id, version_id)
 
     def _select(self, condition: str, *parameters: Any) -> Iterator[StoredDocument]:
         return map(_stored, self._db.execute(f"{_SELECT} {condition}", parameters).fetchall())
 
 
 def _stored(row: Row) -> StoredDocument:
-    fields = json.loads(zstandard.decompress(row["content"]))
-    fields["sections"] = [
-        Section(start, end, anchor, tuple(above)) for start, end, anchor, above in fields.get("sections", ())
-    ]
-    fields |= {name: [tuple(span) for span in fields.get(name, ())] for name in ("template", "unquotable")}
-    fields |= {name: row[name] for name in COLUMNS} | {name: bool(row[name]) for name in FLAGS}
-    known = {name: row[name] for name in StoredDocument.__slots__[1:]}
-    known["searchable"] = bool(row["searchable"])
-    return StoredDocument(Document(**fields), **known)
+    content = _content(row)
+    values = (content or {"text": ""}) | {name: row[name] for name in COLUMNS}
+    values |= {name: bool(row[name]) for name in FLAGS}
+    known = {name: row[name] for name in _KNOWN}
+    known |= {"searchable": bool(row["searchable"]), "damaged": bool(row["damaged"]) or not content}
+    return StoredDocument(Document(**values), readable=bool(content), **known)
+
+
+def _content(row: Row) -> dict[str, Any] | None:
+    """None if it is damaged. A checksum that was taken during a migration may be that of older damage."""
+    if row["checksum"] != checksum(row["url"], row["title"], row["content"]):
+        return None
+    try:
+        content: dict[str, Any] = json.loads(zstandard.decompress(row["content"]))
+    except (zstandard.ZstdError, ValueError):
+        return None
+    sections = [Section(start, end, anchor, tuple(above)) for start, end, anchor, above in content.get("sections", ())]
+    return content | {"sections": sections} | {name: [*map(tuple, content.get(name, ()))] for name in _SPANS}
+
+
+def _may_be_shown(stored: StoredDocument) -> bool:
+    if not stored.readable:
+        report_damage(stored.document.url)
+    return stored.readable

@@ -1,22 +1,27 @@
 """Changing documents. Whatever search depends on gets a new change number here, and a deletion a tombstone."""
 
 import json
+import time
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import zstandard
 
 from search.document import Document
 from search.model import Fingerprint, Page
+from search.store.checksums import checksum
 from search.store.database import Database
-from search.store.documents import BULKY, COLUMNS, FLAGS, StoredDocument
+from search.store.documents import BULKY, COLUMNS, FLAGS, Documents, StoredDocument
 from search.store.urls import UrlRow
+from search.store.versions import Versions
 
 
 class DocumentWriter:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._compressor = zstandard.ZstdCompressor()
+        self.versions = Versions(db)
 
     def add(self, row: UrlRow, document: Document, fingerprint: Fingerprint, fetched: float) -> StoredDocument:
         """A new document, searchable and a story of its own."""
@@ -25,8 +30,8 @@ class DocumentWriter:
         known |= {"first_seen": fetched, "fetched": fetched, "changed": fetched}
         # A story's id is that of the document that began it.
         next_id = 1 + (self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'documents'") or 0)
-        known |= {"id": next_id, "story": next_id}
-        values = known | _columns(document)
+        known |= {"id": next_id, "story": next_id, "version": 0}
+        values = known | _columns(document) | {"written": time.time()}
         self._db.execute(f"INSERT INTO documents ({', '.join(values)}) VALUES (:{', :'.join(values)})", values)
         self._write_content(next_id, document, fingerprint)
         return StoredDocument(document, status=None, ip=None, **known)
@@ -35,20 +40,12 @@ class DocumentWriter:
         self._index_bands(stored.id, present=False)
         self._write_content(stored.id, document, fingerprint, banded=stored.searchable)
         self._change(stored.id, digest=fingerprint.digest, **_columns(document))
-        stored.document, stored.digest = document, fingerprint.digest
+        stored.document, stored.digest, stored.readable = document, fingerprint.digest, True
 
     def add_version(self, stored: StoredDocument, page: Page | None, fetched: float, keep: int) -> None:
-        """Archive the document as it now stands. The oldest versions make room."""
-        document = stored.document
-        text = self._compressor.compress(document.text.encode())
-        copy = (page.status, json.dumps(page.headers), self._compressor.compress(page.body)) if page else [None] * 3
-        self._db.execute(
-            "INSERT INTO versions (document_id, fetched, url, title, text, status, headers, body)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (stored.id, fetched, document.url, document.title, text, *copy),
-        )
-        self._trim_versions(stored.id, keep)
-        length = len(page.body if page else document.text.encode())
+        """Archive the document as it now stands. It becomes the newest version even if the clock has gone back."""
+        self.versions.add(stored.id, stored.document, page, max(fetched, stored.changed), keep)
+        length = len(page.body if page else stored.document.text.encode())
         self._db.execute(
             "UPDATE documents SET changed = max(changed, ?), first_seen = min(first_seen, ?), length = ? WHERE id = ?",
             (fetched, fetched, length, stored.id),
@@ -58,18 +55,8 @@ class DocumentWriter:
         self, stored: StoredDocument, document: Document, page: Page, fetched: float, keep: int
     ) -> None:
         """Archive a capture from before the current one, unless it is there already."""
-        text, body = (self._compressor.compress(data) for data in (document.text.encode(), page.body))
-        known = "SELECT 1 FROM versions WHERE document_id = ? AND title = ? AND text = ?"
-        if fetched < stored.changed and not self._db.value(known, (stored.id, document.title, text)):
-            self._db.execute(
-                "INSERT INTO versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (stored.id, fetched, document.url, document.title, page.status, json.dumps(page.headers), text, body),
-            )
-            self._trim_versions(stored.id, keep)
-
-    def mend_version(self, version_id: int, document: Document) -> None:
-        text = self._compressor.compress(document.text.encode())
-        self._db.execute("UPDATE versions SET title = ?, text = ? WHERE id = ?", (document.title, text, version_id))
+        if fetched < stored.changed and not self.versions.has(stored.id, document):
+            self.versions.add(stored.id, document, page, fetched, keep)
 
     def touch(self, url_id: int, fetched: float, ip: str | None, status: int | None = None) -> None:
         """Note a fetch, which is no concern of the index."""
@@ -104,8 +91,13 @@ class DocumentWriter:
 
     def date(self, url_id: int, published: float) -> None:
         """Give a URL's document a publication time, if it has none."""
-        if document_id := self._db.value("SELECT id FROM documents WHERE url_id = ? AND published IS NULL", (url_id,)):
+        document_id = self._db.value("SELECT id FROM documents WHERE url_id = ? AND published IS NULL", (url_id,))
+        if document_id and (stored := Documents(self._db).get(document_id)) and stored.readable:
             self._change(document_id, published=published)
+            self.versions.correct(document_id, replace(stored.document, published=published))
+
+    def mark_damaged(self, document_id: int, damaged: bool = True) -> None:
+        self._db.execute("UPDATE documents SET damaged = ? WHERE id = ?", (damaged, document_id))
 
     def merge_stories(self, story: int, into: int) -> None:
         for member in self._db.column("SELECT id FROM documents WHERE story = ?", (story,)):
@@ -122,9 +114,7 @@ class DocumentWriter:
     def merge(self, old: StoredDocument, new: StoredDocument, keep: int) -> None:
         """Make one document of two: the new one's URL and text, the elder's id, and the versions of both."""
         survivor, other = sorted((old.id, new.id))
-        self._db.execute("UPDATE versions SET document_id = ? WHERE document_id = ?", (new.id, old.id))
-        self._drop_repeated_versions(new.id)
-        self._trim_versions(new.id, keep)
+        self.versions.merge(old.id, new.id, keep)
         self._erase(old.id)
         if survivor != new.id:
             self._index_bands(new.id, present=False)
@@ -167,37 +157,24 @@ class DocumentWriter:
         self._db.execute("UPDATE documents SET shown = round(shown * ?, 3) WHERE shown > 0.05", (factor,))
 
     def _change(self, document_id: int, **values: Any) -> None:
-        values["change"] = self._db.next_change()
+        values |= {"change": self._db.next_change(), "written": time.time()}
         assignments = ", ".join(f"{name} = ?" for name in values)
         self._db.execute(f"UPDATE documents SET {assignments} WHERE id = ?", (*values.values(), document_id))
 
     def _write_content(self, document_id: int, document: Document, print_: Fingerprint, banded: bool = True) -> None:
-        content = json.dumps({name: getattr(document, name) for name in BULKY}).encode()
-        values = (document_id, json.dumps(print_.bands), self._compressor.compress(content))
-        self._db.execute("REPLACE INTO contents VALUES (?, ?, ?)", values)
+        content = self._compressor.compress(json.dumps({name: getattr(document, name) for name in BULKY}).encode())
+        values = (document_id, json.dumps(print_.bands), content, checksum(document.url, document.title, content))
+        self._db.execute("REPLACE INTO contents (document_id, bands, content, checksum) VALUES (?, ?, ?, ?)", values)
         self._index_bands(document_id, present=banded)
 
     def _index_bands(self, document_id: int, *, present: bool) -> None:
         """Only searchable documents are found by their bands."""
-        bands = "SELECT value FROM json_each((SELECT bands FROM contents WHERE document_id = :id))"
+        bands = (
+            "SELECT value FROM json_each((SELECT bands FROM contents WHERE document_id = :id AND json_valid(bands)))"
+        )
         add = f"INSERT OR IGNORE INTO bands SELECT value, :id FROM ({bands})"
         remove = f"DELETE FROM bands WHERE document_id = :id AND band IN ({bands})"
         self._db.execute(add if present else remove, {"id": document_id})
-
-    def _trim_versions(self, document_id: int, keep: int) -> None:
-        self._db.execute(
-            "DELETE FROM versions WHERE id IN"
-            " (SELECT id FROM versions WHERE document_id = ? ORDER BY fetched DESC, id DESC LIMIT -1 OFFSET ?)",
-            (document_id, keep),
-        )
-
-    def _drop_repeated_versions(self, document_id: int) -> None:
-        self._db.execute(
-            "DELETE FROM versions WHERE id IN (SELECT id FROM ("
-            " SELECT id, title = lag(title) OVER earlier AND text = lag(text) OVER earlier AS repeated FROM versions"
-            " WHERE document_id = ? WINDOW earlier AS (ORDER BY fetched, id)) WHERE repeated)",
-            (document_id,),
-        )
 
     def _erase(self, document_id: int) -> None:
         self._index_bands(document_id, present=False)
@@ -206,4 +183,4 @@ class DocumentWriter:
 
 
 def _columns(document: Document) -> dict[str, Any]:
-    return {name: getattr(document, name) for name in COLUMNS + FLAGS}
+    return {name: getattr(document, name) for name in (*COLUMNS, *FLAGS, "expires")}
