@@ -43,6 +43,7 @@ class Document:
     utc_offset: int | None = None  # The publisher's offset for `published`, in seconds.
     sections: list[Section] = field(default_factory=list)  # With none, the whole text is one.
     template: list[Span] = field(default_factory=list)  # Text that the site repeats around its pages. Never matched.
+    margins: list[Span] = field(default_factory=list)  # Parts that become template if the host's pages repeat them.
     unquotable: list[Span] = field(default_factory=list)  # Matched, and never shown (data-nosnippet).
     fields: dict[str, FieldValue] = field(default_factory=dict)  # Those that the vertical file declares.
 

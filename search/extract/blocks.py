@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from lxml import etree
 
@@ -35,6 +35,12 @@ _BOXES = frozenset({"div", "ul", "table", "td", "section"})
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _UNFOLDS = re.compile(r"tab|accordion|collaps|toggle|answer|panel|more|until-found", re.IGNORECASE)
 _NOSCRIPT_NOTICE = 300
+PERMALINK_MARKS = "¶§#🔗⚓◆∞\u200b\ufe0e\ufe0f\ue000-\uf8ff"  # With the private characters of icon fonts.
+_MARK = re.compile(rf"\s*[{PERMALINK_MARKS}]+\s*")
+_PERMALINK_CLASS = re.compile(r"header-?link|permalink|anchor|hash-link")
+_PERMALINK_WORDS = re.compile(
+    r"\W*(perma(nent )?link|(direct )?link( to|\W*$)|anchor\W*$|section titled)", re.IGNORECASE
+)
 
 
 @dataclass(eq=False)
@@ -56,11 +62,22 @@ class Block:
         return (self.element, *self.element.iterancestors())
 
 
+class Layout(NamedTuple):
+    blocks: list[Block]
+    lines: dict[Element, range]  # The numbers of the blocks in each visible element that is not inline.
+    targets: dict[int, Element]  # The <a name> or <a id> at which a block starts, by the block's number.
+    chrome: list[Element]  # The outermost menus, side bars, headers and footers.
+
+
 def lay_out(root: Element) -> list[Block]:
+    return layout_of(root).blocks
+
+
+def layout_of(root: Element) -> Layout:
     # This loop runs for every element of every page, so it keeps its state in locals and calls as little as it can.
-    blocks: list[Block] = []
+    blocks, lines, targets, all_chrome = layout = Layout([], {}, {}, [])
     pieces: list[str] = []
-    holders, linked = [root], 0
+    holders, firsts, linked = [root], [0], 0
     link = chrome = skipped = None
     size = _Size(root)
     walk = etree.iterwalk(root, events=("start", "end"))
@@ -74,6 +91,8 @@ def lay_out(root: Element) -> list[Block]:
             pass
         elif tag == "a":
             link = element if starts and element.get("href") is not None else None
+            if link is None and starts and (element.get("name") or element.get("id")) and not "".join(pieces).strip():
+                targets.setdefault(len(blocks), element)
             if not starts and not element.tail and (after := element.getnext()) is not None and after.tag == "a":
                 pieces.append(" ")
         elif tag == "sup":
@@ -88,10 +107,11 @@ def lay_out(root: Element) -> list[Block]:
                 pieces, linked = [], 0
             if starts:
                 holders.append(element)
+                firsts.append(len(blocks))
                 if chrome is None and _is_chrome(element, tag):
-                    chrome = element
+                    all_chrome.append(chrome := element)
             else:
-                holders.pop()
+                lines[holders.pop()] = range(firsts.pop(), len(blocks))
                 if element is chrome:
                     chrome = None
         if text := element.text if starts else element is not root and element.tail:
@@ -100,7 +120,7 @@ def lay_out(root: Element) -> list[Block]:
                 linked += len(tidy(text))
     if line := tidy("".join(pieces)):
         blocks.append(Block(line, root, linked, False))
-    return blocks
+    return layout
 
 
 def joined(blocks: Iterable[Block]) -> str:
@@ -114,6 +134,19 @@ def line_of(element: Element) -> str:
 def names(element: Element) -> str:
     """Its class and id."""
     return f"{element.get('class', '')} {element.get('id', '')}"
+
+
+def is_permalink(link: Element) -> bool:
+    """Whether an <a> is the mark with which generators let readers copy the address of a heading."""
+    if "#" not in link.get("href", ""):
+        return False
+    if len(link) == 0 and not link.get("class"):
+        return _MARK.fullmatch(link.text or "") is not None
+    text = "".join(link.itertext())
+    if _PERMALINK_CLASS.search(link.get("class", "")):
+        # Some themes give the same class to a link around the heading's own words.
+        return not any(map(str.isalnum, text)) or _PERMALINK_WORDS.match(text) is not None
+    return _MARK.fullmatch(text) is not None and link.find("code") is None
 
 
 def is_beside_the_article(element: Element) -> bool:
@@ -146,6 +179,8 @@ def _is_hidden(element: Element, tag: str, size: _Size) -> bool:
     """Tabs and answers that unfold count as visible, and so does a whole page that waits for a script to show it."""
     if tag == "noscript":
         return _length(element) < _NOSCRIPT_NOTICE
+    if (tag == "a" and is_permalink(element)) or (tag == "span" and element.get("class") == "mw-editsection"):
+        return True
     hidden, style = element.get("hidden"), element.get("style")
     if hidden is None and not (style and _HIDING.search(style)):
         return False

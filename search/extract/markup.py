@@ -5,18 +5,16 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
-from lxml import etree
-
-from search.extract import dates, limits
-from search.extract.blocks import HEADINGS, Block, Element, lay_out
+from search.extract import dates
+from search.extract.blocks import HEADINGS, Block, Element, joined, layout_of
 from search.extract.text import absolute, decode, field
+from search.extract.tree import parse
 from search.model import Link, Page, Role, Via
 
 _MAX_META = 200
-# Browsers carry on after these end tags, where libxml2 starts a second tree.
-_EARLY_END = re.compile(rb"</(?:html|body)\s*>", re.IGNORECASE)
 _FEED_TYPE = re.compile(r"application/(rss\+xml|atom\+xml|rdf\+xml|feed\+json)")
 _COMMENT_TITLE = re.compile(r"comments? (feed|on|for|rss)|comments$|kommentar|commentaires|comentarios|commenti", re.I)
 _COMMENT_URL = re.compile(r"[/=]comments?[/.-](feed|rss|atom|default|xml)|/feeds?/comments|[?&]withcomments", re.I)
@@ -32,18 +30,38 @@ _DATE_NAMES = (
 class Markup:
     def __init__(self, page: Page) -> None:
         self.url = page.url
-        self.root = _parse(decode(page))
-        self.blocks = lay_out(self.root)
+        self.root = parse(decode(page), whole=True)
+        self.layout = layout_of(self.root)
+        self.blocks = self.layout.blocks
+
+    @cached_property
+    def text(self) -> str:
+        return joined(self.blocks)
+
+    @cached_property
+    def offsets(self) -> list[int]:
+        """Where each block starts in `text`, and where one more would."""
+        return [0, *accumulate(len(block.text) + 1 for block in self.blocks)]
+
+    @cached_property
+    def main(self) -> range:
+        """The numbers of the blocks in <main>."""
+        mains = (element for element in self.root.iter("main", "div") if "main" in (element.tag, element.get("role")))
+        return self.layout.lines.get(next(mains, None), range(0))
 
     @cached_property
     def content(self) -> list[Block]:
         """The blocks outside menus, side bars, headers and footers, and inside <main> if there is one."""
-        blocks = [block for block in self.blocks if not block.chrome]
-        mains = (element for element in self.root.iter("main", "div") if "main" in (element.tag, element.get("role")))
-        if (main := next(mains, None)) is None:
-            return blocks
-        inside = {block.element for block in blocks if _is_within(block.element, main)}
-        return [block for block in blocks if block.element in inside] or blocks
+        inside = [block for block in self.blocks[self.main.start : self.main.stop] if not block.chrome]
+        return inside or [block for block in self.blocks if not block.chrome]
+
+    @cached_property
+    def headline(self) -> Block | None:
+        """The heading that names the page. A logo may be an <h1> and in the title too, but it comes earlier."""
+        headings = [block for block in self.headings if not block.is_link]
+        named = [block for block in headings[:3] if block.text in self.title]
+        whole = [block for block in named if not any(block.text in other.text != block.text for other in named)]
+        return whole[-1] if whole else min(reversed(headings[:2]), key=lambda block: block.element.tag, default=None)
 
     @cached_property
     def title(self) -> str:
@@ -139,20 +157,6 @@ def string(value: Any) -> str:
     """A JSON-LD value as text."""
     value = value[0] if isinstance(value, list) and value else value
     return field(html.unescape(value)) if isinstance(value, str) else ""
-
-
-def _parse(text: str) -> Element:
-    parser = etree.HTMLParser(
-        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
-    )
-    root = etree.fromstring(_EARLY_END.sub(b"", text.replace("\0", "").encode(errors="ignore")) or b"<html>", parser)
-    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log.filter_from_fatals()):
-        raise limits.UnreadableError(f"It is past the limit on nesting ({limits.NESTING:,} elements deep).")
-    return etree.Element("html") if root is None else root
-
-
-def _is_within(element: Element, ancestor: Element) -> bool:
-    return element is ancestor or ancestor in element.iterancestors(ancestor.tag)
 
 
 def _json(text: str) -> Any:

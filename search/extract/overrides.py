@@ -8,6 +8,7 @@ from search.extract import dates, language
 from search.extract.blocks import Element, joined, lay_out, line_of
 from search.extract.markup import Markup
 from search.extract.news import credits
+from search.extract.spans import with_text
 from search.extract.text import field
 from search.vertical import Select
 
@@ -24,9 +25,8 @@ def selected_body(markup: Markup, select: Select) -> str:
 def overridden(document: Document, markup: Markup, select: Select, now: float) -> Document:
     if body := selected_body(markup, select):
         headings = set(document.headings)
-        document = replace(
-            document, text=body, main="", headings=[text for text in body.split("\n") if text in headings]
-        )
+        document = with_text(replace(document, template=[], margins=[], main=""), body)
+        document.headings = [text for text in body.split("\n") if text in headings]
     if titles := _values(markup, select.title):
         document = replace(document, title=titles[0])
     if authors := credits.split_names(_values(markup, select.author)):

@@ -3,19 +3,29 @@
 import re
 from urllib.parse import urljoin
 
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_to_unicode, http_content_type_encoding
 
+from search.analysis.words import UNSPACED
 from search.model import Page
 
 # Control characters, soft hyphens, word joiners and what UTF-8 or XML cannot carry.
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u2060\ufeff\ud800-\udfff\ufffe\uffff]")
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _SENTENCE_END = re.compile(r"[.!?。！？…।؟][\"'”“’»«)]*$")
 MAX_FIELD = 2000
 
 
 def decode(page: Page) -> str:
-    return html_to_unicode(page.header("Content-Type"), page.body)[1]
+    return decode_body(page.header("Content-Type"), page.body)[1]
+
+
+def decode_body(content_type: str | None, body: bytes) -> tuple[str, str]:
+    """The encoding and the text. A byte-order mark beats the header, which beats a meta tag."""
+    # Without a mark w3lib reads "utf-16" as big-endian, and browsers as little-endian. The zero bytes tell which it is.
+    if http_content_type_encoding(content_type) == "utf-16":
+        is_big_endian = body[:2000:2].count(0) > body[1:2000:2].count(0)
+        content_type = f"text/html; charset=utf-16{'be' if is_big_endian else 'le'}"
+    return html_to_unicode(content_type, body)
 
 
 def tidy(text: str) -> str:

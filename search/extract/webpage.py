@@ -5,6 +5,8 @@ from search.extract import dates, language, overrides, spam, walls
 from search.extract.blocks import joined
 from search.extract.markup import Markup
 from search.extract.news import article, credits, hubs, paywalls
+from search.extract.sections import sections_of
+from search.extract.template import template_and_margins, unquotable
 from search.extract.text import field
 from search.model import Lease, Page, Reading, Role, Verdict
 from search.patterns import Pattern, first_match
@@ -50,8 +52,9 @@ def _why_hub(markup: Markup, lease: Lease, source: Source) -> str | None:
 
 
 def _whole_page(markup: Markup, now: float) -> Document:
-    text, main = joined(markup.blocks), joined(markup.content)
-    headings = [field(block.text.rstrip("¶ ")) for block in markup.headings]
+    text, main = markup.text, joined(markup.content)
+    headings = [field(block.text) for block in markup.headings]
+    template, margins = template_and_margins(markup)
     return Document(
         markup.url,
         text,
@@ -64,5 +67,9 @@ def _whole_page(markup: Markup, now: float) -> Document:
         main="" if main == text else main,
         meta=markup.meta,
         canonical=markup.canonical,
+        sections=sections_of(markup),
+        template=template,
+        margins=margins,
+        unquotable=unquotable(markup),
         paywalled=paywalls.is_declared(markup),
     )

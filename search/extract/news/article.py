@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from search.document import Document
+from search.document import Document, Section
 from search.extract.blocks import HEADINGS, joined
 from search.extract.markup import Markup
 from search.extract.news import body, credits, paywalls
 from search.extract.news.published import published
+from search.extract.spans import with_text
 from search.extract.text import field
 from search.model import Lease
 
@@ -26,10 +27,14 @@ def as_article(whole: Document, markup: Markup, lease: Lease, now: float) -> Doc
     if paywalled:
         text = paywalls.without_pitch(text if teaser is None else teaser)
     lines = set(text.split("\n"))
+    # A video or a gallery may have no more to say than its description.
+    article = with_text(replace(whole, template=[], margins=[]), text or whole.description or title)
+    # What lies under the headline alone is opened at the top of the page.
+    parts = [section for section in article.sections if not lines.isdisjoint(section.headings)]
     return replace(
-        whole,
+        article,
         title=title,
-        text=text or whole.description or title,  # A video or a gallery may have no more to say.
+        sections=_covering(parts, article.text),
         main="",
         headings=[field(block.text) for block in blocks if block.element.tag in HEADINGS and block.text in lines],
         alt=[],
@@ -37,3 +42,10 @@ def as_article(whole: Document, markup: Markup, lease: Lease, now: float) -> Doc
         published=published(markup, title, now),
         paywalled=paywalled,
     )
+
+
+def _covering(sections: list[Section], text: str) -> list[Section]:
+    """With sections that have no anchor for the text before, between and after them."""
+    edges = [0, *(edge for section in sections for edge in (section.start - 1, section.end + 1)), len(text)]
+    gaps = [Section(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
+    return sorted(sections + gaps) if sections else []
