@@ -17,7 +17,7 @@ _MAX_TITLE = 200
 Fetch = Callable[[Vertical, Sequence[str], str], list[Outcome]]
 
 
-class Fate(StrEnum):
+class Answer(StrEnum):
     QUEUED = "queued"
     HELD = "held"
     INDEXED = "indexed"
@@ -31,16 +31,16 @@ class Fate(StrEnum):
     FULL = "full"
 
     @property
-    def is_welcome(self) -> bool:
-        return self in (Fate.QUEUED, Fate.HELD, Fate.INDEXED, Fate.HUB)
+    def is_accepted(self) -> bool:
+        return self in (Answer.QUEUED, Answer.HELD, Answer.INDEXED, Answer.HUB)
 
 
-_SETTLED = {State.INDEXED: Fate.INDEXED, State.HUB: Fate.HUB, State.DUPLICATE: Fate.INDEXED}
+_SETTLED = {State.INDEXED: Answer.INDEXED, State.HUB: Answer.HUB, State.DUPLICATE: Answer.INDEXED}
 
 
 @dataclass(frozen=True, slots=True)
 class Receipt:
-    fate: Fate
+    answer: Answer
     detail: str = ""  # What the site answered. It never names the owner's rules or network.
 
 
@@ -49,38 +49,38 @@ def offer(vertical: OpenVertical, typed: str, fetch: Fetch, now: float) -> Recei
     try:
         url = urls.typed(typed)
     except urls.BadURLError:
-        return Receipt(Fate.NOT_A_URL)
-    decision = submit.scope_of(vertical.settings, vertical.db).decide(url)
-    if decision.source is None:
-        return Receipt(Fate.BLOCKED if decision.state is State.BLOCKED else Fate.OUT_OF_SCOPE)
+        return Receipt(Answer.NOT_A_URL)
+    scope = submit.scope_of(vertical.settings, vertical.db).decide(url)
+    if scope.source is None:
+        return Receipt(Answer.BLOCKED if scope.state is State.BLOCKED else Answer.OUT_OF_SCOPE)
     if known := _without_fetching(vertical, url):
         return known
-    outcome = fetch(vertical.settings, [url], decision.source)[-1]
+    outcome = fetch(vertical.settings, [url], scope.source)[-1]
     return _obstacle(outcome) or _without_fetching(vertical, outcome.lease.url) or _accept(vertical, outcome, now)
 
 
 def _without_fetching(vertical: OpenVertical, url: str) -> Receipt | None:
     waiting = Submissions(vertical.db)
-    if fate := _SETTLED.get(vertical.why(url).state):
-        return Receipt(fate)
+    if answer := _SETTLED.get(vertical.why(url).state):
+        return Receipt(answer)
     if vertical.settings.submissions == "open":
         return None
     if waiting.holds(url):
-        return Receipt(Fate.HELD)
-    return Receipt(Fate.FULL) if waiting.count() >= MAX_WAITING else None
+        return Receipt(Answer.HELD)
+    return Receipt(Answer.FULL) if waiting.count() >= MAX_WAITING else None
 
 
 def _obstacle(outcome: Outcome) -> Receipt | None:
     if outcome.result is Result.DISALLOWED:
-        return Receipt(Fate.ROBOTS)
+        return Receipt(Answer.ROBOTS)
     if outcome.result is Result.MOVED:
-        return Receipt(Fate.OUT_OF_SCOPE)
+        return Receipt(Answer.OUT_OF_SCOPE)
     if outcome.result is Result.REFUSED:
-        return Receipt(Fate.UNSUITABLE)
+        return Receipt(Answer.UNSUITABLE)
     if outcome.reading is None:
-        return Receipt(Fate.UNREACHABLE, f"HTTP {outcome.status}" if outcome.status else "")
+        return Receipt(Answer.UNREACHABLE, f"HTTP {outcome.status}" if outcome.status else "")
     if outcome.reading.verdict not in (Verdict.DOCUMENT, Verdict.HUB):
-        return Receipt(Fate.UNSUITABLE, outcome.reading.reason)
+        return Receipt(Answer.UNSUITABLE, outcome.reading.reason)
     return None
 
 
@@ -88,7 +88,7 @@ def _accept(vertical: OpenVertical, outcome: Outcome, now: float) -> Receipt:
     url = outcome.lease.url
     if vertical.settings.submissions == "open":
         [explanation] = vertical.submit([url])
-        return Receipt(Fate.QUEUED if explanation.state is State.QUEUED else Fate.UNSUITABLE)
+        return Receipt(Answer.QUEUED if explanation.state is State.QUEUED else Answer.UNSUITABLE)
     document = outcome.reading.document if outcome.reading else None
     Submissions(vertical.db).add(url, document.title[:_MAX_TITLE] if document else "", now)
-    return Receipt(Fate.HELD)
+    return Receipt(Answer.HELD)

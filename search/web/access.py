@@ -7,7 +7,7 @@ import secrets
 
 from fastapi import Request
 
-from search.web.rates import WRONG_SECRETS
+from search.web.ratelimits import WRONG_SECRETS
 from search.web.service import service_of
 
 SESSION_SECONDS = 7 * 86400

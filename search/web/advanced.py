@@ -2,7 +2,7 @@
 
 import re
 
-from search.web.view import SearchParameters, quoted
+from search.web.parameters import SearchParameters, quoted
 
 _QUOTES = re.compile('["“”„‟«»]')
 _PLAIN_WORD = re.compile(r"(?!(?:OR|AND|NOT)$)\w+\*?")
@@ -15,7 +15,7 @@ class AdvancedForm(SearchParameters):
     title: str = ""
     author: str = ""
 
-    def view(self) -> SearchParameters:
+    def search(self) -> SearchParameters:
         parts = [self.q]
         if phrase := _QUOTES.sub(" ", self.phrase).strip():
             parts.append(quoted(phrase))

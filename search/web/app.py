@@ -10,8 +10,8 @@ from starlette.middleware.gzip import GZipMiddleware
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from search.web import failures
-from search.web.gate import MAX_INDEXNOW_BYTES, Gate
+from search.web import errors
+from search.web.admission import MAX_INDEXNOW_BYTES, Admission
 from search.web.routes import api, copies, feeds, indexnow, owner, results, submit
 from search.web.service import Service
 
@@ -31,10 +31,10 @@ def create_app(service: Service) -> FastAPI:
     for module in (results, copies, submit, owner, feeds, api, indexnow):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    failures.install(app)
+    errors.install(app)
     # The last one added is the first that a request meets.
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_INDEXNOW_BYTES)
-    app.add_middleware(Gate, service=service)
+    app.add_middleware(Admission, service=service)
     app.add_middleware(GZipMiddleware, compresslevel=3)
     if settings.cors_origins:
         app.add_middleware(_ApiCors, origins=[origin.strip().lower().rstrip("/") for origin in settings.cors_origins])

@@ -8,7 +8,7 @@ from fastapi import Depends, Request
 from search.api import OpenVertical
 from search.store.database import Database
 from search.submissions.intake import Fetch
-from search.web.rates import Rates
+from search.web.ratelimits import RateLimits
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +19,7 @@ class Service:
     password: str | None = None  # The readers'.
     hosts: frozenset[str] | None = None  # The names it answers to, besides the public one; None is any.
     public_url: str | None = None  # Ends with a slash.
-    rates: Rates = field(default_factory=Rates)
+    rates: RateLimits = field(default_factory=RateLimits)
 
     def base_url(self, request: Request) -> str:
         """For feeds and OpenSearch. Pages link relatively, so they work under any sub-path."""

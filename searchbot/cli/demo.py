@@ -25,21 +25,21 @@ def command(
     """
     from searchbot.cli.serve import serve
     from searchbot.demo import sites, tour
-    from searchbot.demo.stage import NAME, staged
+    from searchbot.demo.setup import NAME, running_demo
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with contextlib.suppress(KeyboardInterrupt), staged() as stage:
-        if stage.name != NAME:
-            note(f"{verticals.path_of(NAME)} is your own, so the demo leaves it alone and uses the name {stage.name}.")
+    with contextlib.suppress(KeyboardInterrupt), running_demo() as demo:
+        if demo.name != NAME:
+            note(f"{verticals.path_of(NAME)} is your own, so the demo leaves it alone and uses the name {demo.name}.")
         note("Three made-up publishers are running:")
-        for publisher, origin in stage.origins.items():
+        for publisher, origin in demo.origins.items():
             note(f"  {sites.title(publisher):<14} {origin}/")
         if sites_only:
             crawl = "scrapy crawl" if (verticals.home() / "scrapy.cfg").exists() else "searchbot crawl"
-            note(f"In another terminal, run: {crawl} {stage.name}\nPress Ctrl-C to stop.")
+            note(f"In another terminal, run: {crawl} {demo.name}\nPress Ctrl-C to stop.")
             while True:
                 time.sleep(3600)
-        tour.crawl(stage)
-        tour.show(stage)
+        tour.crawl(demo)
+        tour.show(demo)
         if not no_serve:
-            serve(stage.name)
+            serve(demo.name)

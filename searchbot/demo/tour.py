@@ -11,7 +11,7 @@ from search import vertical as verticals
 from search.errors import SearchbotError
 from searchbot.console import note, say
 from searchbot.demo import sites
-from searchbot.demo.stage import Stage
+from searchbot.demo.setup import Demo
 
 _SEARCHES = {
     '"climate summit"': "a phrase; the wire story that all three publishers ran is one hit",
@@ -21,39 +21,39 @@ _SEARCHES = {
 }
 
 
-def crawl(stage: Stage) -> None:
+def crawl(demo: Demo) -> None:
     """The first time, a publisher then edits a headline and is crawled again, which gives that article a history."""
-    _crawl(stage.name)
-    with search.open(stage.name) as news:
-        versions = news.history(_edited_url(stage))
+    _crawl(demo.name)
+    with search.open(demo.name) as news:
+        versions = news.history(_edited_url(demo))
     if len(versions) < 2:
-        stage.edit_headline()
+        demo.edit_headline()
         note(f"\n{sites.title(sites.PUBLISHERS[0])} quietly changes a headline. Crawling it again.")
-        _crawl(f"{stage.name}.{sites.PUBLISHERS[0]}", "--all")
+        _crawl(f"{demo.name}.{sites.PUBLISHERS[0]}", "--all")
 
 
-def show(stage: Stage) -> None:
-    with search.open(stage.name) as news:
+def show(demo: Demo) -> None:
+    with search.open(demo.name) as news:
         for query, point in _SEARCHES.items():
-            say(f"\n$ searchbot search {stage.name} {_quoted(query)}    # {point}")
+            say(f"\n$ searchbot search {demo.name} {_quoted(query)}    # {point}")
             for hit in news.search(query, limit=2).hits:
                 say(f"  {hit.title}\n    {hit.url}")
                 for copy in hit.copies:
                     say(f"    also at {copy}")
-        for publisher, origin in stage.origins.items():
+        for publisher, origin in demo.origins.items():
             for path in sites.listings(publisher):
                 found = news.why(origin + path)
-                say(f"\n$ searchbot why {stage.name} {found.url}    # the crawl found it by itself")
+                say(f"\n$ searchbot why {demo.name} {found.url}    # the crawl found it by itself")
                 say(f"  {found.state}: {found.reason}\n    found on {found.referrer}")
-        url = _edited_url(stage)
-        say(f"\n$ searchbot history {stage.name} {url}    # every version is kept")
+        url = _edited_url(demo)
+        say(f"\n$ searchbot history {demo.name} {url}    # every version is kept")
         for number, version in enumerate(news.history(url), start=1):
             say(f"  {number}. {version.title}")
     say()
 
 
-def _edited_url(stage: Stage) -> str:
-    return stage.origins[sites.PUBLISHERS[0]] + sites.EDITED_PATH
+def _edited_url(demo: Demo) -> str:
+    return demo.origins[sites.PUBLISHERS[0]] + sites.EDITED_PATH
 
 
 def _quoted(query: str) -> str:

@@ -16,7 +16,7 @@ import pytest
 import search
 from search import vertical as verticals
 from searchbot.demo import sites
-from searchbot.demo.stage import staged
+from searchbot.demo.setup import running_demo
 from tests.conftest import ROOT
 
 SHIPPED = (ROOT / "verticals" / "newsseeker.toml").read_text(encoding="utf-8")
@@ -148,30 +148,30 @@ def test_dates_follow_the_day_and_addresses_do_not():
 
 def test_the_file_in_the_clone_is_the_demos_own(home):
     (home / "verticals" / "newsseeker.toml").write_bytes(SHIPPED.replace("\n", "\r\n").encode("utf-8-sig"))
-    with staged() as stage:
-        assert stage.name == "newsseeker"
+    with running_demo() as running:
+        assert running.name == "newsseeker"
 
 
 def test_a_users_own_file_is_left_alone(home):
     own = home / "verticals" / "newsseeker.toml"
     own.write_text(SHIPPED + "# Mine now.\n", encoding="utf-8")
     for _ in range(2):
-        with staged() as stage:
-            assert stage.name == "newsseeker-2"
+        with running_demo() as running:
+            assert running.name == "newsseeker-2"
     assert own.read_text(encoding="utf-8") == SHIPPED + "# Mine now.\n"
 
 
 def test_a_publisher_whose_port_is_taken_moves_and_the_file_follows(home):
-    with staged() as before:
+    with running_demo() as before:
         before.edit_headline()
-    with socket.create_server(("127.0.0.1", before.ports[0])), staged() as stage:
-        assert stage.ports[0] not in before.ports
+    with socket.create_server(("127.0.0.1", before.ports[0])), running_demo() as running:
+        assert running.ports[0] not in before.ports
         [start] = verticals.load("newsseeker").sources["newsatonce"].start
         assert "Mayor knew" in get(start)
 
 
 def test_a_second_demo_in_one_folder_shares_the_running_publishers(home):
-    with staged() as first, staged() as second:
+    with running_demo() as first, running_demo() as second:
         assert second == first
 
 

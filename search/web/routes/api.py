@@ -13,10 +13,10 @@ from search.reports import Record, Version
 from search.results import Results
 from search.store.documents import Documents
 from search.web import archived
-from search.web.failures import Failure
+from search.web.errors import Failure
+from search.web.parameters import Match, SearchParameters, Sort
 from search.web.rendering import as_json, page
 from search.web.service import Served
-from search.web.view import Match, SearchParameters, Sort
 
 router = APIRouter(responses={"4XX": {"model": Failure, "description": "What is wrong with the request."}})
 

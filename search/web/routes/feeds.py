@@ -9,9 +9,9 @@ from fastapi import APIRouter, Query, Request, Response
 
 from search.reports import moment
 from search.store.documents import Documents
+from search.web.parameters import SearchParameters
 from search.web.rendering import render
 from search.web.service import Served
-from search.web.view import SearchParameters
 
 ENTRIES = 50
 _UNDATED = "-after:0001 () "
@@ -20,11 +20,11 @@ router = APIRouter(include_in_schema=False)
 
 
 @router.get("/feed.atom")
-def feed(request: Request, service: Served, view: Annotated[SearchParameters, Query()]) -> Response:
-    vertical, view = service.vertical, view.but(q=view.q or "*", sort="relevance")
+def feed(request: Request, service: Served, asked: Annotated[SearchParameters, Query()]) -> Response:
+    vertical, asked = service.vertical, asked.but(q=asked.q or "*", sort="relevance")
     # By date, undated pages come last and might never reach the feed, so they are asked for on their own too.
-    queries = (view.query, _UNDATED + view.query)
-    found = [hit for q in queries for hit in vertical.search(q, match=view.match, sort="newest", limit=ENTRIES).hits]
+    queries = (asked.query, _UNDATED + asked.query)
+    found = [hit for q in queries for hit in vertical.search(q, match=asked.match, sort="newest", limit=ENTRIES).hits]
     stored = Documents(vertical.db).many([hit.id for hit in found])
     stories = {hit.story: hit for hit in reversed(found) if hit.id in stored}
     hits = sorted(
@@ -44,8 +44,8 @@ def feed(request: Request, service: Served, view: Annotated[SearchParameters, Qu
     text = render(
         request,
         "feed.xml",
-        id=uuid.uuid5(store, view.href()).urn,
-        view=view,
+        id=uuid.uuid5(store, asked.href()).urn,
+        asked=asked,
         base=service.base_url(request),
         entries=entries,
         updated=moment(max((one.changed for one in stored.values()), default=time.time())),

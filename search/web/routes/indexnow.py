@@ -8,8 +8,8 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from pydantic import BaseModel, Field, ValidationError
 
 from search.discovery.indexnow import MAX_URLS, Announcement, announce
-from search.web.failures import Failure
-from search.web.rates import ANNOUNCEMENTS
+from search.web.errors import Failure
+from search.web.ratelimits import ANNOUNCEMENTS
 from search.web.rendering import as_json
 from search.web.service import Served, Service
 

@@ -12,9 +12,9 @@ from search.results import Results
 from search.web import charts
 from search.web.advanced import AdvancedForm
 from search.web.listing import listed
+from search.web.parameters import PAGE_SIZE, SearchParameters
 from search.web.rendering import page, redirect
 from search.web.service import Served
-from search.web.view import PAGE_SIZE, SearchParameters
 
 router = APIRouter(include_in_schema=False)
 
@@ -28,29 +28,29 @@ def home(request: Request, service: Served) -> Response:
 
 
 @router.get("/search")
-def results(request: Request, service: Served, view: Annotated[SearchParameters, Query()]) -> Response:
-    if not view.query:
+def results(request: Request, service: Served, asked: Annotated[SearchParameters, Query()]) -> Response:
+    if not asked.query:
         return redirect(request)
     try:
-        found = _search(service.vertical, view)
+        found = _search(service.vertical, asked)
         suggestion = found.suggestion
-        is_partial = not found.total and view.match == "all"
+        is_partial = not found.total and asked.match == "all"
         if is_partial:
-            found = _search(service.vertical, view.but(match="any", page=view.page))
+            found = _search(service.vertical, asked.but(match="any", page=asked.page))
     except QueryError as error:
-        return page(request, "results.html", 400, view=view, problem=str(error))
+        return page(request, "results.html", 400, asked=asked, problem=str(error))
     pages = math.ceil(found.stories / PAGE_SIZE)
-    if view.page > pages > 0:
-        return redirect(request, view.but(page=pages).href())
+    if asked.page > pages > 0:
+        return redirect(request, asked.but(page=pages).href())
     return page(
         request,
         "results.html",
-        view=view,
+        asked=asked,
         results=found,
-        is_partial=is_partial or view.match == "any",
-        suggestion=suggestion and view.typed_part(suggestion),
+        is_partial=is_partial or asked.match == "any",
+        suggestion=suggestion and asked.typed_part(suggestion),
         pages=pages,
-        first=(view.page - 1) * PAGE_SIZE + 1,
+        first=(asked.page - 1) * PAGE_SIZE + 1,
         bars=charts.histogram(found.counts),
         today=datetime.now(UTC).date(),
         listed=listed(service.vertical, found),
@@ -67,15 +67,15 @@ def similar(request: Request, service: Served, url: str) -> Response:
 
 
 @router.get("/advanced")
-def advanced(request: Request, service: Served, view: Annotated[SearchParameters, Query()]) -> Response:
+def advanced(request: Request, service: Served, asked: Annotated[SearchParameters, Query()]) -> Response:
     counts = service.vertical.search("*", limit=1, counts=True).counts
-    return page(request, "advanced.html", asked=view, counts=counts)
+    return page(request, "advanced.html", asked=asked, counts=counts)
 
 
 @router.get("/advanced/search")
 def advanced_search(request: Request, form: Annotated[AdvancedForm, Query()]) -> Response:
-    view = form.view()
-    return redirect(request, (view if view.query else view.but(q="*")).href())
+    asked = form.search()
+    return redirect(request, (asked if asked.query else asked.but(q="*")).href())
 
 
 @router.get("/help")
@@ -83,6 +83,6 @@ def syntax(request: Request) -> Response:
     return page(request, "help.html")
 
 
-def _search(vertical: OpenVertical, view: SearchParameters) -> Results:
-    offset = (view.page - 1) * PAGE_SIZE
-    return vertical.search(view.query, match=view.match, sort=view.sort, limit=PAGE_SIZE, offset=offset, counts=True)
+def _search(vertical: OpenVertical, asked: SearchParameters) -> Results:
+    offset = (asked.page - 1) * PAGE_SIZE
+    return vertical.search(asked.query, match=asked.match, sort=asked.sort, limit=PAGE_SIZE, offset=offset, counts=True)

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 
 from search.submissions import intake
-from search.web.rates import ALL_SUBMISSIONS, SUBMISSIONS, TooOften
+from search.web.ratelimits import ALL_SUBMISSIONS, SUBMISSIONS, TooManyRequests
 from search.web.rendering import page
 from search.web.service import Served
 
@@ -30,10 +30,10 @@ def submit(request: Request, service: Served, url: Annotated[str, Form()] = "") 
     service.rates.spend(ALL_SUBMISSIONS)
     service.ensure_store()
     if not service.rates.fetches.acquire(blocking=False):
-        raise TooOften
+        raise TooManyRequests
     try:
         receipt = intake.offer(service.vertical, url, service.fetch, time.time())
     finally:
         service.rates.fetches.release()
-    status = 200 if receipt.fate.is_welcome else 429 if receipt.fate is intake.Fate.FULL else 422
+    status = 200 if receipt.answer.is_accepted else 429 if receipt.answer is intake.Answer.FULL else 422
     return page(request, "submit.html", status, url=url, receipt=receipt)

@@ -1,11 +1,11 @@
 <?xml version="1.0" encoding="utf-8"?>
 <feed xmlns="http://www.w3.org/2005/Atom">
   <id>{{ id }}</id>
-  <title type="text">{{ settings.title }}{% if view.query != "*" %}: {{ view.q }}{% for name, value in view.filters.items() %} {{ name }}:{{ value }}{% endfor %}{% endif %}</title>
+  <title type="text">{{ settings.title }}{% if asked.query != "*" %}: {{ asked.q }}{% for name, value in asked.filters.items() %} {{ name }}:{{ value }}{% endfor %}{% endif %}</title>
   <updated>{{ updated.isoformat() }}</updated>
   <author><name>{{ settings.title }}</name></author>
-  <link rel="self" type="application/atom+xml" href="{{ base }}{{ view.href('feed.atom') }}"/>
-  <link rel="alternate" type="text/html" href="{{ base }}{{ view.but(sort='newest').href() }}"/>
+  <link rel="self" type="application/atom+xml" href="{{ base }}{{ asked.href('feed.atom') }}"/>
+  <link rel="alternate" type="text/html" href="{{ base }}{{ asked.but(sort='newest').href() }}"/>
   {% for entry in entries %}
   {% set hit = entry.hit %}
   <entry>

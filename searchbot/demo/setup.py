@@ -23,7 +23,7 @@ _PORTS_TO_TRY = 500
 
 
 @dataclass(frozen=True, slots=True)
-class Stage:
+class Demo:
     name: str  # Of the vertical.
     ports: Sequence[int]
 
@@ -47,21 +47,21 @@ class Stage:
 
 
 @contextlib.contextmanager
-def staged() -> Iterator[Stage]:
+def running_demo() -> Iterator[Demo]:
     """Runs the publishers, unless another demo in this folder already does."""
     with contextlib.ExitStack() as stack:
         try:
-            stage = _set_up(stack)
+            demo = _set_up(stack)
         except OSError as error:
             place = error.filename or verticals.home()
             raise StoreError(f"{place}: {error.strerror}. Run the demo in a folder that you can write to.") from None
-        yield stage
+        yield demo
 
 
-def _set_up(stack: contextlib.ExitStack) -> Stage:
+def _set_up(stack: contextlib.ExitStack) -> Demo:
     names = itertools.chain([NAME], (f"{NAME}-{number}" for number in itertools.count(2)))
     name, text = next((name, text) for name in names if (text := _text_if_ours(name)))
-    usual = Stage(name, [int(port) for port in _PORT.findall(text)])
+    usual = Demo(name, [int(port) for port in _PORT.findall(text)])
     path = verticals.path_of(name)
     for folder in (path.parent, _data(name)):
         folder.mkdir(parents=True, exist_ok=True)
@@ -69,16 +69,16 @@ def _set_up(stack: contextlib.ExitStack) -> Stage:
         stack.enter_context(filelock.FileLock(_data(name) / "demo.lock", timeout=0))
     except filelock.Timeout:
         return usual
-    stage = Stage(name, [_start(stack, usual, position) for position in range(len(PUBLISHERS))])
-    if stage.ports[0] != usual.ports[0]:
-        stage.restore_headline()  # At a new address the article has no history yet.
-    if stage != usual or not path.exists():
-        ports = map(str, stage.ports)
+    demo = Demo(name, [_start(stack, usual, position) for position in range(len(PUBLISHERS))])
+    if demo.ports[0] != usual.ports[0]:
+        demo.restore_headline()  # At a new address the article has no history yet.
+    if demo != usual or not path.exists():
+        ports = map(str, demo.ports)
         path.write_text(_PORT.sub(lambda _: next(ports), _TEMPLATE), encoding="utf-8")
-    return stage
+    return demo
 
 
-def _start(stack: contextlib.ExitStack, usual: Stage, position: int) -> int:
+def _start(stack: contextlib.ExitStack, usual: Demo, position: int) -> int:
     """A publisher whose port is taken moves past the others' ports, so that they can stay where they are."""
     spare = range(max(usual.ports) + 1, min(max(usual.ports) + _PORTS_TO_TRY, 2**16))
     server = PublisherServer.on_first_free([usual.ports[position], *spare], PUBLISHERS[position], usual.is_edited)

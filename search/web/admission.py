@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from search import urls
-from search.web import access, failures
+from search.web import access, errors
 from search.web.service import Service
 
 MAX_FORM_BYTES = 128 * 2**10
@@ -24,7 +24,7 @@ _HEADERS = {
 }
 
 
-class Gate:
+class Admission:
     def __init__(self, app: ASGIApp, service: Service) -> None:
         self._app = app
         self._hosts = service.hosts
@@ -50,14 +50,14 @@ class Gate:
             try:
                 self._admit(request)
             except HTTPException as refusal:
-                app = failures.refused(request, refusal)
+                app = errors.refused(request, refusal)
         await app(scope, receive, send_with_headers)
 
     def _admit(self, request: Request) -> None:
         path = request.scope["path"]
         if not self._answers_to(request.headers.get("host", "")):
             # A foreign name that resolves to loopback would let its site read these pages (DNS rebinding).
-            raise failures.ForeignHost
+            raise errors.ForeignHost
         if path != "/health" and not path.startswith("/static/") and not access.is_reader(request):
             challenge = {"WWW-Authenticate": 'Basic realm="Searchbot", charset="UTF-8"'}
             raise HTTPException(401, "This search needs a password. Any user name will do.", challenge)

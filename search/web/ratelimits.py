@@ -14,12 +14,12 @@ WRONG_SECRETS = RateLimitItemPerMinute(20, namespace="secrets")
 FETCHES_AT_ONCE = 4
 
 
-class TooOften(HTTPException):
+class TooManyRequests(HTTPException):
     def __init__(self) -> None:
         super().__init__(429, "Too many requests. Try again in a minute.", {"Retry-After": "60"})
 
 
-class Rates:
+class RateLimits:
     def __init__(self) -> None:
         self._limiter = MovingWindowRateLimiter(MemoryStorage())
         self.fetches = threading.BoundedSemaphore(FETCHES_AT_ONCE)
@@ -27,11 +27,11 @@ class Rates:
     def spend(self, rate: RateLimitItem, request: Request | None = None) -> None:
         """Count one use by the request's client, or with no request by everyone together."""
         if not self._limiter.hit(rate, _client(request)):
-            raise TooOften
+            raise TooManyRequests
 
     def check(self, rate: RateLimitItem, request: Request) -> None:
         if not self._limiter.test(rate, _client(request)):
-            raise TooOften
+            raise TooManyRequests
 
 
 def _client(request: Request | None) -> str:
