@@ -1,0 +1,1 @@
+"""What people search for, kept for as long as the key `query_log` says."""
