@@ -9,7 +9,7 @@ from search.api import OpenVertical
 from search.discovery import submit
 from search.model import Outcome, Result, State, Verdict
 from search.store.submissions import Submissions
-from search.vertical import Vertical
+from search.vertical import Source, Vertical
 
 MAX_WAITING = 1000
 _MAX_TITLE = 200
@@ -28,6 +28,7 @@ class Answer(StrEnum):
     ROBOTS = "robots"
     UNREACHABLE = "unreachable"
     UNSUITABLE = "unsuitable"
+    NOT_AN_ARTICLE = "not an article"
     FULL = "full"
 
     @property
@@ -56,21 +57,24 @@ def offer(vertical: OpenVertical, typed: str, fetch: Fetch, now: float) -> Recei
     if known := _without_fetching(vertical, url):
         return known
     outcome = fetch(vertical.settings, [url], scope.source)[-1]
-    return _obstacle(outcome) or _without_fetching(vertical, outcome.lease.url) or _accept(vertical, outcome, now)
+    obstacle = _obstacle(outcome, vertical.settings.source(scope.source))
+    return obstacle or _without_fetching(vertical, outcome.lease.url) or _accept(vertical, outcome, now)
 
 
 def _without_fetching(vertical: OpenVertical, url: str) -> Receipt | None:
-    waiting = Submissions(vertical.db)
-    if answer := _SETTLED.get(vertical.why(url).state):
+    waiting, state = Submissions(vertical.db), vertical.why(url).state
+    if answer := _SETTLED.get(state):
         return Receipt(answer)
     if vertical.settings.submissions == "open":
         return None
+    if state in (State.QUEUED, State.FAILING):  # It will be fetched whatever the owner decides.
+        return Receipt(Answer.QUEUED)
     if waiting.holds(url):
         return Receipt(Answer.HELD)
     return Receipt(Answer.FULL) if waiting.count() >= MAX_WAITING else None
 
 
-def _obstacle(outcome: Outcome) -> Receipt | None:
+def _obstacle(outcome: Outcome, source: Source) -> Receipt | None:
     if outcome.result is Result.DISALLOWED:
         return Receipt(Answer.ROBOTS)
     if outcome.result is Result.MOVED:
@@ -81,6 +85,8 @@ def _obstacle(outcome: Outcome) -> Receipt | None:
         return Receipt(Answer.UNREACHABLE, f"HTTP {outcome.status}" if outcome.status else "")
     if outcome.reading.verdict not in (Verdict.DOCUMENT, Verdict.HUB):
         return Receipt(Answer.UNSUITABLE, outcome.reading.reason)
+    if outcome.reading.verdict is Verdict.HUB and source.kind == "news":
+        return Receipt(Answer.NOT_AN_ARTICLE)
     return None
 
 
