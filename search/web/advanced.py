@@ -23,7 +23,7 @@ class AdvancedForm(SearchParameters):
             parts.append(f"({' OR '.join(alternatives)})" if len(alternatives) > 1 else alternatives[0])
         for prefix, text in (("title:", self.title), ("author:", self.author), ("-", self.none)):
             parts += [prefix + word for word in _words(text)]
-        return SearchParameters.model_validate({**self.model_dump(), "q": " ".join(parts)})
+        return SearchParameters.model_validate({**self.model_dump(), "q": " ".join(parts), "match": "all"})
 
 
 def _words(text: str) -> list[str]:

@@ -9,6 +9,7 @@ from search.api import OpenVertical
 from search.archive.diff import word_diff
 from search.model import State
 from search.reports import Record, Version
+from search.web.language import N_
 
 _WITHDRAWN = (State.NOINDEX, State.BLOCKED, State.OUT_OF_SCOPE, State.ROBOTS)
 _CONTEXT = 240  # Characters of unchanged text on either side of a change.
@@ -18,22 +19,24 @@ def record_of(vertical: OpenVertical, url: str) -> Record:
     """A page that has gone is still shown. One that its site or the owner has withdrawn is not."""
     record = vertical.document(url)
     if record is None or (not record.searchable and vertical.why(record.url).state in _WITHDRAWN):
-        raise HTTPException(404, "There is no stored copy of this page.")
+        raise HTTPException(404, N_("There is no stored copy of this page."))
     return record
 
 
 def versions_of(vertical: OpenVertical, url: str) -> tuple[Record, list[Version]]:
     record = record_of(vertical, url)
     if record.noarchive:
-        raise HTTPException(403, "This site asks that no stored copy of the page be shown.")
-    return record, vertical.history(record.url) or [Version(record.fetched, record.title, record.text)]
+        raise HTTPException(403, N_("This site asks that no stored copy of the page be shown."))
+    only = Version(record.fetched, record.title, record.text, authors=record.authors, published=record.published)
+    return record, vertical.history(record.url) or [only]
 
 
 def numbered(versions: Sequence[Version], number: int) -> Version:
-    """Readers count from 1, the oldest."""
-    if not 1 <= number <= len(versions):
-        raise HTTPException(404, "There is no such version of this page.")
-    return versions[number - 1]
+    """A version keeps its number when older ones are dropped."""
+    for version in versions:
+        if version.number == number:
+            return version
+    raise HTTPException(404, N_("There is no such version of this page."))
 
 
 def changes(old: str, new: str) -> Iterator[tuple[str, str]]:

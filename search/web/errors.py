@@ -3,19 +3,25 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from search.errors import InputError, NotCrawledError, SearchbotError
-from search.web.rendering import as_json, page
+from search.causes import Cause
+from search.errors import InputError, NotCrawledError, SearchbotError, VerticalError
+from search.web.language import N_
+from search.web.rendering import as_json, page, redirect
 from search.web.service import service_of
 
-_FOR_PROGRAMS = ("/api/", "/indexnow", "/health", "/feed.atom", "/openapi.json")
-_UNAVAILABLE = "The search is not available just now. The server's log says why."
+UNAVAILABLE = N_("The search is not available just now. The server's log says why.")
 
-logger = logging.getLogger("uvicorn.error")
+_FOR_PROGRAMS = ("/api/", "/indexnow", "/websub/", "/health", "/metrics", "/feed.atom", "/openapi.json")
+_MISSING = Cause("missing_parameter", "This address lacks the parameter “%(name)s”.")
+_INVALID = Cause("invalid_parameter", "The parameter “%(name)s” cannot be “%(value)s”.")
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,21 +38,35 @@ def install(app: FastAPI) -> None:
     app.exception_handler(HTTPException)(refused)
     app.exception_handler(RequestValidationError)(_invalid)
     app.exception_handler(NotCrawledError)(_not_crawled)
+    app.exception_handler(VerticalError)(_for_the_log)
     app.exception_handler(InputError)(_bad_input)
-    app.exception_handler(SearchbotError)(_unavailable)
+    app.exception_handler(SearchbotError)(_for_the_log)
     app.exception_handler(Exception)(_broken)
 
 
 def refused(request: Request, error: HTTPException) -> Response:
     if isinstance(error, ForeignHost):  # Not even the vertical's title goes to a foreign site.
         return as_json(Failure(error.detail), error.status_code)
+    service, name = service_of(request), request.scope["path"].removeprefix("/")
+    if error.status_code == 404 and service.is_combined and name in service.server.files:
+        return redirect(request, f"{name}/")
     return _failure(request, error.status_code, error.detail, error.headers)
 
 
+def message_of(error: SearchbotError) -> str:
+    """Unlike str(error), this keeps a reason's cause, by which it is translated."""
+    return error.args[0] if error.args else ""
+
+
 def _invalid(request: Request, error: RequestValidationError) -> Response:
-    first = error.errors()[0]
+    first: dict[str, Any] = error.errors()[0]
     name = next(step for step in reversed(first["loc"]) if isinstance(step, str))
-    return _failure(request, 400, f"{name}: {first['msg']}.")
+    if _is_program(request):
+        return _failure(request, 400, f"{name}: {first['msg']}.")
+    is_missing = first["type"] == "missing"
+    return _failure(
+        request, 400, _MISSING(name=name) if is_missing else _INVALID(name=name, value=str(first["input"])[:80])
+    )
 
 
 def _not_crawled(request: Request, error: NotCrawledError) -> Response:
@@ -54,18 +74,18 @@ def _not_crawled(request: Request, error: NotCrawledError) -> Response:
 
 
 def _bad_input(request: Request, error: InputError) -> Response:
-    return _failure(request, 400, str(error))
+    return _failure(request, 400, message_of(error))
 
 
-def _unavailable(request: Request, error: SearchbotError) -> Response:
-    """The message names files on the server, so only its log gets it."""
-    logger.error("%s: %s", service_of(request).vertical.settings.name, error)
-    return _failure(request, 503, _UNAVAILABLE)
+def _for_the_log(request: Request, error: SearchbotError) -> Response:
+    """The message names the server's files or variables, which are no visitor's business."""
+    logger.error("%s: %s", service_of(request).settings.name, error)
+    return _failure(request, 503, UNAVAILABLE)
 
 
 def _broken(request: Request, error: Exception) -> Response:
     """Starlette raises the error again after this answer, and uvicorn logs it."""
-    return _failure(request, 500, _UNAVAILABLE)
+    return _failure(request, 500, UNAVAILABLE)
 
 
 def _failure(request: Request, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:

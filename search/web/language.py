@@ -7,10 +7,16 @@ from functools import cache
 from importlib import resources
 
 from babel.messages import mofile, pofile
+from babel.support import Translations
 
 LANGUAGES = ("en", "de")
 
 _RANGE = re.compile(r"\s*([a-z]+)[\w-]*\s*(?:;\s*q\s*=\s*([01](?:\.\d*)?))?\s*", re.ASCII)
+
+
+def N_(message: str) -> str:
+    """Marks a message for the catalogues. It is translated when a page shows it."""
+    return message
 
 
 def preferred(accept_language: str) -> str:
@@ -22,10 +28,13 @@ def preferred(accept_language: str) -> str:
 
 @cache
 def translations(language: str) -> gettext.NullTranslations:
-    """Compiled in memory, so that editing a .po file needs no build step."""
+    """All .po files in locale/LANGUAGE/. They are compiled in memory, so that editing one needs no build step."""
     if language == LANGUAGES[0]:
         return gettext.NullTranslations()
-    compiled = io.BytesIO()
-    with (resources.files(__package__) / f"{language}.po").open("rb") as source:
-        mofile.write_mo(compiled, pofile.read_po(source))
-    return gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
+    merged = Translations()
+    for file in (resources.files(__package__) / "locale" / language).iterdir():
+        compiled = io.BytesIO()
+        with file.open("rb") as source:
+            mofile.write_mo(compiled, pofile.read_po(source, locale=language))
+        merged.merge(Translations(io.BytesIO(compiled.getvalue())))
+    return merged

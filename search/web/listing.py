@@ -1,30 +1,44 @@
 """What a list of hits shows beyond the hits themselves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 
+from search import urls
 from search.api import OpenVertical
 from search.results import Hit, Results
 from search.store import answering
+from search.store.documents import Documents, StoredDocument
 from search.web import display
+from search.web.service import Service, has_store
 
 _NAMED_COPIES = 5
 
 
 @dataclass(frozen=True, slots=True)
+class Copy:
+    """Another document of a hit's story."""
+
+    url: str
+    label: str
+    has_copy: bool  # A stored copy and its history may be shown.
+    is_edited: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Listed:
     hit: Hit
-    is_down: bool  # Its site is not answering.
+    published: datetime | None  # By the publisher's clock.
     age: timedelta | None  # Only for what is less than a day old.
-    copies: dict[str, str]  # The first few, each with its label.
+    has_copy: bool
+    is_edited: bool
+    is_down: bool  # Its site is not answering.
+    copies: list[Copy]  # The first few.
 
 
-def listed(vertical: OpenVertical, found: Results) -> list[Listed]:
+def listed(service: Service, found: Results) -> list[Listed]:
     now = datetime.now(UTC)
-    return [
-        Listed(hit, answering.is_down(vertical.db, hit.url), age(hit.published, now), _copies(vertical, hit))
-        for hit in found.hits
-    ]
+    return [_listed(service.named(hit.vertical), hit, now) for hit in found.hits]
 
 
 def age(published: datetime | None, now: datetime) -> timedelta | None:
@@ -34,12 +48,28 @@ def age(published: datetime | None, now: datetime) -> timedelta | None:
     return max(now - published, timedelta(minutes=1))
 
 
-def _copies(vertical: OpenVertical, hit: Hit) -> dict[str, str]:
-    """Labelled by the first of source, site and address that tells them from the hit and from each other."""
-    copies = hit.copies[:_NAMED_COPIES]
-    sources = [(record and record.source) or "" for record in map(vertical.document, copies)]
-    sites = [display.site(url) for url in copies]
-    for own, labels in ((hit.source, sources), (display.site(hit.url), sites)):
-        if len(set(labels) - {own, ""}) == len(copies):
-            return dict(zip(copies, labels, strict=True))
-    return {url: display.readable(url) for url in copies}
+def _listed(vertical: OpenVertical, hit: Hit, now: datetime) -> Listed:
+    addresses = [hit.url, *hit.copies[:_NAMED_COPIES]]
+    documents = Documents(vertical.db) if has_store(vertical) else None
+    stored = [documents.at_key(urls.key(url)) if documents else None for url in addresses]
+    labels = _labels(vertical, addresses, stored)
+    own, *copies = (
+        Copy(url, label, has_copy=_has_copy(one), is_edited=bool(one and _has_copy(one) and one.edited))
+        for url, label, one in zip(addresses, labels, stored, strict=True)
+    )
+    published = hit.published and display.zoned(hit.published, stored[0].document.utc_offset if stored[0] else None)
+    is_down = own.has_copy and answering.is_down(vertical.db, hit.url)
+    return Listed(hit, published, age(published, now), own.has_copy, own.is_edited, is_down, copies)
+
+
+def _has_copy(stored: StoredDocument | None) -> bool:
+    return stored is not None and not stored.document.noarchive
+
+
+def _labels(vertical: OpenVertical, addresses: list[str], stored: Sequence[StoredDocument | None]) -> list[str]:
+    """The first of source, site and address that tells the documents of a story from each other."""
+    sources = [display.source_title(vertical.settings, one.source) if one else "" for one in stored]
+    for labels in (sources, list(map(display.site, addresses))):
+        if all(labels[1:]) and len(set(labels)) == len(labels):
+            return labels
+    return list(map(display.readable, addresses))

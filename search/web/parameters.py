@@ -1,42 +1,65 @@
-"""One state of the results page, which is wholly in its URL."""
+"""The parameters of a search. The state of the results page is wholly in these."""
 
-from typing import Literal, Self
+import re
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from search.web.rendering import with_query
 
 PAGE_SIZE = 10
-FILTERS = ("source", "site", "lang", "type", "after", "before")
+FILTERS = ("source", "tag", "site", "lang", "type", "after", "before")
+FIELD = "field."  # As in field.desk=sport, which filters by a field that the vertical file declares.
 
-Match = Literal["all", "any"]
+_FIELD_FILTER = re.compile(r"field\.[a-z][a-z0-9_]*")
+_PLAIN = re.compile(r"[\w.-]+")
+
+Match = Literal["all", "any", "best"]
 Sort = Literal["relevance", "newest", "oldest"]
 
 
 class SearchParameters(BaseModel):
     """The filters stand apart from `q`, so that the box keeps what the reader typed."""
 
-    model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
+    model_config = ConfigDict(frozen=True, str_strip_whitespace=True, extra="allow")
 
     q: str = ""
     source: str = ""
+    tag: str = ""
     site: str = ""
     lang: str = ""
     type: str = ""
     after: str = ""
     before: str = ""
-    match: Match = "all"
+    match: Match | None = None  # Each route has its own default.
+    correct: bool = True
     sort: Sort = "relevance"
     page: int = Field(default=1, ge=1, le=100_000)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_unknown_names(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in given.items()
+            if name in cls.model_fields or (_FIELD_FILTER.fullmatch(name) and isinstance(value, str))
+        }
+
     @property
     def filters(self) -> dict[str, str]:
-        return {name: value for name in FILTERS if (value := getattr(self, name))}
+        return {name: value for name in (*FILTERS, *(self.model_extra or ())) if (value := getattr(self, name))}
 
     @property
     def query(self) -> str:
         """The typed words and the filters as one query."""
         return self._prefix + self.q
+
+    @property
+    def as_typed(self) -> str:
+        """The same as one would type it: harbour source:daily."""
+        filters = {name.removeprefix(FIELD): value for name, value in self.filters.items()}
+        written = (f"{name}:{value if _PLAIN.fullmatch(value) else quoted(value)}" for name, value in filters.items())
+        return " ".join([self.q, *written]).strip()
 
     def typed_part(self, query: str) -> str:
         """What a reader would type, under the same filters, to ask this query."""
@@ -46,8 +69,11 @@ class SearchParameters(BaseModel):
         """Any change goes back to the first page."""
         return self.model_copy(update={"page": 1, **changes})
 
+    def unfiltered(self) -> Self:
+        return self.but(**dict.fromkeys(self.filters, ""))
+
     def parameters(self) -> dict[str, object]:
-        return self.model_dump(exclude_defaults=True)
+        return {name: value for name, value in self.model_dump(exclude_defaults=True).items() if value != ""}
 
     def href(self, target: str = "search") -> str:
         return with_query(target, **self.parameters())
@@ -55,7 +81,7 @@ class SearchParameters(BaseModel):
     @property
     def _prefix(self) -> str:
         """The empty brackets keep a typed query that begins with OR from joining the last filter."""
-        filters = " ".join(f"{name}:{quoted(value)}" for name, value in self.filters.items())
+        filters = " ".join(f"{name.removeprefix(FIELD)}:{quoted(value)}" for name, value in self.filters.items())
         return f"{filters} () " if filters else ""
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections.abc import Callable
 from datetime import date
 from functools import cache, partial
 from typing import Any
@@ -12,6 +13,7 @@ from babel import Locale, dates, numbers
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from search import causes
 from search.web import display, language
 from search.web.service import service_of
 
@@ -25,9 +27,11 @@ def page(request: Request, template: str, status: int = 200, /, **values: Any) -
 
 def render(request: Request, template: str, /, **values: Any) -> str:
     shared = {
-        "settings": service_of(request).vertical.settings,
+        "service": service_of(request),
+        "settings": service_of(request).settings,
         "path": request.scope["path"],
         "link": partial(link, request),
+        "source_title": partial(display.source_title, service_of(request).settings),
     }
     return _environment(_language(request)).get_template(template).render(shared | values)
 
@@ -53,13 +57,20 @@ def as_json(value: Any, status: int = 200) -> Response:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, date):
-        return value.isoformat()
+    return value.isoformat() if isinstance(value, date) else as_object(value)
+
+
+def as_object(value: Any) -> dict[str, Any]:
+    """The fields of a dataclass. Unlike `dataclasses.asdict`, it copies nothing."""
     return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
 
 
 def _language(request: Request) -> str:
     return language.preferred(request.headers.get("accept-language", ""))
+
+
+def _translated(gettext: Callable[[str], str], message: str) -> str:
+    return causes.translated(message, gettext) if causes.cause_of(message) else message and gettext(message)
 
 
 @cache
@@ -78,10 +89,14 @@ def _environment(code: str) -> jinja2.Environment:
     environment.globals["language"] = code
     environment.tests["web_url"] = display.is_web_url
     environment.filters |= {
-        "translated": language.translations(code).gettext,
+        "translated": partial(_translated, language.translations(code).gettext),
         "marked": display.marked,
         "readable": display.readable,
         "site": display.site,
+        "headings_below": display.headings_below,
+        "field_value": partial(display.field_value, locale=locale),
+        "period": partial(display.period, locale=locale),
+        "zoned": display.zoned,
         "number": partial(numbers.format_decimal, locale=locale),
         "day": partial(dates.format_date, locale=locale),
         "ago": lambda age: dates.format_timedelta(-age, threshold=1, add_direction=True, locale=locale),

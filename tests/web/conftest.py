@@ -8,30 +8,30 @@ import httpx
 import pytest
 import uvicorn
 
-import search
 from search import vertical as verticals
 from search.admin.import_ import Importer
 from search.document import Document
 from search.index.indexer import catch_up
 from search.store.database import Database
 from search.web.app import create_app
-from search.web.service import Service
-from searchbot.cli.serve import listen
+from search.web.options import ServerOptions
 from searchbot.runner.fetch import fetch
+from searchbot.service.listening import listen
 from tests.site import prose
 from tests.web.reading import MARKUP, TOKEN
 
 
 @pytest.fixture
-def serve():
-    """serve(name, password=...) serves a vertical as if bound to loopback, and gives a client for it."""
+def serve(tmp_path_factory):
+    """serve(name, ...) serves verticals as if bound to loopback, and gives a client for them."""
     with ExitStack() as stack:
 
-        def serve(name="test", **options):
-            vertical = stack.enter_context(search.open(name))
-            app = create_app(Service(vertical, fetch, TOKEN, hosts=frozenset({"localhost"}), **options))
+        def serve(*names, **options):
+            files = tuple(verticals.path_of(name).absolute() for name in names or ["test"])
+            scratch = tmp_path_factory.mktemp("scratch")
+            app = create_app(ServerOptions(files, fetch, TOKEN, scratch, frozenset({"localhost"}), **options))
             listener = stack.enter_context(listen("127.0.0.1", 0))
-            server = uvicorn.Server(uvicorn.Config(app, ws="none", lifespan="off", log_config=None))
+            server = uvicorn.Server(uvicorn.Config(app, ws="none", log_config=None))
             thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
             thread.start()
             stack.callback(thread.join, 30)

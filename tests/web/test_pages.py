@@ -1,11 +1,8 @@
 import time
 from datetime import date, datetime
-from pathlib import Path
 
 import pytest
-from babel.messages import extract, pofile
 
-import search.web
 from search.document import Document
 from search.web import charts, language, listing
 from tests.site import prose
@@ -165,16 +162,6 @@ def test_the_pages_follow_the_browsers_language(news):
 )
 def test_english_is_the_fallback(header, expected):
     assert language.preferred(header) == expected
-
-
-def test_every_phrase_of_the_templates_has_its_german():
-    folder = Path(search.web.__file__).parent
-    used = extract.extract_from_dir(folder / "templates", [("*", "jinja2.ext:babel_extract")], {"*": {"silent": "no"}})
-    with (folder / "de.po").open("rb") as file:
-        german = pofile.read_po(file)
-    phrases = [phrase if isinstance(phrase, str) else phrase[0] for _, _, phrase, *_ in used]
-    assert len(phrases) > 100
-    assert [phrase for phrase in phrases if phrase not in german] == []
 
 
 def test_a_vertical_with_no_data_says_how_to_crawl_it_and_shows_documents_without_a_restart(

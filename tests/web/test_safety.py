@@ -4,6 +4,7 @@ import signal
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 from urllib.error import HTTPError
 from urllib.request import urlopen
 
@@ -11,9 +12,11 @@ import httpx
 import pytest
 
 from search.api import OpenVertical
+from search.document import Document
 from search.web import access
-from searchbot.cli.serve import listen
-from tests.web.reading import TOKEN, visit
+from search.web.service import Service
+from searchbot.service.listening import listen
+from tests.web.reading import TOKEN, Shown, visit
 
 
 def test_on_loopback_a_foreign_host_header_is_refused(news):
@@ -56,16 +59,33 @@ def test_the_owners_actions_need_the_forms_own_token(news):
     assert visit(news, "/owner").status == 403
 
 
-def test_a_session_ends_with_its_time_or_its_token():
-    session = access.new_session(TOKEN, now=0)
-    assert access.is_session(session, TOKEN, now=60)
-    assert not access.is_session(session, TOKEN, now=access.SESSION_SECONDS)
-    assert not access.is_session(session, "another", now=60)
-    assert not access.is_session("9" + session, TOKEN, now=60)
+def test_signing_out_ends_the_session_on_every_worker_and_for_every_copy_of_the_cookie(write_vertical, serve):
+    write_vertical()
+    client, other = serve(), serve()
+    page = client.get("/owner/login", params={"token": TOKEN})
+    copied = {"Cookie": page.request.headers["Cookie"]}
+    assert page.headers["cache-control"] == "no-store"
+    assert other.get("/owner", headers=copied).status_code == 200
+    client.post("/owner/logout", data={"csrf": Shown(client, page).root.cssselect("[name=csrf]")[0].value})
+    assert client.get("/owner", headers=copied).status_code == other.get("/owner", headers=copied).status_code == 403
 
 
-def test_a_password_covers_readers_and_does_not_make_them_the_owner(serve, newsroom):
-    client = serve(newsroom, password="sésame:1")
+def test_a_session_ends_with_its_time_or_its_token(newsroom, tmp_path):
+    def sessions(token):
+        server = SimpleNamespace(options=SimpleNamespace(token=token, scratch=tmp_path), files=[newsroom])
+        return access.OwnerSessions(Service(server, [OpenVertical(newsroom)]))
+
+    session = sessions(TOKEN).begin(now=0)
+    assert sessions(TOKEN).is_valid(session, now=60)
+    assert not sessions(TOKEN).is_valid(session, now=access.SESSION_SECONDS)
+    assert not sessions("another").is_valid(session, now=60)
+    assert not sessions(TOKEN).is_valid("9" + session, now=60)
+
+
+def test_a_password_covers_readers_and_does_not_make_them_the_owner(serve, write_vertical, store, monkeypatch):
+    monkeypatch.setenv("READERS", "sésame:1")
+    store(write_vertical(password="${READERS}"), [(Document("https://post.example/1", "Tide"), None)])
+    client = serve()
     for path in ("/", "/api/search?q=a", "/feed.atom", "/cached?url=post.example/1", "/openapi.json", "/submit"):
         assert client.get(path).status_code == client.get(path, auth=("me", "wrong")).status_code == 401
         assert client.get(path, auth=("me", "sésame:1")).status_code == 200
@@ -112,7 +132,7 @@ def test_a_crash_is_answered_in_the_usual_form_and_gives_nothing_away(news, monk
 
 def test_serve_prints_its_address_and_token_warns_of_private_pages_and_stops_cleanly(write_vertical, site, start):
     write_vertical(sources={"wiki": {"start": site.url(), "auth": {"user": "bot", "password": "${WIKI}"}}})
-    server = start("serve", "test", "--port", "0", "--public-url", "https://example.org/find")
+    server = start("serve", "test", "--port", "0", "--workers", "1", "--public-url", "https://example.org/find")
     address = re.search(r"http://127\S+", server.stdout.readline())[0]
     token = re.search(r"https://example.org/find/owner/login\?token=(\S+)", server.stdout.readline())[1]
     with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
@@ -130,7 +150,7 @@ def test_serve_takes_its_secrets_from_the_environment_and_prints_none(write_vert
     write_vertical(password="${READERS}")
     monkeypatch.setenv("READERS", "sesame")
     monkeypatch.setenv("SEARCHBOT_TOKEN", TOKEN)
-    server = start("serve", "test", "--port", "0")
+    server = start("serve", "test", "--port", "0", "--workers", "1")
     printed = server.stdout.readline() + server.stdout.readline()
     assert TOKEN not in printed
     with httpx.Client(base_url=re.search(r"http://\S+", printed)[0], trust_env=False, timeout=60) as client:
@@ -146,9 +166,12 @@ def test_serve_does_not_start_without_its_password(write_vertical, searchbot, mo
     assert "SEARCHBOT_TEST_READERS" in searchbot("serve", "test", "--port", "0", code=2).stderr
 
 
-@pytest.mark.parametrize(("arguments", "named"), [(("a,b",), "a,b"), (("a", "--public-url", "/news/"), "--public-url")])
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [(("a,c",), "c.toml"), (("a,api",), "/api/"), (("a", "--public-url", "/news/"), "--public-url")],
+)
 def test_serve_names_a_bad_argument(write_vertical, searchbot, arguments, named):
-    write_vertical("a"), write_vertical("b")
+    write_vertical("a"), write_vertical("api")
     assert named in searchbot("serve", *arguments, "--port", "0", code=2).stderr
 
 

@@ -1,21 +1,19 @@
 """The JSON API."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from search.errors import NotCrawledError
 from search.query.parser import MAX_LENGTH
 from search.rank.ordering import MAX_LIMIT
 from search.rank.searcher import MAX_WEIGHT
 from search.reports import Record, Version
 from search.results import Results
-from search.store.documents import Documents
-from search.web import archived
+from search.web import archived, searching
 from search.web.errors import Failure
-from search.web.parameters import Match, SearchParameters, Sort
-from search.web.rendering import as_json, page
+from search.web.parameters import FIELD, Match, SearchParameters, Sort
+from search.web.rendering import as_json, as_object
 from search.web.service import Served
 
 router = APIRouter(responses={"4XX": {"model": Failure, "description": "What is wrong with the request."}})
@@ -42,28 +40,29 @@ class History:
     versions: list[Version]
 
 
-@dataclass(frozen=True, slots=True)
-class Health:
-    status: Literal["ok"]
-    documents: int
-
-
 async def _filters(
+    request: Request,
     source: Annotated[str, Query(description="Only this source.")] = "",
+    tag: Annotated[str, Query(description="Only sources with this tag.")] = "",
     site: Annotated[str, Query(description="Only this site and its subdomains.")] = "",
     lang: Annotated[str, Query(description="Only this language, such as en.")] = "",
     type: Annotated[str, Query(description="Only this type of file, such as pdf.")] = "",
     after: Annotated[str, Query(description="Published from this date, or within this span, such as 7d.")] = "",
     before: Annotated[str, Query(description="Published before this date.")] = "",
 ) -> SearchParameters:
-    return SearchParameters(source=source, site=site, lang=lang, type=type, after=after, before=before)
+    fields = {name: value for name, value in request.query_params.items() if name.startswith(FIELD)}
+    named = {"source": source, "tag": tag, "site": site, "lang": lang, "type": type, "after": after, "before": before}
+    return SearchParameters.model_validate(named | fields)
+
+
+Filters = Annotated[SearchParameters, Depends(_filters)]
 
 
 @router.get("/api/search", response_model=ResultsPage, operation_id="search")
 def search(
     service: Served,
     q: Annotated[str, Query(max_length=MAX_LENGTH, description="The query. * matches everything.")],
-    filters: Annotated[SearchParameters, Depends(_filters)],
+    filters: Filters,
     match: Annotated[Match, Query(description="Whether all the words must match, or any.")] = "all",
     limit: Limit = 10,
     offset: Annotated[int, Query(ge=0, le=10**9, description="Hits to skip.")] = 0,
@@ -74,40 +73,44 @@ def search(
     explain: Annotated[bool, Query(description="Give the parts of each score.")] = False,
 ) -> Response:
     """Search the documents. The copies of a story are folded into one hit."""
-    found = service.vertical.search(
-        filters.but(q=q).query,
-        match=match,
+    asked = filters.but(q=q, sort=sort)
+    found = searching.search(
+        service,
+        asked,
+        match,
         limit=limit,
         offset=offset,
-        sort=sort,
         counts=counts,
         recency=recency,
         links=links,
         explain=explain,
     )
+    if not offset:
+        searching.log(service, asked, hits=found.total)
     following = offset + limit if limit and offset + limit < found.stories else None
-    found = replace(found, query=q, suggestion=found.suggestion and filters.typed_part(found.suggestion))
-    return as_json({**asdict(found), "offset": offset, "next_offset": following})
+    typed = {name: filters.typed_part(text) for name in ("suggestion", "corrected") if (text := getattr(found, name))}
+    return as_json(as_object(found) | typed | {"query": q, "offset": offset, "next_offset": following})
 
 
 @router.get("/api/complete", response_model=Completions, operation_id="complete")
 def complete(
     service: Served,
     q: Annotated[str, Query(max_length=MAX_LENGTH, description="What has been typed so far.")],
+    filters: Filters,
     limit: Annotated[int, Query(ge=1, le=50, description="How many at most.")] = 8,
     format: Annotated[
         Literal["json", "opensearch"], Query(description="opensearch is what browsers ask for.")
     ] = "json",
 ) -> Response:
     """Complete the last word of a query from the words in the documents."""
-    completions = service.vertical.complete(q, limit)
+    completions = searching.complete(service, filters.but(q=q), limit)
     return as_json([q, completions] if format == "opensearch" else Completions(q, completions))
 
 
 @router.get("/api/document", response_model=Record, operation_id="document")
 def document(service: Served, url: Url) -> Response:
     """A stored document. Its text is left empty where the site says noarchive."""
-    record = archived.record_of(service.vertical, url)
+    record = archived.record_of(service.holding(url), url)
     if record.noarchive:
         record = replace(record, text="", meta={}, description="" if record.nosnippet else record.description)
     return as_json(record)
@@ -116,25 +119,12 @@ def document(service: Served, url: Url) -> Response:
 @router.get("/api/history", response_model=History, operation_id="history")
 def history(service: Served, url: Url) -> Response:
     """Every stored version of a document, oldest first."""
-    record, versions = archived.versions_of(service.vertical, url)
+    record, versions = archived.versions_of(service.holding(url), url)
     return as_json(History(record.url, versions))
 
 
 @router.get("/api/similar", response_model=Results, operation_id="similar")
 def similar(service: Served, url: Url, limit: Limit = 10) -> Response:
     """Documents that are like this one."""
-    return as_json(service.vertical.similar(archived.record_of(service.vertical, url).url, limit))
-
-
-@router.get("/health", response_model=Health, operation_id="health")
-def health(service: Served) -> Response:
-    """Whether the server can read its store. It needs no password."""
-    try:
-        return as_json(Health("ok", Documents(service.vertical.db).count()))
-    except NotCrawledError:
-        return as_json(Health("ok", 0))
-
-
-@router.get("/api", include_in_schema=False)
-def reference(request: Request) -> Response:
-    return page(request, "api.html", paths=request.app.openapi()["paths"])
+    vertical = service.holding(url)
+    return as_json(vertical.similar(archived.record_of(vertical, url).url, limit))

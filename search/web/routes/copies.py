@@ -7,6 +7,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from search.api import OpenVertical
 from search.errors import QueryError
 from search.web import archived, original
+from search.web.language import N_
 from search.web.rendering import page, render
 from search.web.service import Served
 
@@ -24,25 +25,25 @@ def cached(
     version: int | None = None,
     view: Literal["text", "original"] = "text",
 ) -> Response:
-    record, versions = archived.versions_of(service.vertical, url)
-    number = len(versions) if version is None else version
-    copy = archived.numbered(versions, number)
-    is_current = number == len(versions)
-    stored = service.vertical.stored_copy(record.url, number - 1)
+    vertical = service.holding(url)
+    record, versions = archived.versions_of(vertical, url)
+    copy = versions[-1] if version is None else archived.numbered(versions, version)
+    is_current = copy is versions[-1]
+    stored = vertical.stored_copy(record.url, versions.index(copy))
     shown = {"record": record, "copy": copy, "q": q, "version": version, "is_current": is_current}
     if view == "original":
         if stored is None:
-            raise HTTPException(404, "Only the text of this page is stored.")
+            raise HTTPException(404, N_("Only the text of this page is stored."))
         return original.respond(stored, record.type, render(request, "banner.html", **shown))
     return page(
         request,
         "cached.html",
         **shown,
-        marks=_marks(service.vertical, q, copy.text, record.language),
-        title_marks=_marks(service.vertical, q, copy.title, record.language),
+        marks=_marks(vertical, q, copy.text, record.language),
+        title_marks=_marks(vertical, q, copy.title, record.language),
         versions=len(versions),
         has_original=stored is not None,
-        state=service.vertical.why(record.url).state,
+        state=vertical.why(record.url).state,
     )
 
 
@@ -54,17 +55,18 @@ def history(
     old: Annotated[int | None, Query(alias="from")] = None,
     new: Annotated[int | None, Query(alias="to")] = None,
 ) -> Response:
-    record, versions = archived.versions_of(service.vertical, url)
-    new = len(versions) if new is None else new
-    old, new = sorted((max(new - 1, 1) if old is None else old, new))
-    before, after = archived.numbered(versions, old), archived.numbered(versions, new)
+    vertical = service.holding(url)
+    record, versions = archived.versions_of(vertical, url)
+    after = versions[-1] if new is None else archived.numbered(versions, new)
+    before = versions[max(versions.index(after) - 1, 0)] if old is None else archived.numbered(versions, old)
+    before, after = sorted((before, after), key=versions.index)
     return page(
         request,
         "history.html",
         record=record,
         versions=versions,
-        old=old,
-        new=new,
+        before=before,
+        after=after,
         title_changes=archived.changes(before.title, after.title),
         text_changes=archived.changes(before.text, after.text),
     )

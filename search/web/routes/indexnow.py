@@ -26,8 +26,8 @@ class PostedUrls(BaseModel):
     urls: list[str] = Field(alias="urlList", max_length=MAX_URLS, fail_fast=True)
 
 
-async def _within_rate(request: Request, service: Served) -> None:
-    service.rates.spend(ANNOUNCEMENTS, request)
+def _within_rate(request: Request, service: Served) -> None:
+    service.server.rates.spend(ANNOUNCEMENTS, request)
 
 
 async def _batch(request: Request) -> PostedUrls:

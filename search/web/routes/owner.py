@@ -1,43 +1,63 @@
-"""The owner's pages: source health, `why`, and the submissions that wait."""
+"""The owner's pages: source health, `why`, the submissions that wait, the query log and the widget's snippet."""
 
-import hashlib
 import time
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Form, HTTPException, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 
-from search.errors import InputError
+from search import urls
+from search.errors import InputError, StoreError
 from search.model import State
+from search.querylog.report import report
 from search.submissions import review
+from search.vertical import Vertical
 from search.web import access
+from search.web.errors import message_of
 from search.web.rendering import page, redirect
-from search.web.service import Served, Service
+from search.web.service import Served, has_store
 
 router = APIRouter(prefix="/owner", include_in_schema=False)
 
 Field = Annotated[str, Form()]
 
+_SEARCHES_SHOWN = 10
+_SITES_SHOWN = 20
+
 
 @router.get("")
 def overview(request: Request, service: Served, url: str = "", done: str = "") -> Response:
-    if not _is_owner(request, service):
+    if service.is_combined:
+        return page(request, "verticals.html")
+    if not access.is_owner(request, time.time()):
         return page(request, "login.html", 403)
-    explanation = problem = None
+    vertical = service.vertical
+    service.server.query_log.flush()
+    shown: dict[str, Any] = {"url": url, "done": done}
     try:
-        explanation = service.vertical.why(url) if url.strip() else None
+        shown["explanation"] = vertical.why(url) if url.strip() else None
     except InputError as error:
-        problem = str(error)
-    return page(
+        shown["problem"] = message_of(error)
+    try:
+        shown["searches"] = report(vertical.settings, _SEARCHES_SHOWN, time.time())
+    except StoreError as error:
+        shown["log_problem"] = str(error)
+    if has_store(vertical):
+        shown |= {"health": vertical.status(), "waiting": review.waiting(vertical)}
+    response = page(
         request,
         "owner.html",
-        health=service.vertical.status(),
-        waiting=review.waiting(service.vertical),
-        url=url,
-        explanation=explanation,
-        problem=problem,
-        done=done,
-        csrf=_form_token(request, service),
+        **shown,
+        base=service.base_url(request),
+        sites=_allowed_sites(vertical.settings, service.base_url(request)),
+        csrf=access.OwnerSessions(service).form_token(access.session_of(request)),
     )
+    response.headers["Cache-Control"] = "no-store"  # Or Back would show the page after signing out.
+    return response
+
+
+@router.get("/")
+def with_slash(request: Request) -> Response:
+    return redirect(request, "owner")
 
 
 @router.get("/login")
@@ -47,13 +67,14 @@ def login_by_link(request: Request, service: Served, token: str = "") -> Respons
 
 @router.post("/login")
 def login(request: Request, service: Served, token: Field = "") -> Response:
-    if not access.is_secret(request, token.strip(), service.token):
+    sessions = access.OwnerSessions(service)
+    if not access.is_secret(request, token.strip(), service.server.options.token):
         return page(request, "login.html", 403, is_wrong=True)
     response = redirect(request, "owner")
     # With no path, the browser keeps the cookie to this folder, under whatever sub-path a proxy has put it.
     response.set_cookie(
-        _cookie(service),
-        access.new_session(service.token, time.time()),
+        sessions.cookie,
+        sessions.begin(time.time()),
         access.SESSION_SECONDS,
         path=None,
         secure=request.url.scheme == "https",
@@ -64,9 +85,11 @@ def login(request: Request, service: Served, token: Field = "") -> Response:
 
 @router.post("/logout")
 def logout(request: Request, service: Served, csrf: Field = "") -> Response:
-    _authorise(request, service, csrf)
+    access.require_owners_form(request, csrf, time.time())
+    sessions = access.OwnerSessions(service)
+    sessions.end(access.session_of(request))
     response = redirect(request)
-    response.set_cookie(_cookie(service), "", max_age=0, path=None)
+    response.set_cookie(sessions.cookie, "", max_age=0, path=None)
     return response
 
 
@@ -78,37 +101,22 @@ def decide(
     action: Annotated[Literal["approve", "reject"], Form()],
     csrf: Field = "",
 ) -> Response:
-    _authorise(request, service, csrf)
+    access.require_owners_form(request, csrf, time.time())
     chosen = [submission for submission in review.waiting(service.vertical) if submission.id == id]
-    if action == "reject" or not chosen:
+    if not chosen:
+        return redirect(request, "owner", done="before")
+    if action == "reject":
         review.reject(service.vertical, chosen)
-        return redirect(request, "owner", done="rejected" if chosen else None)
+        return redirect(request, "owner", done="rejected")
     [explanation] = review.approve(service.vertical, chosen)
     if explanation.state is State.QUEUED:
         return redirect(request, "owner", done="approved")
     return redirect(request, "owner", url=explanation.url)
 
 
-def _authorise(request: Request, service: Service, csrf: str) -> None:
-    """No browser sends a bearer token unasked, so that needs no form token."""
-    if access.bears_token(request):
-        return
-    if not (_is_owner(request, service) and access.same(csrf, _form_token(request, service))):
-        raise HTTPException(403, "This form has expired. Sign in as the owner and try again.")
-
-
-def _is_owner(request: Request, service: Service) -> bool:
-    return access.is_session(_session(request, service), service.token, time.time()) or access.bears_token(request)
-
-
-def _form_token(request: Request, service: Service) -> str:
-    return access.form_token(_session(request, service), service.token)
-
-
-def _session(request: Request, service: Service) -> str:
-    return request.cookies.get(_cookie(service), "")
-
-
-def _cookie(service: Service) -> str:
-    """Servers on different ports of one host share their cookies, so each vertical has its own name."""
-    return "searchbot-" + hashlib.sha256(bytes(service.vertical.settings.path)).hexdigest()[:8]
+def _allowed_sites(vertical: Vertical, base: str) -> dict[str, bool]:
+    """The origins where the widget is likely to be put, each with whether its pages may call this server."""
+    allowed = {*vertical.cors_origins, urls.origin(base)}
+    crawled = [urls.origin(url) for source in vertical.sources.values() for url in source.start]
+    origins = [origin for origin in dict.fromkeys([*vertical.cors_origins, *crawled]) if origin != "*"]
+    return {origin: not allowed.isdisjoint((origin, "*")) for origin in origins[:_SITES_SHOWN]}

@@ -6,13 +6,13 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 
 from search.submissions import intake
-from search.web.ratelimits import ALL_SUBMISSIONS, SUBMISSIONS, TooManyRequests
+from search.web.ratelimits import ALL_SUBMISSIONS, SUBMISSIONS
 from search.web.rendering import page
 from search.web.service import Served
 
 
 async def _is_on(service: Served) -> None:
-    if service.vertical.settings.submissions == "off":
+    if service.settings.submissions == "off":
         raise HTTPException(404)
 
 
@@ -26,14 +26,10 @@ def form(request: Request, url: str = "") -> Response:
 
 @router.post("/submit")
 def submit(request: Request, service: Served, url: Annotated[str, Form()] = "") -> Response:
-    service.rates.spend(SUBMISSIONS, request)
-    service.rates.spend(ALL_SUBMISSIONS)
+    service.server.rates.spend(SUBMISSIONS, request)
+    service.server.rates.spend(ALL_SUBMISSIONS)
     service.ensure_store()
-    if not service.rates.fetches.acquire(blocking=False):
-        raise TooManyRequests
-    try:
-        receipt = intake.offer(service.vertical, url, service.fetch, time.time())
-    finally:
-        service.rates.fetches.release()
+    with service.server.rates.fetching():
+        receipt = intake.offer(service.vertical, url, service.server.options.fetch, time.time())
     status = 200 if receipt.answer.is_accepted else 429 if receipt.answer is intake.Answer.FULL else 422
     return page(request, "submit.html", status, url=url, receipt=receipt)

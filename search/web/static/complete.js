@@ -39,9 +39,9 @@ function close() {
 async function ask() {
   const typed = input.value;
   if (typed.trim().length < 2 || typed.length > 200) return show([]);
-  pending = new AbortController();
+  pending = new AbortController(); // The form's hidden fields hold the filters.
   try {
-    const response = await fetch(`${input.dataset.complete}?${new URLSearchParams({ q: typed })}`, { signal: pending.signal });
+    const response = await fetch(`${input.dataset.complete}?${new URLSearchParams(new FormData(input.form))}`, { signal: pending.signal });
     show(response.ok ? (await response.json()).completions.filter((text) => text !== typed) : []);
   } catch {
     // Overtaken by further typing, or offline: the box works on without completions.

@@ -16,7 +16,7 @@
     {% if hit.published %}
     <published>{{ hit.published.isoformat() }}</published>
     {% endif %}
-    {% for name in entry.authors or [hit.source or hit.url|site] %}
+    {% for name in entry.authors or [source_title(hit.source) or hit.url|site] %}
     <author><name>{{ name }}</name></author>
     {% endfor %}
     <summary type="text">{{ hit.snippet }}</summary>

@@ -1,0 +1,69 @@
+"""Choosing the entries of a search's feed."""
+
+import heapq
+import time
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from search.api import OpenVertical
+from search.reports import moment
+from search.results import Hit
+from search.store.documents import Documents, StoredDocument
+from search.web.service import has_store
+
+ENTRIES = 50
+_FOR_THE_NEWLY_FOUND = 25  # Places that go to the pages found last, however old their dates are.
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: str
+    hit: Hit
+    authors: Sequence[str]
+    found: datetime
+    updated: datetime  # Feed readers sort by this, so an old article that was only just crawled keeps its old date.
+
+
+def entries(verticals: Sequence[OpenVertical], query: str, match: str) -> list[Entry]:
+    """Newest first, by the date of publication, or for a page with none by when it was found."""
+    candidates = [entry for vertical in verticals for entry in _candidates(vertical, query, match)]
+    candidates.sort(key=lambda entry: (entry.hit.published or entry.found, entry.hit.id), reverse=True)
+    found_last = heapq.nlargest(_FOR_THE_NEWLY_FOUND, candidates, key=lambda entry: entry.found)
+    chosen = list(dict.fromkeys(entry.id for entry in (*found_last, *candidates)))[:ENTRIES]
+    return [entry for entry in candidates if entry.id in chosen]
+
+
+def namespace(vertical: OpenVertical) -> uuid.UUID:
+    """Ids come from the store, so they outlast edits, moves, a story's further copies and a new server address."""
+    name = vertical.db.setting("identity") if has_store(vertical) else vertical.settings.name
+    return uuid.uuid5(uuid.NAMESPACE_URL, name)
+
+
+def _candidates(vertical: OpenVertical, query: str, match: str) -> list[Entry]:
+    hits = list(vertical.search(query, match=match, sort="newest", limit=ENTRIES).hits)
+    stored = {}
+    if has_store(vertical):
+        found_last = heapq.nlargest(ENTRIES, map(int, vertical.searcher.matching_ids(query, match=match)))
+        stored = Documents(vertical.db).many([*found_last, *(hit.id for hit in hits)])
+        hits += [_as_hit(stored[each]) for each in found_last if each in stored]
+    ids, stories = namespace(vertical), {hit.story: hit for hit in reversed(hits)}
+    return [_entry(uuid.uuid5(ids, f"story {story}").urn, hit, stored.get(hit.id)) for story, hit in stories.items()]
+
+
+def _as_hit(stored: StoredDocument) -> Hit:
+    page = stored.document
+    summary = "" if page.nosnippet else page.description[: page.max_snippet]
+    published = moment(page.published)
+    return Hit(
+        page.url, page.title, summary, stored.source, page.language, published, 0, id=stored.id, story=stored.story
+    )
+
+
+def _entry(id: str, hit: Hit, stored: StoredDocument | None) -> Entry:
+    if stored is None:
+        date = hit.published or moment(time.time())
+        return Entry(id, hit, (), date, date)
+    updated = hit.published if hit.published and stored.changed <= stored.first_seen else moment(stored.changed)
+    return Entry(id, hit, stored.document.authors, moment(stored.first_seen), updated)

@@ -1,0 +1,48 @@
+"""The search box for other sites, and what it and the results page report to the query log."""
+
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import FileResponse
+
+from search import urls
+from search.web import searching
+from search.web.parameters import SearchParameters
+from search.web.ratelimits import SEARCH_REPORTS
+from search.web.service import Served, has_store
+
+router = APIRouter(include_in_schema=False)
+
+_SCRIPT = Path(__file__).parent.parent / "static" / "widget.js"
+
+
+@router.get("/widget.js")
+async def widget() -> Response:
+    headers = {"Cache-Control": "public, max-age=3600", "Access-Control-Allow-Origin": "*"}
+    return FileResponse(_SCRIPT, media_type="text/javascript; charset=utf-8", headers=headers)
+
+
+@router.post("/api/searched")
+def searched(request: Request, service: Served, asked: Annotated[SearchParameters, Query()]) -> Response:
+    """The reader has stopped typing this query. It still does not count if its last word is only a beginning."""
+    if service.settings.query_log:
+        service.server.rates.spend(SEARCH_REPORTS, request)
+        if searching.count(service, asked) or not searching.count(service, asked, prefix=True):
+            searching.log(service, asked, hits=searching.count(service, asked, match="best"))
+    return Response(status_code=204)
+
+
+class Opening(SearchParameters):
+    url: str
+
+
+@router.post("/api/opened")
+def opened(request: Request, service: Served, asked: Annotated[Opening, Query()]) -> Response:
+    """The reader has opened this hit. An address that is no document of ours is not kept."""
+    if service.settings.query_log:
+        service.server.rates.spend(SEARCH_REPORTS, request)
+        vertical = service.holding(asked.url)
+        if not has_store(vertical) or vertical.document(asked.url):
+            service.server.query_log.add(vertical.settings, asked.as_typed, url=urls.typed(asked.url))
+    return Response(status_code=204)

@@ -1,0 +1,69 @@
+"""Searching on a reader's behalf: timing it, logging it, and finding out what to say about the results."""
+
+from dataclasses import dataclass, replace
+from itertools import chain, islice, zip_longest
+from typing import Any
+
+from search.errors import QueryError
+from search.results import Results
+from search.web.errors import message_of
+from search.web.metrics import SEARCH_SECONDS
+from search.web.parameters import PAGE_SIZE, Match, SearchParameters
+from search.web.service import Service
+
+_CANDIDATES = 40  # Completions that are tried against the filters.
+
+
+@dataclass(frozen=True, slots=True)
+class PageOfResults:
+    results: Results
+    is_partial: bool  # No hit has all the words.
+    hidden: int  # Documents that have all the words, and that the filters leave out. Counted only if no hit has.
+    feed: SearchParameters  # What a feed must ask, to list the same.
+
+
+def search(service: Service, asked: SearchParameters, match: Match, **options: Any) -> Results:
+    with SEARCH_SECONDS.labels(service.settings.name).time():
+        return service.searched.search(asked.query, match=match, sort=asked.sort, **options)
+
+
+def for_page(service: Service, asked: SearchParameters) -> PageOfResults:
+    paging = {"limit": PAGE_SIZE, "offset": (asked.page - 1) * PAGE_SIZE, "counts": True}
+    match = asked.match or "all"
+    found = search(service, asked, match, **paging)
+    meant = asked.but(q=asked.typed_part(found.corrected)) if found.corrected else asked
+    lacks_words = not (found.total if match == "all" else count(service, meant))
+    if lacks_words and match == "all":
+        found = replace(search(service, asked, "any", **paging), suggestion=found.suggestion)
+    hidden = count(service, meant.unfiltered()) if lacks_words and asked.filters and asked.q else 0
+    is_partial = bool(found.total) and (lacks_words or match == "any")
+    return PageOfResults(found, is_partial, hidden, meant.but(match="any" if is_partial else None, sort="relevance"))
+
+
+def count(service: Service, asked: SearchParameters, **options: Any) -> int:
+    """How many documents have all the words."""
+    return service.searched.search(asked.query, limit=0, **options).total
+
+
+def problem_of(service: Service, asked: SearchParameters) -> str | None:
+    """Why it cannot be searched."""
+    try:
+        count(service, asked)
+    except QueryError as error:
+        return message_of(error)
+    return None
+
+
+def complete(service: Service, asked: SearchParameters, limit: int) -> list[str]:
+    """Only what finds something under the filters. Several verticals take turns."""
+    candidates = _CANDIDATES if asked.filters else limit
+    lists = [vertical.complete(asked.q, max(limit, candidates)) for vertical in service.verticals]
+    merged = dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*lists))))
+    return list(islice((text for text in merged if not asked.filters or count(service, asked.but(q=text))), limit))
+
+
+def log(service: Service, asked: SearchParameters, **event: Any) -> None:
+    """Browsing with no words is not a search."""
+    if asked.q.strip() not in ("", "*"):
+        for vertical in service.verticals:
+            service.server.query_log.add(vertical.settings, asked.as_typed, **event)
