@@ -23,12 +23,15 @@ def command(
 
     Example: searchbot demo
     """
-    from searchbot.cli.serve import serve
     from searchbot.demo import sites, tour
     from searchbot.demo.setup import NAME, running_demo
+    from searchbot.service.listening import listen, local_url
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with contextlib.suppress(KeyboardInterrupt), running_demo() as demo:
+    with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
+        # The publishers' search box needs the server's address, so its port is taken first.
+        listener = None if sites_only or no_serve else stack.enter_context(listen("127.0.0.1", None))
+        demo = stack.enter_context(running_demo(local_url(listener)) if listener else running_demo())
         if demo.name != NAME:
             note(f"{verticals.path_of(NAME)} is your own, so the demo leaves it alone and uses the name {demo.name}.")
         note("Three made-up publishers are running:")
@@ -41,5 +44,10 @@ def command(
                 time.sleep(3600)
         tour.crawl(demo)
         tour.show(demo)
-        if not no_serve:
-            serve(demo.name)
+        if listener:
+            from searchbot.service.server import serve
+
+            note(
+                f"The publishers' own pages have the search box too. Try Ctrl-K on {demo.origins[sites.PUBLISHERS[0]]}/"
+            )
+            serve([verticals.load(demo.name)], listener, workers=1)

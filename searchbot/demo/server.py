@@ -5,9 +5,7 @@ import hashlib
 import os
 import socketserver
 import threading
-import time
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from typing import Any, Self
@@ -16,6 +14,8 @@ from search.errors import SearchbotError
 from searchbot.demo import sites
 
 HOST = "127.0.0.1"  # The only loopback address that every system has, so the publishers differ by port.
+
+Site = Callable[[str], dict[str, sites.Resource]]  # From an origin to its resources by path.
 
 _NOT_FOUND = sites.Resource("text/plain; charset=utf-8", b"The demo has no such page.\n")
 
@@ -27,17 +27,16 @@ class PublisherServer(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 64
 
-    def __init__(self, publisher: str, port: int, is_edited: Callable[[], bool]) -> None:
+    def __init__(self, port: int, site: Site) -> None:
         super().__init__((HOST, port), _Handler)
-        self.publisher = publisher
         self.port = port
-        self._is_edited = is_edited
+        self._site = site
 
     @classmethod
-    def on_first_free(cls, ports: Iterable[int], publisher: str, is_edited: Callable[[], bool]) -> Self:
+    def on_first_free(cls, ports: Iterable[int], site: Site) -> Self:
         for port in ports:
             with contextlib.suppress(OSError):
-                return cls(publisher, port, is_edited)
+                return cls(port, site)
         raise SearchbotError(f"The demo found no free port on {HOST}. Check that programs may listen there.")
 
     def __enter__(self) -> Self:
@@ -49,8 +48,7 @@ class PublisherServer(socketserver.ThreadingTCPServer):
         self.server_close()
 
     def resource(self, path: str) -> sites.Resource | None:
-        today = datetime.fromtimestamp(time.time(), UTC).date()
-        return sites.site(self.publisher, f"http://{HOST}:{self.port}", today, edited=self._is_edited()).get(path)
+        return self._site(f"http://{HOST}:{self.port}").get(path)
 
 
 class _Handler(BaseHTTPRequestHandler):

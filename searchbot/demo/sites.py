@@ -40,7 +40,7 @@ class _Article:
 
 
 @lru_cache(maxsize=2 * len(PUBLISHERS))
-def site(name: str, origin: str, today: date, *, edited: bool) -> dict[str, Resource]:
+def site(name: str, origin: str, today: date, *, edited: bool, search_url: str = "/") -> dict[str, Resource]:
     """Every resource by its path. `edited` says whether the first publisher has changed its headline yet."""
     publisher = _publisher(name)
     articles = [_article(entry, publisher, today, edited) for entry in publisher["articles"]]
@@ -48,6 +48,7 @@ def site(name: str, origin: str, today: date, *, edited: bool) -> dict[str, Reso
 
     def render(template: str, type_: str = _HTML, **values: Any) -> Resource:
         values = {"publisher": publisher, "origin": origin, "articles": listed, **values}
+        values |= {"source": name, "search_url": search_url}
         return Resource(type_, _TEMPLATES.get_template(template).render(values).encode())
 
     resources = {
