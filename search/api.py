@@ -80,10 +80,21 @@ class OpenVertical:
         return _record(stored) if stored else None
 
     def history(self, url: str) -> list[Version]:
-        """Each title and text that a page has had, oldest first."""
+        """Each title, text, byline and date that a page has had, oldest first."""
         stored = self._stored(url)
         versions = self._documents.versions(stored.id) if stored else []
-        return [Version(moment(version.fetched), version.title, version.text) for version in versions]
+        return [
+            Version(
+                moment(each.fetched),
+                each.title,
+                each.text,
+                each.number,
+                tuple(each.authors),
+                moment(each.published),
+                each.utc_offset,
+            )
+            for each in versions
+        ]
 
     def stored_copy(self, url: str, version: int = -1) -> Page | None:
         """The page as it was fetched. `version` is an index into `history`. A document imported as text has none."""
@@ -141,7 +152,8 @@ class OpenVertical:
         from search.rank.searcher import Searcher
 
         with self._lock:
-            self._searcher = self._searcher or Searcher(self.settings, self.db)
+            db = self.db
+            self._searcher = self._searcher or Searcher(self.settings, db)
             return self._searcher
 
     @property
@@ -154,6 +166,8 @@ class OpenVertical:
         from search.store.database import Database
 
         with self._lock:
+            if self._db and not self._db.is_current():
+                self._searcher = self._db = None  # Not closed, since other threads may still be reading them.
             self._db = self._db or Database(self.settings.data, create=create)
             return self._db
 

@@ -14,8 +14,8 @@ from searchbot.console import note
 # Each is a module of this package whose `command` is a function or a Typer group. Only the one in use is imported.
 COMMANDS = {
     "Get pages": ("demo", "add", "crawl", "worker", "preview", "submit", "remove", "import"),
-    "Find pages": ("search", "serve", "history", "alerts", "export"),
-    "Look after a vertical": ("status", "why", "submissions", "reextract", "reindex", "check", "backup"),
+    "Find pages": ("search", "serve", "run", "history", "alerts", "export"),
+    "Look after a vertical": ("status", "why", "searches", "submissions", "reextract", "reindex", "check", "backup"),
 }
 
 
