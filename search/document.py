@@ -42,15 +42,22 @@ class Document:
     expires: float | None = None  # When the publisher wants it out of the results (unavailable_after).
     utc_offset: int | None = None  # The publisher's offset for `published`, in seconds.
     sections: list[Section] = field(default_factory=list)  # With none, the whole text is one.
-    template: list[Span] = field(default_factory=list)  # Text that the site repeats around its pages. Never matched.
-    margins: list[Span] = field(default_factory=list)  # Parts that become template if the host's pages repeat them.
+    template: list[Span] = field(default_factory=list)  # The site's navigation. Never matched.
+    margins: list[Span] = field(default_factory=list)  # The boxes around the content, which may be template too.
+    # The lines of the margins that the host's other pages have too. Never matched. It is set after the page is stored.
+    repeated: list[Span] = field(default_factory=list, compare=False)
     unquotable: list[Span] = field(default_factory=list)  # Matched, and never shown (data-nosnippet).
     fields: dict[str, FieldValue] = field(default_factory=dict)  # Those that the vertical file declares.
 
     @property
     def own_text(self) -> str:
         """The text with spaces in place of the template, so that its offsets are those of `text`."""
-        return blanked(self.text, self.template)
+        return blanked(self.text, [*self.template, *self.repeated])
+
+    @property
+    def quotable_text(self) -> str:
+        """The same, with spaces also in place of what the publisher keeps out of snippets."""
+        return blanked(self.own_text, self.unquotable)
 
 
 def blanked(text: str, spans: list[Span]) -> str:

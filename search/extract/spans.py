@@ -26,6 +26,7 @@ def with_text(document: Document, text: str) -> Document:
         sections=alignment.sections(document.sections),
         template=alignment.same_lines(document.template),
         margins=alignment.same_lines(document.margins),
+        repeated=[],
         unquotable=alignment.all_traces(document.unquotable),
     )
 

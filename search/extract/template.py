@@ -6,20 +6,45 @@ own, so these are its margins: search.index.templates decides on them by compari
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from search.document import Span
-from search.extract.blocks import Element, lay_out, names
+from search.extract.blocks import HEADINGS, Element, lay_out, names
 from search.extract.markup import Markup
 
 _NAVIGATION = re.compile(r"(?<![a-z])(nav|navbar|navigation|breadcrumbs?)(?![a-z])", re.IGNORECASE)
 _DOCBOOK_BARS = ("navheader", "navfooter")  # They name the neighbouring pages outside their links.
+_ABOVE_HEADLINE = 2  # An element with more lines above the headline holds more than the content.
 _FOOTER_TAGS = frozenset({"hr", "div", "address", "center", "footer", "aside"})
 
 
 def template_and_margins(markup: Markup) -> tuple[list[Span], list[Span]]:
-    template, own = set(_navigation(markup)), _surely_own(markup)
-    margins = (line for line in range(len(markup.blocks)) if line not in template and line not in own)
-    return _spans(markup, sorted(template)), _spans(markup, margins)
+    """A margin is one box around the content, or one line of a menu."""
+    template = set(_navigation(markup))
+    settled = template | _surely_own(markup)
+    boxes = {line: box for box in _boxes(markup) for line in box}
+
+    def box_of(line: int) -> range | int:
+        block = markup.blocks[line]
+        return line if block.chrome or block.is_link else boxes.get(line, line)
+
+    others = (line for line in range(len(markup.blocks)) if line not in settled)
+    margins = [span for _, lines in groupby(others, box_of) for span in _spans(markup, lines)]
+    return _spans(markup, sorted(template)), margins
+
+
+def _boxes(markup: Markup) -> Iterator[range]:
+    """The lines of the elements that stand beside the headline's, or side by side in a wrapper for the page."""
+    lines, around = markup.layout.lines, set(markup.headline.lineage if markup.headline else ())
+    waiting = list(markup.root)
+    for element in waiting:
+        held = lines.get(element)
+        is_large = held is not None and len(held) > len(markup.blocks) / 2
+        is_wrapper = is_large and next(element.iterchildren("p", *HEADINGS), None) is None
+        if held is None or is_wrapper or element in around or element.tag == "body":
+            waiting += element
+        else:
+            yield held
 
 
 def _navigation(markup: Markup) -> Iterator[int]:
@@ -56,9 +81,14 @@ def _headline_run(markup: Markup) -> range:
     start = markup.blocks.index(markup.headline)
     inner = markup.headline.element
     for outer in inner.iterancestors():
+        if outer.tag == "td":  # A table lays the page out.
+            end = max(lines[child].stop for child in outer.iter() if child in lines)
+            return range(start, end)
         if outer in lines and lines[outer].stop > lines[inner].stop:
-            is_whole_page = len(lines[outer]) == len(markup.blocks)
-            return range(start, _end_before_footer(markup, inner) if is_whole_page else lines[outer].stop)
+            is_whole_page = len(lines[outer]) == len(markup.blocks) or lines[outer].start < start - _ABOVE_HEADLINE
+            return range(
+                start, min(lines[outer].stop, _end_before_footer(markup, inner)) if is_whole_page else lines[outer].stop
+            )
         inner = outer if outer in lines else inner
     return range(start, start + 1)
 
