@@ -9,7 +9,7 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from search.index import entries, locks
+from search.index import entries, locks, templates
 from search.index.engine import Entry, UnusableIndexError, open_engine
 from search.index.linkrank import link_rank
 from search.index.table import DocumentTable, Row, lengths
@@ -90,6 +90,7 @@ class Indexer:
 
     def _advance(self, table: DocumentTable, *, links: bool) -> None:
         """Up to the change that is the newest now, so that it ends while a crawl goes on."""
+        templates.update(self._db)
         goal = catalog.newest_change(self._db)
         while table.checkpoint < goal:
             self._index_batch(table, goal)
