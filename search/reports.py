@@ -53,7 +53,11 @@ class SourceStatus:
     last_success: datetime | None
     days: tuple[Day, ...]  # The last 30, oldest first.
     mirrors: dict[str, str]  # Each mirror host with its original.
-    warnings: tuple[str, ...]
+    warnings: tuple[str, ...]  # With any, the source needs a look.
+    notices: tuple[str, ...] = ()  # What else its last crawl reported, such as reaching max_pages.
+    unindexed: int = 0  # Those of `documents` that the index does not have yet, or has in an older version.
+    fetches: int = 0  # Ever made.
+    failed_fetches: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +67,17 @@ class Status:
     documents: int
     sources: tuple[SourceStatus, ...]
     warnings: tuple[str, ...]
+    unindexed: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Vitals:
+    """Whether the crawl and the indexer are at work."""
+
+    stalled_sources: tuple[str, ...]  # Their crawl hangs, or was killed and has not been started again.
+    unindexed: int  # Documents that wait for the index.
+    index_lag: float  # For how many seconds the first of them has waited.
+    indexer_stalled: bool
 
 
 @dataclass(frozen=True, slots=True)

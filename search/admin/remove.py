@@ -1,20 +1,15 @@
 """The `remove` command: erasing pages and keeping their URLs out."""
 
-from collections.abc import Iterator
-
 from search import urls as addresses
 from search.discovery.rescope import rescope
 from search.errors import InputError
+from search.ingest import takedowns
 from search.ingest.context import CrawlContext
-from search.ingest.updater import DocumentUpdater
-from search.model import State
 from search.patterns import Pattern, host_or_pattern
 from search.store import removals
 from search.store.database import Database
 from search.store.tables import Tables
 from search.vertical import Vertical
-
-_BATCH = 500
 
 
 def matching(db: Database, pattern: str) -> list[str]:
@@ -24,22 +19,12 @@ def matching(db: Database, pattern: str) -> list[str]:
 
 
 def remove(vertical: Vertical, db: Database, pattern: str, now: float) -> int:
-    """Erase the matching documents with all their versions, and keep their URLs out. Gives how many there were."""
-    compiled, erased = _pattern(pattern), 0
-    context = CrawlContext(vertical, db, now)
-    updater = DocumentUpdater(context)
-    with context.transaction(now):
-        removals.add(db, compiled.text, now)
-    for ids in _batches_matching(context, compiled):
-        with context.transaction(now):
-            for row in context.store.urls.many(ids):
-                refusal = context.scope.blocks(row.url)
-                assert refusal is not None
-                erased += context.store.documents.at(row.id) is not None
-                row.lease, row.trouble, row.target_id, row.digest = None, "", None, None
-                row.schedule(None)
-                updater.withdraw(row, State.BLOCKED, refusal.reason, erase=True)
-    return erased
+    """Erase the matching documents with all their versions, and keep their URLs out. Return their number."""
+    with takedowns.lock(vertical):
+        count = len(matching(db, pattern))
+        removals.add(db, _pattern(pattern).text, now)
+        takedowns.take_down(CrawlContext(vertical, db, now))
+    return count
 
 
 def lift(vertical: Vertical, db: Database, pattern: str, now: float) -> None:
@@ -58,10 +43,3 @@ def _pattern(text: str) -> Pattern:
         return host_or_pattern(addresses.normalise(text) if is_url else text)
     except ValueError as error:
         raise InputError(f'"{text}" is not a URL pattern: {error}') from None
-
-
-def _batches_matching(context: CrawlContext, pattern: Pattern) -> Iterator[list[int]]:
-    for ids in context.store.urls.id_batches(_BATCH):
-        context.store.urls.forget()
-        if found := [row.id for row in context.store.urls.many(ids) if pattern.matches(row.url)]:
-            yield found

@@ -2,23 +2,38 @@
 
 import itertools
 from collections import defaultdict
+from dataclasses import replace
 from datetime import date
 
-from search.frontier.capacity import full_notice
-from search.reports import Day, SourceStatus, Status, moment
+from search.admin import health
+from search.causes import Cause, cause_of
+from search.errors import SearchbotError
+from search.frontier.capacity import FULL
+from search.index.progress import checkpoint
+from search.ingest.summary import NOTICE
+from search.reports import Day, SourceStatus, Status, Vitals, moment
 from search.store.database import Database
-from search.store.sources import RunRow, SourceRow
+from search.store.health import oldest_write, unindexed
+from search.store.sources import RunRow, SourceTable
 from search.store.tables import Tables
 from search.vertical import Vertical
 from search.vertical.keys import DAY
 
 TANTIVY_FROM = 100_000  # Documents. docs/benchmarks.md has the measurements.
 _DAYS = 30
-_ENOUGH = 5  # Pages that a warning can rest on.
+
+_INDEX_BEHIND = Cause("index_behind", "The index has not kept up with the store. Run: searchbot reindex %(name)s")
+_WHOOSH_IS_SLOW = Cause(
+    "notice", 'From %(documents)s documents on, engine = "tantivy" indexes faster, in half the space.'
+)
 
 
 def status(vertical: Vertical, db: Database, now: float) -> Status:
-    store = Tables(db)
+    store, warnings = Tables(db), []
+    try:
+        indexed = checkpoint(vertical, db)
+    except SearchbotError as error:
+        indexed, warnings = 0, [str(error)]
     states: dict[str, dict[str, int]] = defaultdict(dict)
     errors: dict[str, dict[str, int]] = defaultdict(dict)
     with db.transaction(write=False):
@@ -26,34 +41,35 @@ def status(vertical: Vertical, db: Database, now: float) -> Status:
             for source, name, count in rows:
                 table[source or ""][name] = count
         imported = [name for name in states if name not in vertical.sources and store.documents.count(name)]
+        waiting, documents = unindexed(db, indexed), store.documents.count()
         sources = [
-            _source(vertical, store, name, states[name], errors[name], now) for name in [*vertical.sources, *imported]
+            replace(_source(vertical, store, name, states[name], errors[name], now), unindexed=waiting.get(name, 0))
+            for name in [*vertical.sources, *imported]
         ]
-        documents = store.documents.count()
-    return Status(vertical.name, vertical.engine, documents, tuple(sources), _vertical_warnings(vertical, documents))
+    warnings += _vertical_warnings(vertical, documents)
+    if waiting and _index_lag(db, indexed, now) > health.STALLED_AFTER:
+        warnings.append(_INDEX_BEHIND(name=vertical.name))
+    return Status(vertical.name, vertical.engine, documents, tuple(sources), tuple(warnings), sum(waiting.values()))
 
 
-def yield_warnings(runs: list[RunRow]) -> list[str]:
-    """For a news source: its articles have stopped coming, or have shrunk."""
-    fruitful = [run for run in runs if run.added or run.changed]
-    if sum(run.added for run in fruitful) < _ENOUGH:
-        return []
-    warnings = []
-    last = next(run for run in reversed(fruitful) if run.added)
-    missed = sum(run.missed for run in runs if run.started > last.started)
-    usual_gap = (last.started - fruitful[0].started) / len(fruitful)
-    if missed >= _ENOUGH or runs[-1].started - last.started > max(3 * DAY, 5 * usual_gap):
-        since = f"It used to yield articles, and has brought none since {moment(last.started):%Y-%m-%d}."
-        warnings.append(f"{since} The site may have changed: try `searchbot preview` on a new article.")
-    totals = itertools.accumulate(run.added + run.changed for run in reversed(fruitful))
-    latest = next((count for count, total in enumerate(totals, 1) if total >= 3), len(fruitful))
-    before, after = _mean_words(fruitful[:-latest]), _mean_words(fruitful[-latest:])
-    if after < before / 3:
-        warnings.append(
-            f"Its article bodies have collapsed from {before:.0f} words to {after:.0f}. "
-            "After a redesign, set select.body and run `searchbot reextract`."
-        )
-    return warnings
+def vitals(vertical: Vertical, db: Database, now: float) -> Vitals:
+    """Cheap enough for a health check every few seconds."""
+    sources = SourceTable(db)
+    stalled = tuple(name for name in vertical.sources if health.is_stalled(sources.get(name), now))
+    indexed = checkpoint(vertical, db)
+    lag = _index_lag(db, indexed, now)
+    return Vitals(stalled, sum(unindexed(db, indexed).values()), lag, lag > health.STALLED_AFTER)
+
+
+def needs_a_look(status: Status) -> bool:
+    """Whether anything is wrong, and not merely worth knowing."""
+    return any(source.warnings for source in status.sources) or any(
+        cause_of(warning) != NOTICE for warning in status.warnings
+    )
+
+
+def _index_lag(db: Database, indexed: int, now: float) -> float:
+    return max(0.0, now - (oldest_write(db, indexed) or now))
 
 
 def _source(
@@ -61,7 +77,6 @@ def _source(
 ) -> SourceStatus:
     record, runs, documents = store.sources.get(name), store.sources.runs(name), store.documents.count(name)
     source = vertical.sources.get(name)
-    warnings = _warnings(record, documents) if source else []
     return SourceStatus(
         name=name or "(imported)",
         kind=source.kind if source else "imported",
@@ -72,23 +87,19 @@ def _source(
         last_success=moment(record.last_success),
         days=_days(runs, now),
         mirrors=store.hosts.mirrors(name),
-        warnings=tuple(warnings + (yield_warnings(runs) if source and source.kind == "news" else [])),
+        warnings=tuple(health.warnings(store, source, record, now) if source else ()),
+        notices=tuple(note for note in record.notes if cause_of(note) == NOTICE),
+        fetches=record.fetches,
+        failed_fetches=record.errors,
     )
 
 
-def _warnings(record: SourceRow, documents: int) -> list[str]:
-    if record.last_crawl is None:
-        return ["It has not been crawled yet."]
-    nothing = "It brings nothing: no page of it is in the results. `searchbot why` explains any of its URLs."
-    return [*([] if documents else [nothing]), *record.notes]
-
-
 def _vertical_warnings(vertical: Vertical, documents: int) -> tuple[str, ...]:
-    warnings = []
+    warnings: list[str] = []
     if vertical.max_documents and documents >= vertical.max_documents:
-        warnings.append(full_notice(vertical.max_documents))
+        warnings.append(FULL(limit=vertical.max_documents))
     if vertical.engine == "whoosh" and documents >= TANTIVY_FROM:
-        warnings.append(f'From {TANTIVY_FROM:,} documents on, engine = "tantivy" indexes faster, in half the space.')
+        warnings.append(_WHOOSH_IS_SLOW(documents=TANTIVY_FROM))
     return tuple(warnings)
 
 
@@ -99,7 +110,3 @@ def _days(runs: list[RunRow], now: float) -> tuple[Day, ...]:
     return tuple(
         Day(day, sum(run.fetched for run in each), sum(run.added for run in each)) for day, each in by_day.items()
     )
-
-
-def _mean_words(runs: list[RunRow]) -> float:
-    return sum(run.words for run in runs) / max(1, sum(run.added + run.changed for run in runs))

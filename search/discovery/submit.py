@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Iterable
 
 from search import urls as addresses
+from search.causes import Cause
+from search.frontier.capacity import room_left
 from search.ingest.context import CrawlContext
 from search.model import Role, State
 from search.reports import Explanation, moment
@@ -15,6 +17,10 @@ from search.store.urls import Origin, Tier, UrlRow
 from search.vertical import Vertical
 
 _BATCH = 500
+
+_QUEUED = Cause("submitted", "The next crawl fetches it.")
+_QUEUED_AGAIN = Cause("submitted", "The next crawl fetches it again.")
+_WAITS_FOR_ROOM = Cause("vertical_full", "It waits for room: the vertical is full (max_documents = %(limit)s).")
 
 
 def scope_of(vertical: Vertical, db: Database) -> Scope:
@@ -51,7 +57,7 @@ def _submit(context: CrawlContext, text: str) -> Explanation:
     if row.due is None:
         row.origin, row.source = Origin.SUBMITTED, decision.source
         if row.state not in (State.INDEXED, State.DUPLICATE):
-            row.state, row.reason = State.QUEUED, ""
+            row.set_state(State.QUEUED)
     elif row.origin == Origin.LINK:
         row.origin = Origin.SUBMITTED
     # A fetch that is under way may have been answered before the change that this submission tells of.
@@ -59,5 +65,8 @@ def _submit(context: CrawlContext, text: str) -> Explanation:
     row.queue(context.now, Tier.ROOT if row.root else Tier.FRESH, context.now)
     context.store.urls.save(row)
     context.store.writer.reassign(row)
-    reason = "The next crawl fetches it." if row.fetched is None else "The next crawl fetches it again."
+    if row.state != State.INDEXED and context.source(row).kind != "news" and room_left(context) <= 0:
+        reason = _WAITS_FOR_ROOM(limit=context.vertical.max_documents or 0)
+        return Explanation(url, State.QUEUED, reason, source=decision.source)
+    reason = _QUEUED() if row.fetched is None else _QUEUED_AGAIN()
     return Explanation(url, State.QUEUED, reason, source=decision.source, next_fetch=moment(context.now))

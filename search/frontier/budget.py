@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter, deque
 
+from search.causes import Cause
 from search.frontier import shares
 from search.ingest.context import CrawlContext
 from search.store.queue import WaitingHost
@@ -11,6 +12,9 @@ from search.store.urls import Tier
 from search.vertical import Source
 
 _DISCOVERY = (Tier.FRESH, Tier.NEW, Tier.BACKLOG)
+
+_OUTSIDE_HOURS = Cause("notice", 'It is crawled only in hours = "%(hours)s". The next crawl carries on.')
+_TIME_LIMIT = Cause("notice", "It reached its time_limit. The next crawl carries on.")
 
 
 class Budget:
@@ -30,8 +34,8 @@ class Budget:
     def stop_reason(self, now: float) -> str:
         """Why the clock allows no more fetches, if it does not."""
         if self.source.hours and self.source.hours.wait(now):
-            return f'It is crawled only in hours = "{self.source.hours}"'
-        return "It reached its time_limit" if now - self._started >= self.source.time_limit else ""
+            return _OUTSIDE_HOURS(hours=str(self.source.hours))
+        return _TIME_LIMIT() if now - self._started >= self.source.time_limit else ""
 
     def is_open(self, now: float) -> bool:
         return self.left > 0 and not self.stop_reason(now)

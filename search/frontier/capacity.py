@@ -2,22 +2,23 @@
 
 import math
 
+from search.causes import Cause
 from search.ingest.context import CrawlContext
 from search.ingest.updater import DocumentUpdater
 from search.model import State
 from search.store.urls import UrlRow
 
+FULL = Cause(
+    "notice",
+    "The vertical is full (max_documents = %(limit)s). What it has is kept fresh, "
+    "and news sources drop their oldest articles for new ones.",
+)
+_MADE_ROOM = Cause("made_room", "It was the oldest article when the vertical was full (max_documents), and made room.")
+
 
 def room_left(context: CrawlContext) -> float:
     limit = context.vertical.max_documents
     return math.inf if limit is None else limit - context.store.documents.count()
-
-
-def full_notice(limit: int) -> str:
-    return (
-        f"The vertical is full (max_documents = {limit:,}). What it has is kept fresh, "
-        "and news sources drop their oldest articles for new ones."
-    )
 
 
 def make_room(context: CrawlContext, updater: DocumentUpdater, added: UrlRow) -> None:
@@ -31,5 +32,4 @@ def make_room(context: CrawlContext, updater: DocumentUpdater, added: UrlRow) ->
         row = context.store.urls.get(oldest[1]) if oldest and room_left(context) < 0 else None
         for dropped in [*updater.duplicates.of(row), row] if row else ():
             dropped.schedule(None)
-            reason = "It was the oldest article when the vertical was full (max_documents), and made room."
-            updater.withdraw(dropped, State.REJECTED, reason, erase=True)
+            updater.withdraw(dropped, State.REJECTED, _MADE_ROOM(), erase=True)

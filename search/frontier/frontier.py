@@ -7,19 +7,21 @@ from dataclasses import replace
 
 from filelock import FileLock, Timeout
 
-from search import urls
+from search import causes, urls
+from search.causes import Cause
 from search.discovery import permissions
 from search.discovery.rescope import reading_digest, rescope
 from search.errors import BusyError, StoreError
-from search.frontier.capacity import full_notice, room_left
+from search.frontier.capacity import FULL, room_left
 from search.frontier.leasing import Leasing, Room
 from search.frontier.newsfirst import NewsFirst
 from search.frontier.pauses import Pauses
-from search.ingest import upkeep
+from search.ingest import takedowns, upkeep
 from search.ingest.context import CrawlContext
 from search.ingest.outcomes import Outcomes
 from search.ingest.summary import Summary
 from search.model import Lease, Outcome, Result
+from search.store import clock
 from search.store.database import Database
 from search.store.sources import RunRow
 from search.store.urls import Tier, UrlRow
@@ -27,6 +29,11 @@ from search.vertical import Vertical
 
 _SOON = 0.05
 _POLL = 1.0  # How often a crawl that waits looks for submissions.
+_HEARTBEAT = 30.0  # How often it records that it is alive.
+
+_MAX_PAGES = Cause("notice", "It reached max_pages = %(limit)s. The next crawl carries on.")
+_MAX_PER_HOST = Cause("notice", "Hosts that have max_per_host = %(limit)s documents get no new ones.")
+_LEFT_FOR_LATER = Cause(causes.LOCAL_FAULT.name, "Some pages are left for the next crawl. %(reason)s")
 
 
 class Frontier:
@@ -51,12 +58,21 @@ class Frontier:
         self._news_first = NewsFirst(searchable)
         self._held = ExitStack()
         self._has_news = False  # Something has happened since the last report.
+        self._faulted: list[Lease] = []  # They stay leased until the next round, so that this one does not repeat them.
+        self._heartbeat = 0.0
 
     def begin(self, now: float) -> None:
         """Take the sources over, also from a run that died, and make their roots due."""
         db = self._held.enter_context(Database(self._vertical.data, create=True))
         for name in self._sources:
             self._lock(name)
+        takedowns.finish_pending(self._vertical, db, now)
+        self._start(db, now)
+
+    def _start(self, db: Database, now: float) -> None:
+        with db.transaction():
+            if clock.was_ahead(db, now):
+                clock.set_back(db, now)
         self._context = context = CrawlContext(self._vertical, db, now)
         self._records = {name: context.store.sources.get(name) for name in self._sources}
         self._outcomes = Outcomes(context, self._records)
@@ -68,6 +84,7 @@ class Frontier:
         with context.transaction(now):
             for name, source in self._sources.items():
                 context.store.queue.free_leases(name)
+                context.store.queue.bring_forward(name, now + source.revisit.max + clock.TOLERANCE, now)
                 if self._records[name].reading not in (None, reading_digest(source)):
                     context.store.queue.read_again(name, now)
                 self._records[name].reading = reading_digest(source)
@@ -77,7 +94,12 @@ class Frontier:
 
     def lease(self, count: int, room: Room, now: float) -> list[Lease]:
         """At most `count` URLs, and for each source and server at most what `room` gives."""
+        if now < self._context.started - clock.TOLERANCE:  # The clock has been put right.
+            self._start(self._context.store.db, now)
         with self._context.transaction(now):
+            takedowns.withdraw_expired(self._context, self._outcomes.updater)
+            if abs(now - self._heartbeat) >= _HEARTBEAT:
+                self._beat(now)
             if self._follow and (due := [name for name, time in self._roots_due.items() if time <= now]):
                 self._end_round()
                 self._begin_round(due)
@@ -94,6 +116,10 @@ class Frontier:
         self._has_news = True
         with self._context.transaction(now):
             for outcome in outcomes:
+                if fault := _local_fault(outcome):
+                    self._leave_for_later(outcome.lease, fault)
+                    continue
+                outcome.fetched = min(outcome.fetched, now)  # A worker's clock may be ahead.
                 unused = outcome.result in (Result.POSTPONED, Result.DISALLOWED)
                 if row := self._end_lease(outcome.lease, refund=unused):
                     self._pauses.observe(row, outcome)
@@ -137,6 +163,7 @@ class Frontier:
             for name in self._sources:
                 self._context.store.queue.free_leases(name)
             self._end_round()
+            self._beat(None)
         return self.summaries()
 
     def close(self) -> None:
@@ -157,6 +184,9 @@ class Frontier:
         context.started = now
         self._before = {name: replace(self._summary(name)) for name in self._sources}
         upkeep.collect_popularity(context)
+        self.release(self._faulted)
+        self._faulted = []
+        self._beat(now)
         for name in names:
             self._outcomes.discovery.seed(self._sources[name])
             self._records[name].last_crawl = now
@@ -200,14 +230,12 @@ class Frontier:
             summary.note(self._pauses.explain(host))
             summary.problem = summary.problem or self._pauses.explain(host)
         if self._vertical.max_documents and room_left(self._context) <= 0:
-            summary.note(full_notice(self._vertical.max_documents))
+            summary.note(FULL(limit=self._vertical.max_documents))
         if source.max_per_host and any(host.documents >= source.max_per_host for host in hosts):
-            summary.note(f"Hosts that have max_per_host = {source.max_per_host:,} documents get no new ones.")
-        reason = (
-            budget.stop_reason(self._context.now) if budget.left > 0 else f"It reached max_pages = {source.max_pages}"
-        )
+            summary.note(_MAX_PER_HOST(limit=source.max_per_host))
+        reason = budget.stop_reason(self._context.now) if budget.left > 0 else _MAX_PAGES(limit=str(source.max_pages))
         if hosts and reason:
-            summary.note(f"{reason}. The next crawl carries on.")
+            summary.note(reason)
 
     def _end_lease(self, lease: Lease, *, refund: bool) -> UrlRow | None:
         self._leasing.end(lease, refund=refund)
@@ -219,6 +247,20 @@ class Frontier:
             self._put_back(row)
             return None
         return row
+
+    def _leave_for_later(self, lease: Lease, fault: str) -> None:
+        """The fault is this machine's, so the URL keeps its state, its count of failures and its turn."""
+        if self._leasing.end(lease):
+            self._faulted.append(lease)
+            self._summary(lease.source).failed += 1
+            self._summary(lease.source).note(_LEFT_FOR_LATER(reason=fault))
+
+    def _beat(self, now: float | None) -> None:
+        """Record that the crawl is alive, or with None that it has ended."""
+        self._heartbeat = now or 0.0
+        for record in self._records.values():
+            record.heartbeat = now
+            self._context.store.sources.save(record)
 
     def _put_back(self, row: UrlRow) -> None:
         row.ready = row.due is not None
@@ -239,3 +281,10 @@ class Frontier:
         counts = (getattr(now, field) - getattr(before, field) for field in RunRow._fields[2:])
         self._context.store.sources.save_run(RunRow(name, self._context.started, *counts))
         self._context.store.sources.save(self._records[name])
+
+
+def _local_fault(outcome: Outcome) -> str:
+    for step in (outcome, outcome.reading):
+        if step and step.cause == causes.LOCAL_FAULT:
+            return step.reason
+    return ""

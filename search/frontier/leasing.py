@@ -18,6 +18,8 @@ from search.vertical import Source
 
 Room = Callable[[str, str], int]
 
+_MAY_ADD = (State.QUEUED, State.FAILING, State.GONE, State.NOINDEX)
+
 
 class OpenLease(NamedTuple):
     """A lease that has not ended."""
@@ -113,9 +115,19 @@ class Leasing:
             row = self._store.queue.best(source.name, host, tier)
             if row is None:
                 waiting.remove(tier)
+            elif Tier.NEW in closed and self._needs_room(row, is_full or self._new.total() >= documents_left):
+                row.queue(self._context.now, Tier.NEW, self._context.now)
+                self._store.urls.save(row)
             elif not self._is_needless(row):
                 leases.append(self._hand_out(row, budget))
         return leases
+
+    def _needs_room(self, row: UrlRow, is_full: bool) -> bool:
+        """Whether a URL that was submitted, or is tried again, must wait with the new ones. News makes its own room."""
+        if not is_full or row.root or row.role != Role.PAGE or self._context.source(row).kind == "news":
+            return False
+        is_move = any(old.state == State.INDEXED for old in self._store.urls.pointing_at(row))
+        return row.state in _MAY_ADD and not is_move
 
     def _is_needless(self, row: UrlRow) -> bool:
         outcomes = self._outcomes
@@ -141,7 +153,9 @@ class Leasing:
     def _hand_out(self, row: UrlRow, budget: Budget) -> Lease:
         row.lease, row.ready = secrets.randbits(52), False
         self._store.urls.save(row)
-        is_new = row.role == Role.PAGE and row.state != State.INDEXED and row.tier != Tier.REVISIT
+        is_new = row.role == Role.PAGE and (
+            row.state in _MAY_ADD or (row.state != State.INDEXED and row.tier != Tier.REVISIT)
+        )
         held = self.in_flight[row.lease] = OpenLease(budget.source.name, row.host, Tier(row.tier), is_new, budget)
         self._count(held, 1)
         budget.spend(row.host, held.tier)

@@ -3,12 +3,16 @@
 from collections import Counter
 from datetime import datetime
 
+from search.causes import Cause
 from search.ingest.context import CrawlContext
 from search.model import Outcome, Result
 from search.store.urls import UrlRow
 
 WAITED_OUT = 60.0  # A Retry-After of up to this many seconds is waited out in the same crawl,
 _MAX_WAITS = 4  # this often in a row.
+
+_POSTPONED = Cause("host_postponed", "%(host)s is postponed: %(reason)s")
+_PAUSED = Cause("host_paused", "%(host)s is paused until %(time)s: %(reason)s")
 
 
 class Pauses:
@@ -52,5 +56,5 @@ class Pauses:
 
 def pause_notice(host: str, trouble: str, until: float | None, now: float) -> str:
     if until is None or until <= now:
-        return f"{host} is postponed: {trouble}"
-    return f"{host} is paused until {datetime.fromtimestamp(until):%Y-%m-%d %H:%M:%S}: {trouble}"
+        return _POSTPONED(host=host, reason=trouble)
+    return _PAUSED(host=host, time=f"{datetime.fromtimestamp(until):%Y-%m-%d %H:%M:%S}", reason=trouble)

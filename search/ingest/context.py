@@ -57,7 +57,7 @@ class CrawlContext:
         if row.origin in (Origin.IMPORTED, Origin.UNFOLLOWED):
             unfollowed = Decision(None, State.OUT_OF_SCOPE, row.reason or "No link that may be followed leads to it.")
             return self.scope.blocks(row.url) or (Decision(row.source) if row.origin == Origin.IMPORTED else unfollowed)
-        listed = row.origin in (Origin.FEED, Origin.SITEMAP)
+        listed = row.origin in (Origin.FEED, Origin.SITEMAP, Origin.EMBEDDED)
         decision = self.scope.decide(row.url, row.source, Role(row.role), listed=listed)
         if decision.source is None or row.root or row.origin == Origin.SUBMITTED:
             return decision

@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 
+from search.causes import Cause
 from search.frontier import schedule
 from search.ingest.context import CrawlContext
 from search.ingest.updater import DocumentUpdater
 from search.model import Result, Role
 from search.store.urls import Origin, Tier, UrlRow
 
-REASON = "HTTP 404, while the start URL answers 404 too: taken for an outage."
+OUTAGE = Cause("outage", "HTTP 404, while the start URL answers 404 too: taken for an outage.")
+_SEEMS_DOWN = Cause("outage", "%(url)s answers 404, so %(host)s seems to be down. Nothing is removed.")
 _CHECK_EVERY = 20
 
 
@@ -26,12 +28,10 @@ class Outages:
             return False
         if not (self._unconfirmed.get(row.host) or self._store.documents.count(row.source)):
             return False  # With nothing to lose, a wrong start URL is the likelier cause.
-        self._context.summary(row).note(
-            f"{starts[0].url} answers 404, so {row.host} seems to be down. Nothing is removed."
-        )
+        self._context.summary(row).note(_SEEMS_DOWN(url=starts[0].url, host=row.host))
         for removed in self._store.urls.many(self._unconfirmed.pop(row.host, [])):
             if removed.status == 404 and (stored := self._store.documents.at(removed.id)):
-                removed.trouble, removed.failures = REASON, 1
+                removed.trouble, removed.failures = OUTAGE(), 1
                 schedule.retry(removed, self._context.source(removed), self._context.now)
                 self._updater.duplicates.settle(removed, stored)
                 self._context.summary(removed).removed -= 1

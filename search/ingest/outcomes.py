@@ -1,5 +1,9 @@
 """What each outcome means for its URL."""
 
+from dataclasses import replace
+
+from search import causes
+from search.causes import Cause
 from search.dedup.fingerprint import digest
 from search.dedup.mirrors import Mirrors
 from search.discovery import indexnow
@@ -11,8 +15,10 @@ from search.frontier import schedule
 from search.frontier.capacity import make_room
 from search.ingest import outages
 from search.ingest.context import CrawlContext
+from search.ingest.embedded import CARRIER, EmbeddedDocuments
 from search.ingest.moves import Moves
 from search.ingest.notfound import NotFoundPages
+from search.ingest.summary import UNREACHED
 from search.ingest.updater import DocumentUpdater
 from search.model import Link, Outcome, Reading, Result, Role, State, Verdict, Via
 from search.store.sources import SourceRow
@@ -22,6 +28,13 @@ from search.vertical.keys import DAY
 _STATES = {Verdict.HUB: State.HUB, Verdict.NOINDEX: State.NOINDEX, Verdict.REJECTED: State.REJECTED}
 _HOLDS_A_PAGE = (State.INDEXED, State.DUPLICATE, State.HUB, State.NOINDEX, State.GONE)
 _TRIES = 3
+_NOT_THE_PAGE = (202, 204, 205, 206)  # Accepted for later, no content, or a part of it.
+
+_NO_WHOLE_PAGE = Cause(causes.INCOMPLETE.name, "The server answers HTTP %(status)s, which brings no whole page.")
+_DISALLOWED = Cause("robots", "robots.txt disallows it.")
+_QUEUE_FULL = Cause("notice", "The queue is full (max_queue = %(limit)s), so some URLs must wait.")
+_NOFOLLOW = Cause("nofollow", "It is linked only from a page whose links are not followed. %(rule)s")
+_NO_LINKS = Cause("follows_no_links", "The source %(source)s has no start and no include, so it follows no links.")
 
 
 class Outcomes:
@@ -33,6 +46,7 @@ class Outcomes:
         self.updater = DocumentUpdater(context)
         self.traps = Traps(context)
         self.mirrors = Mirrors(context, self.updater.duplicates)
+        self._embedded = EmbeddedDocuments(context, self.updater)
         self._listings = Listings(context, self.discovery)
         self._moves = Moves(context, self.discovery, self.updater)
         self._outages = outages.Outages(context, self.updater)
@@ -40,6 +54,9 @@ class Outcomes:
 
     def apply(self, row: UrlRow, outcome: Outcome) -> None:
         """For a URL whose lease has just ended."""
+        if outcome.result == Result.PAGE and outcome.status in _NOT_THE_PAGE:
+            reason = _NO_WHOLE_PAGE(status=outcome.status)
+            outcome = replace(outcome, result=Result.FAILED, reason=reason, page=None, reading=None)
         if row.role == Role.KEY:
             self._key_file(row, outcome)
             return
@@ -49,6 +66,7 @@ class Outcomes:
             return
         failures, row.failures, row.trouble = row.failures, 0, ""
         self._context.summary(row).fetched += outcome.result != Result.DISALLOWED
+        self._record(row).fetches += outcome.result != Result.DISALLOWED
         if problem := self._take(row, outcome, since):
             self._fail(row, outcome, problem, failures + 1)
         if row.root and row.origin == Origin.ADVERT and row.state in (State.GONE, State.REJECTED):
@@ -70,7 +88,7 @@ class Outcomes:
         indexnow.key_fetched(self._context.vertical, self._store.db, outcome, self._context.now)
 
     def _take(self, row: UrlRow, outcome: Outcome, since: float | None) -> str:
-        """Gives the reason if the fetch is to count as a failure, which changes nothing that is stored."""
+        """Return the reason if the fetch counts as a failure, which leaves the stored document as it is."""
         match outcome.result:
             case Result.PAGE if outcome.reading:
                 return self._page(row, outcome, outcome.reading, since)
@@ -84,17 +102,22 @@ class Outcomes:
                 return self._gone(row, outcome)
             case Result.DISALLOWED:
                 self._wait(row, DAY)
-                self.updater.withdraw(row, State.ROBOTS, outcome.reason or "robots.txt disallows it.")
-            case Result.REFUSED if row.state == State.INDEXED and "time limit" in outcome.reason:
+                self.updater.withdraw(row, State.ROBOTS, outcome.reason or _DISALLOWED())
+            case Result.REFUSED if row.state == State.INDEXED and outcome.cause in (
+                causes.TIME_LIMIT,
+                causes.INCOMPLETE,
+            ):
                 return outcome.reason
             case Result.REFUSED:
                 self._wait(row, self._context.source(row).revisit.max)
                 self.updater.withdraw(row, State.REJECTED, outcome.reason)
             case _:
-                return outcome.reason or f"HTTP {outcome.status}."
+                return outcome.reason or causes.HTTP_STATUS(status=outcome.status or 0)
         return ""
 
     def _page(self, row: UrlRow, outcome: Outcome, reading: Reading, since: float | None) -> str:
+        if outcome.documents and reading.verdict in (Verdict.REJECTED, Verdict.OBSTACLE):
+            reading = replace(reading, verdict=Verdict.HUB, reason=CARRIER())
         document, summary = reading.document, self._context.summary(row)
         is_listing, had_hit = reading.role in (Role.FEED, Role.SITEMAP), row.state == State.INDEXED
         if reading.verdict != Verdict.DOCUMENT and not (row.root or is_listing) and (since is None or had_hit):
@@ -120,14 +143,16 @@ class Outcomes:
                 if stored.document.type == "html":
                     self._not_found.probe(row)
             self._store.writer.touch(row.id, outcome.fetched, outcome.ip, outcome.status)
+            if row.state == State.INDEXED:
+                row.set_state(State.INDEXED, reading.reason)  # Such as why only its name is searched.
             make_room(self._context, self.updater, row)
         else:
             self.updater.withdraw(row, _STATES.get(reading.verdict, State.REJECTED), reading.reason)
+        for embedded in self._embedded.update(row, outcome.documents, outcome.fetched):
+            make_room(self._context, self.updater, embedded)
         if not self._take_links(row, outcome, reading):
             row.forget_validators()
-            summary.note(
-                f"The queue is full (max_queue = {self._context.source(row).max_queue:,}), so some URLs must wait."
-            )
+            summary.note(_QUEUE_FULL(limit=self._context.source(row).max_queue))
         return ""
 
     def _take_links(self, row: UrlRow, outcome: Outcome, reading: Reading) -> bool:
@@ -136,11 +161,9 @@ class Outcomes:
             self._listings.adverts(row, _adverts(reading.links))
         entries = [link for link in links if link.via not in (Via.PAGE, Via.ADVERT)]
         on_page = [link for link in links if link.via == Via.PAGE]
-        nofollow = (
-            reading.nofollow and f"It is linked only from a page whose links are not followed. {reading.nofollow}"
-        )
+        nofollow = reading.nofollow and _NOFOLLOW(rule=reading.nofollow)
         if not self._context.source(row).follows_links and self._context.source(row).max_depth != 0:
-            nofollow = f"The source {row.source} has no start and no include, so it follows no links."
+            nofollow = _NO_LINKS(source=row.source or "")
         complete = not entries or self._listings.entries(row, entries)
         return self.discovery.links(row, on_page, nofollow) and complete
 
@@ -155,8 +178,7 @@ class Outcomes:
             self.updater.duplicates.settle_again(row)
 
     def _visited(self, row: UrlRow, changed: bool, since: float | None, published: float | None) -> None:
-        source = self._context.source(row)
-        record = self._records[source.name]
+        source, record = self._context.source(row), self._record(row)
         if since is not None:
             self._listings.visited(row, changed)
             self._context.summary(row).unchanged += not changed
@@ -167,12 +189,14 @@ class Outcomes:
 
     def _gone(self, row: UrlRow, outcome: Outcome) -> str:
         if self._outages.explains(row):
-            return outages.REASON
+            return outages.OUTAGE()
         stored = self._store.documents.at(row.id)
         absent_for = self._context.now - (stored.fetched if stored else row.first_seen)
         self._wait(row, max(DAY, absent_for))
         row.target_id = None
-        if self.updater.withdraw(row, State.GONE, f"The server answers HTTP {outcome.status}.") and row.status == 404:
+        self._embedded.update(row, [], outcome.fetched)
+        reason = causes.HTTP_STATUS(status=outcome.status) if outcome.status else outcome.reason
+        if self.updater.withdraw(row, State.GONE, reason) and row.status == 404:
             self._outages.removed(row)
         return ""
 
@@ -180,7 +204,7 @@ class Outcomes:
         row.failures, row.trouble = failures, reason
         is_obstacle = outcome.result == Result.PAGE
         if row.state not in _HOLDS_A_PAGE:
-            row.state, row.reason = State.REJECTED if is_obstacle else State.FAILING, reason
+            row.set_state(State.REJECTED if is_obstacle else State.FAILING, reason)
         if row.state == State.DUPLICATE or outcome.result == Result.MOVED:
             row.result = Result.FAILED
         schedule.retry(row, self._context.source(row), self._context.now, DAY / 4 if is_obstacle else 0)
@@ -188,6 +212,10 @@ class Outcomes:
             row.queue(self._context.now, Tier.ROOT if row.root else Tier.NEW)
         else:
             self._context.summary(row).failed += 1
+            self._record(row).errors += 1
+
+    def _record(self, row: UrlRow) -> SourceRow:
+        return self._records[self._context.source(row).name]
 
     def _wait(self, row: UrlRow, seconds: float) -> None:
         limits = self._context.source(row).revisit
@@ -198,8 +226,12 @@ class Outcomes:
         if outcome.result in (Result.PAGE, Result.NOT_MODIFIED) and not row.trouble:
             summary.reached = True
             self._records[summary.source].last_success = outcome.fetched
+        elif causes.cause_of(row.trouble) == causes.JAVASCRIPT_SHELL:
+            summary.reached = True  # It answered. That it brings no text is for `status` to report.
+            if row.root:
+                summary.note(UNREACHED(url=row.url, reason=row.trouble))
         elif row.state != State.MOVED and (not summary.problem or row.origin == Origin.FILE):
-            summary.problem = f"{row.url}: {row.trouble or row.reason}"
+            summary.problem = UNREACHED(url=row.url, reason=row.trouble or row.reason)
 
 
 def _adverts(links: list[Link]) -> list[Link]:
@@ -208,6 +240,8 @@ def _adverts(links: list[Link]) -> list[Link]:
 
 def _digest(outcome: Outcome, reading: Reading) -> str:
     """By which a later visit tells whether anything changed."""
+    if outcome.documents:
+        return digest(*(f"{each.url} {each.title} {each.text}" for each in outcome.documents))
     if reading.document is None:
         return digest(*(f"{link.url} {link.modified}" for link in reading.links))
     return outcome.fingerprint.digest if outcome.fingerprint else digest(reading.document.title, reading.document.text)

@@ -2,7 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from search.causes import Cause
+
 _MAX_NOTES = 12
+
+# A note with a cause of this name is for the owner's information. Any other means that the source needs a look.
+NOTICE = Cause("notice", "%(text)s")
+UNREACHED = Cause("unreached", "%(url)s: %(reason)s")
 
 
 @dataclass(slots=True)

@@ -118,8 +118,5 @@ def _is_edited(stored: StoredDocument, document: Document, fingerprint: Fingerpr
 
 def _searched_fields(document: Document) -> Document:
     """Without what mere markup changes. Margins turn into template after they are stored, so both count alike."""
-    core = " ".join(blanked(document.text, [*document.template, *getattr(document, "margins", ())]).split())
-    return replace(document, text=core, main="", headings=[], meta={}, **{name: [] for name in _AROUND})
-
-
-_AROUND = [name for name in ("template", "margins") if name in Document.__slots__]
+    core = " ".join(blanked(document.text, [*document.template, *document.margins]).split())
+    return replace(document, text=core, main="", headings=[], meta={}, template=[], margins=[])

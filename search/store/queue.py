@@ -5,7 +5,7 @@ from typing import NamedTuple
 from search.store.database import Database
 from search.store.urls import Tier, UrlRow, UrlTable
 
-_ASLEEP = "NOT ready AND lease IS NULL AND due IS NOT NULL"
+_SCHEDULED = "NOT ready AND lease IS NULL AND due IS NOT NULL"
 
 
 class WaitingHost(NamedTuple):
@@ -25,7 +25,11 @@ class Queue:
 
     def make_ready(self, source: str, until: float) -> None:
         """Make ready what is due by then."""
-        self._db.execute(f"UPDATE urls SET ready = 1 WHERE {_ASLEEP} AND source = ? AND due <= ?", (source, until))
+        self._db.execute(f"UPDATE urls SET ready = 1 WHERE {_SCHEDULED} AND source = ? AND due <= ?", (source, until))
+
+    def bring_forward(self, source: str, after: float, now: float) -> None:
+        """Make due what is planned for later than any rule allows."""
+        self._db.execute(f"UPDATE urls SET due = ? WHERE {_SCHEDULED} AND source = ? AND due > ?", (now, source, after))
 
     def read_again(self, source: str, now: float) -> None:
         """Have every page fetched whole at its next visit, and soon those that gave no document."""

@@ -8,7 +8,11 @@ def patterns(db: Database) -> list[str]:
 
 
 def add(db: Database, pattern: str, now: float) -> None:
-    db.execute("INSERT OR IGNORE INTO removals VALUES (?, ?)", (pattern, now))
+    db.execute("INSERT INTO removals VALUES (?, ?, 0) ON CONFLICT DO UPDATE SET finished = 0", (pattern, now))
+
+
+def mark_finished(db: Database, pattern: str) -> None:
+    db.execute("UPDATE removals SET finished = 1 WHERE pattern = ?", (pattern,))
 
 
 def lift(db: Database, pattern: str) -> bool:

@@ -18,6 +18,9 @@ class SourceRow:
     changes: float = 0.0
     watched: float = 0.0
     notes: list[str] = field(default_factory=list)
+    fetches: int = 0
+    errors: int = 0
+    heartbeat: float | None = None
 
 
 class RunRow(NamedTuple):

@@ -23,6 +23,7 @@ class Origin(StrEnum):
     SITEMAP = "sitemap"
     SUBMITTED = "submitted"
     IMPORTED = "imported"
+    EMBEDDED = "embedded"  # Its document came in the response of its referrer.
 
 
 class Tier(IntEnum):
@@ -160,6 +161,13 @@ class UrlTable:
 
     def linked_from(self, row: UrlRow) -> list[UrlRow]:
         return self._select("WHERE id IN (SELECT to_id FROM links WHERE from_id = ?)", row.id)
+
+    def embedded_in(self, carrier: UrlRow) -> list[UrlRow]:
+        return self._select("WHERE origin = 'embedded' AND referrer_id = ?", carrier.id)
+
+    def carriers_on(self, host: str) -> list[UrlRow]:
+        """The URLs whose responses hold the documents of other URLs."""
+        return self._select("WHERE id IN (SELECT referrer_id FROM urls WHERE origin = 'embedded') AND host = ?", host)
 
     def roots_on(self, host: str) -> list[UrlRow]:
         return self._select("INDEXED BY urls_roots WHERE root AND host = ?", host)

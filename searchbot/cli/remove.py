@@ -8,7 +8,7 @@ import typer
 
 from search.admin import remove
 from search.errors import InputError
-from search.index.indexer import catch_up
+from search.ingest.takedowns import finish_pending
 from search.store import removals
 from search.store.database import Database
 from search.vertical import load
@@ -32,6 +32,7 @@ def command(
     """
     vertical = load(name)
     with Database(vertical.data, create=bool(pattern) and not (dry_run or lift or show)) as db:
+        finish_pending(vertical, db, time.time())
         if show:
             for text in removals.patterns(db):
                 say(text)
@@ -51,7 +52,6 @@ def command(
             if not yes and sys.stdin.isatty() and (count := len(remove.matching(db, pattern))) >= _MANY:
                 typer.confirm(printable(f"Erase {count:,} documents and all their versions?"), abort=True, err=True)
             erased = remove.remove(vertical, db, pattern, time.time())
-            catch_up(vertical, db)
             say(f'Documents removed: {erased:,}. URLs that match "{pattern}" stay out until you run this with --lift.')
             if not erased:
                 note(_NO_MATCH)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import search
-from search.errors import NotCrawledError
+from search.admin.status import needs_a_look
+from search.errors import NotCrawledError, SearchbotError
 from search.reports import SourceStatus, Status
 from searchbot.console import AsJson, Name, local_time, say, say_json
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 def command(
     name: Name,
     as_json: AsJson = False,
+    check: Annotated[bool, typer.Option("--check", help="Exit with 1 if a source needs a look.")] = False,
     redis: Annotated[
         str | None, typer.Option(metavar="URL", help="Also list the workers on this Redis server, with their rates.")
     ] = None,
@@ -33,14 +35,22 @@ def command(
             cluster = cluster_status(vertical.settings.name, redis)
         try:
             status = vertical.status()
-        except NotCrawledError:
+        except NotCrawledError as error:
+            if check:
+                raise SearchbotError(str(error)) from None
             if cluster is None:  # A worker's machine has no data, and can still ask who is at work.
                 raise
     if as_json:
         say_json(
             (asdict(status) if status else {"name": vertical.settings.name}) | (asdict(cluster) if cluster else {})
         )
-        return
+    else:
+        _show_all(status, cluster)
+    if check and status and needs_a_look(status):
+        raise typer.Exit(1)
+
+
+def _show_all(status: Status | None, cluster: "ClusterStatus | None") -> None:
     if status:
         _show_vertical(status)
     if status and cluster:
@@ -50,7 +60,7 @@ def command(
 
 
 def _show_vertical(status: Status) -> None:
-    say(f"{status.name}: {status.documents:,} searchable, on {status.engine}")
+    say(f"{status.name}: {_counts(status)}, on {status.engine}")
     for warning in status.warnings:
         say(f"Warning: {warning}")
     for source in status.sources:
@@ -66,7 +76,7 @@ def _show_cluster(cluster: "ClusterStatus") -> None:
 
 
 def _show(source: SourceStatus) -> None:
-    say(f"\n{source.name} ({source.kind}): {source.documents:,} searchable")
+    say(f"\n{source.name} ({source.kind}): {_counts(source)}")
     if source.last_crawl:
         say(f"  last crawl {local_time(source.last_crawl)}, last success {local_time(source.last_success)}")
     if states := sorted(source.states.items(), key=lambda item: -item[1]):
@@ -77,3 +87,10 @@ def _show(source: SourceStatus) -> None:
         say(f"  {mirror} is a mirror of {original}")
     for warning in source.warnings:
         say(f"  Warning: {warning}")
+    for notice in source.notices:
+        say(f"  Note: {notice}")
+
+
+def _counts(part: Status | SourceStatus) -> str:
+    waiting = f", {part.unindexed:,} stored and not indexed yet" if part.unindexed else ""
+    return f"{part.documents - part.unindexed:,} searchable{waiting}"

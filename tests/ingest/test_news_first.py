@@ -1,6 +1,6 @@
 import time
 
-from search.frontier.newsfirst import LONGEST_HOLD, PATIENCE, NewsFirst
+from search.frontier.newsfirst import LONGEST_HOLD, STALL_TIMEOUT, NewsFirst
 from tests.listings import sitemap
 from tests.site import article
 
@@ -14,19 +14,19 @@ def holding(*, searchable=True):
 
 
 def test_a_silent_host_holds_up_the_others_only_briefly():
-    assert not holding().holds(PATIENCE + 1)
+    assert not holding().holds(STALL_TIMEOUT + 1)
 
 
 def test_a_long_transaction_is_not_taken_for_a_silent_host():
     first = holding()
     first.count(-1, 1)
-    assert first.holds(3 * PATIENCE)
+    assert first.holds(3 * STALL_TIMEOUT)
 
 
 def test_a_slow_index_is_waited_for_but_not_for_ever():
     first = holding(searchable=False)
     first.count(-1, 1)
-    for now in (2, 2 * PATIENCE, 4 * PATIENCE, LONGEST_HOLD + 1):
+    for now in (2, 2 * STALL_TIMEOUT, 4 * STALL_TIMEOUT, LONGEST_HOLD + 1):
         assert not first.none_is_waiting()
         assert first.holds(now) == (now < LONGEST_HOLD)
 

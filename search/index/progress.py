@@ -1,0 +1,14 @@
+"""How far the index has followed the store."""
+
+from search.index.engine import UnusableIndexError, open_engine
+from search.index.validity import valid_table
+from search.store.database import Database
+from search.vertical import Vertical
+
+
+def checkpoint(vertical: Vertical, db: Database) -> int:
+    """The last change number that is searchable, or 0 with no usable index. It writes nothing and waits for no lock."""
+    try:
+        return valid_table(open_engine(vertical).resume(), vertical, db).checkpoint
+    except UnusableIndexError:
+        return 0
