@@ -10,6 +10,7 @@ from typing import IO, Any, NamedTuple
 from search import urls
 from search.archive.dates import timestamp
 from search.document import Document
+from search.filetypes import type_named
 from search.reports import moment
 from search.store.documents import StoredDocument
 from search.store.provenance import Provenance
@@ -24,7 +25,6 @@ _DETAILS: dict[str, type] = {
     "meta": dict,
 }
 _MAX_STRAYS = 3  # Lines above the first object that are reported one by one.
-_TYPES = ("html", "pdf", "docx", "odt", "text")
 _NO_VALUE = {"", "null", "none", "n/a", "nan", "und", "unknown"}
 _EXAMPLE = '{"url": "https://...", "text": "..."}'
 # JSON allows these unescaped, but terminals obey them and some readers break the line at them.
@@ -102,7 +102,7 @@ def decode(text: str) -> Line:
         url=_url(_text(fields, "url")),
         text=_text(fields, "text"),
         title=_text(fields, "title"),
-        type=fields["type"] if fields.get("type") in _TYPES else "html",
+        type=type_named(str(fields.get("type"))) or "html",
         language=_language(_text(fields, "language")),
         published=_published(_text(fields, "published")),
         authors=_authors(fields.get("authors") or fields.get("author")),

@@ -4,8 +4,9 @@ import math
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from search.filetypes import checked_type
 from search.patterns import Pattern
 from search.vertical.values import (
     AnyCase,
@@ -104,7 +105,7 @@ class CrawlKeys(Table):
 
     kind: Annotated[Literal["site", "news"], AnyCase] = "site"
     exclude: Patterns = ()
-    types: Annotated[tuple[Annotated[Literal["html", "pdf", "docx", "odt", "text"], AnyCase], ...], OneOrMany] = ()
+    types: Annotated[tuple[Annotated[str, AnyCase, AfterValidator(checked_type)], ...], OneOrMany] = ()
     delay: Annotated[float, Field(ge=0, le=DAY, strict=True)] = 1.0
     per_host: Annotated[int, Field(ge=1, le=32, strict=True)] = 1
     load_share: Annotated[float, Field(gt=0, le=1, strict=True)] | None = None
