@@ -10,12 +10,16 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
-from search.extract import language
-from search.extract.limits import MIB
+from search.causes import LOCAL_FAULT, Cause
+from search.extract import language, limits
+from search.extract.files import programs
 from search.extract.reading import read
 from search.extract.text import field
 from search.model import Reading, Verdict
 from search.pace import tune_for_throughput
+
+_MEMORY_LIMIT = Cause("extraction_memory", "It is past the limit on memory per extraction (%(limit)s MiB).")
+_FAILED = Cause("parser_failed", "The parser failed with %(error)s")
 
 
 def main(seconds: float, memory: int, eagerly: bool) -> None:
@@ -29,14 +33,15 @@ def main(seconds: float, memory: int, eagerly: bool) -> None:
         with suppress(OSError):  # It needs a temporary file. A page that cannot do without it will say so.
             language.load_model()
     tune_for_throughput()
+    reading: Reading | None = None  # The first answer only says that this process has started.
     while True:
-        job = jobs.get()
-        # This watchdog needs no interpreter lock, so it also ends a parser that hangs in C.
-        faulthandler.dump_traceback_later(seconds, exit=True)
-        reading = _attempt(job, memory)
-        faulthandler.cancel_dump_traceback_later()
         results.write(pickle.dumps(reading))
         results.flush()
+        job = jobs.get()
+        # This watchdog needs no interpreter lock, so it also ends a parser that hangs in C.
+        faulthandler.dump_traceback_later(limits.seconds_for(job[0].body, job[2].ocr, seconds), exit=True)
+        reading = _attempt(job, memory)
+        faulthandler.cancel_dump_traceback_later()
 
 
 def _listen(jobs: SimpleQueue[Any]) -> None:
@@ -47,6 +52,10 @@ def _listen(jobs: SimpleQueue[Any]) -> None:
                 for job in pickle.load(batches):
                     jobs.put(job)
     finally:
+        if folder := os.environ.get(programs.FOLDER_VARIABLE):
+            programs.remove_folder(folder)
+        if sys.platform != "win32" and os.getpgrp() == os.getpid():
+            os.killpg(os.getpid(), signal.SIGKILL)  # With any program that it runs.
         os._exit(0)
 
 
@@ -54,9 +63,14 @@ def _attempt(job: Any, memory: int) -> Reading:
     try:
         return read(*job)
     except MemoryError:
-        return Reading(Verdict.OBSTACLE, f"It is past the limit on memory per extraction ({memory // MIB} MiB).")
+        return Reading(Verdict.OBSTACLE, _MEMORY_LIMIT(limit=memory // limits.MIB))
+    except limits.LocalFaultError as error:
+        return Reading(Verdict.OBSTACLE, LOCAL_FAULT(problem=error.reason))
     except Exception as error:
-        return Reading(Verdict.OBSTACLE, f"The parser failed with {type(error).__name__}: {field(str(error))[:200]}")
+        problem = f"{type(error).__name__}: {field(str(error))[:200]}"
+        return Reading(
+            Verdict.OBSTACLE, LOCAL_FAULT(problem=problem) if limits.is_local(error) else _FAILED(error=problem)
+        )
 
 
 def _limit_memory(memory: int) -> None:

@@ -1,10 +1,11 @@
-"""What a body is. Servers mislabel, so its first bytes decide, and Content-Type speaks only where they do not."""
+"""What a body is. Servers mislabel, so its first bytes decide. Content-Type counts only where they are ambiguous."""
 
 import codecs
 import re
 import zlib
 from enum import StrEnum
 
+from search.causes import Cause
 from search.model import Page
 
 _HEAD = 8192
@@ -15,26 +16,48 @@ class Kind(StrEnum):
     HTML = "html"
     PDF = "pdf"
     TEXT = "text"
+    RTF = "rtf"
+    POSTSCRIPT = "postscript"
+    OLE = "ole"  # The container of the old Office formats.
     ZIP = "zip"
     GZIP = "gzip"
     FEED = "feed"
     SITEMAP = "sitemap"
     XML = "xml"
     JSON = "json"
-    OTHER = "other"
+    ASSET = "asset"  # An image, audio, video, a font, a script or a style sheet.
+    OTHER = "other"  # Any other download.
 
 
-_OLE = b"\xd0\xcf\x11\xe0"
+NOT_READ = Cause("type_not_read", "It is %(name)s, a type that is not read.")
+_LABELLED = Cause("labelled", "%(name)s (%(media_type)s)")
+_NAMES = {
+    name: Cause(name, words)()
+    for name, words in {
+        "audio": "audio",
+        "video": "video",
+        "image": "an image",
+        "font": "a font",
+        Kind.ZIP: "a ZIP archive",
+        Kind.GZIP: "a gzip archive",
+        Kind.OTHER: "a file",
+    }.items()
+}
+
+_CONTAINERS = {
+    Kind.ZIP: re.compile(rb"PK\x03\x04"),
+    Kind.GZIP: re.compile(rb"\x1f\x8b"),
+    Kind.OLE: re.compile(rb"\xd0\xcf\x11\xe0"),
+    Kind.RTF: re.compile(rb"\s*\{\\rtf"),
+    Kind.POSTSCRIPT: re.compile(rb"\x04?%!(PS|\r|\n)|\xc5\xd0\xd3\xc6|\x1b%-12345X@PJL.*\n%!PS", re.S),
+}
 _SIGNATURES = {
-    "an old Word (.doc) or other binary Office file": re.compile(_OLE),
-    "a PostScript file": re.compile(rb"\x04?%!(PS|\r|\n)|\xc5\xd0\xd3\xc6"),
-    "an RTF file": re.compile(rb"\{\\rtf"),
     "audio": re.compile(rb"ID3[\x02-\x04]|OggS\x00|fLaC[\x00\x80]|RIFF....WAVE|....ftypM4A|\xff[\xf2\xf3\xfb]", re.S),
-    "an image": re.compile(rb"\x89PNG|GIF8[79]a|\xff\xd8\xff|RIFF....WEBP|II\*\x00|MM\x00\*|....ftyp(avif|heic)", re.S),
+    "image": re.compile(rb"\x89PNG|GIF8[79]a|\xff\xd8\xff|RIFF....WEBP|II\*\x00|MM\x00\*|....ftyp(avif|heic)", re.S),
     "video": re.compile(rb"\x00...ftyp|\x1a\x45\xdf\xa3|RIFF....AVI |\x00\x00\x01[\xb3\xba]|FLV\x01", re.S),
 }
-_MEDIA = {"audio": "audio", "video": "video", "image": "an image", "font": "a font"}
-_CODE = re.compile(r"text/css|.*(java|ecma)script|.*/postscript")
+_MEDIA = ("audio", "video", "image", "font")
+_CODE = re.compile(r"text/css|.*(java|ecma)script")
 _BINARY = re.compile(rb"[\x00-\x07\x0e-\x19\x1c-\x1f]")
 _PROLOGUE = rb"(?:\s|\xef\xbb\xbf|<\?.*?>|<!--.*?-->|<!doctype(?!\s+html)[^>\[]*(?:\[.*?\]\s*)?>)*+"
 _ROOT = re.compile(_PROLOGUE + rb"<(?:[\w.-]+:)?(!doctype|[a-z][\w.-]*)[\s/>]", _FLAGS)
@@ -47,21 +70,35 @@ _FRAGMENTS = {b"title", b"div", b"p", b"h1", b"h2", b"a", b"table", b"script", b
 # A server-side warning printed above a feed leaves the XML declaration in the middle of the body.
 _LATE_ROOT = re.compile(rb"<\?xml [^>]*>\s*<(rss|feed|urlset|sitemapindex)\s")
 _OFFICE_PART = re.compile(
-    rb"\[|_rels/|docProps/|word/|customXml/|mimetype|META-INF/|Configurations2/|Thumbnails/|Pictures/|\w+\.(xml|rdf)"
+    rb"\[|(_rels|docProps|word|xl|ppt|customXml|META-INF|Configurations2|Thumbnails|Pictures|OEBPS|OPS|EPUB"
+    rb"|Object \d+)/|mimetype|\w+\.(xml|rdf)"
 )
+_OFFICE_LABEL = re.compile("document|epub|ms-?(word|excel|powerpoint)")
+_MARKDOWN_URL = re.compile(r"[^?]*\.(md|markdown)(\?|$)", re.IGNORECASE)
+
+
+def kind_of_page(page: Page) -> Kind:
+    """Markdown may begin with HTML, as a README with a centred logo does."""
+    content_type = page.header("Content-Type")
+    kind = kind_of(content_type, page.body)
+    is_markdown = kind is Kind.HTML and "html" not in media_type(content_type) and _MARKDOWN_URL.match(page.url)
+    return Kind.TEXT if is_markdown else kind
 
 
 def kind_of(content_type: str | None, body: bytes) -> Kind:
-    head, media = _head(body), _media_type(content_type)
-    if head.startswith((b"PK\x03\x04", b"\x1f\x8b")):
-        return Kind.ZIP if head.startswith(b"PK") else Kind.GZIP
+    head, media = _head(body), media_type(content_type)
+    for kind, signature in _CONTAINERS.items():
+        if signature.match(head):
+            return kind
     root = match[1].lower() if (match := _ROOT.match(head)) else b""
     if root in _ROOTS:
         return _ROOTS[root]
     if head.lstrip().startswith(b"%PDF-") or re.search(rb"%PDF-\d\.\d\s+(%|\d+ 0 obj)", head[:1024]):
         return Kind.PDF
-    if _signature(head) or len(_BINARY.findall(head)) > 2 + len(head) // 50:
-        return Kind.OTHER
+    if _signature(head):
+        return Kind.ASSET
+    if len(_BINARY.findall(head)) > 2 + len(head) // 50:
+        return Kind.ASSET if media.partition("/")[0] in _MEDIA else Kind.OTHER
     if late := _LATE_ROOT.search(head):
         return _ROOTS[late[1]]
     if re.match(rb'\s*\{\s*("|$)', head) and ("json" in media or b"jsonfeed.org" in head or b'"items"' in head):
@@ -74,35 +111,32 @@ def is_html(page: Page) -> bool:
 
 
 def unreadable(content_type: str | None, first_bytes: bytes) -> str | None:
-    """Why a download that begins like this is not worth finishing, if it is not."""
+    """Why a download that begins like this is no document, if it is none."""
+    return refusal(content_type, first_bytes) if kind_of(content_type, first_bytes) is Kind.ASSET else None
+
+
+def name_only(content_type: str | None, first_bytes: bytes) -> bool:
+    """Whether a download that begins like this is found only by its name, so that the rest is not needed."""
     kind = kind_of(content_type, first_bytes)
     if kind is Kind.ZIP:
         first_name = first_bytes[30:]
-        is_office = len(first_name) < 32 or _OFFICE_PART.match(first_name) or "document" in _media_type(content_type)
-        return None if is_office else not_read("a ZIP archive")
-    if kind is Kind.GZIP:
-        return None if _may_hold_a_listing(first_bytes) else not_read("a gzip archive")
-    return refusal(content_type, first_bytes) if kind is Kind.OTHER else None
+        return not (len(first_name) < 32 or _OFFICE_PART.match(first_name) or _OFFICE_LABEL.search(content_type or ""))
+    return kind is Kind.OTHER or (kind is Kind.GZIP and not _may_hold_a_listing(first_bytes))
 
 
 def refusal(content_type: str | None, body: bytes) -> str:
     """The reason for a body of a type that is not read."""
-    media = _media_type(content_type)
-    if body.startswith(_OLE) and ("openxml" in media or "EncryptedPackage".encode("utf-16-le") in body):
-        return "It is an encrypted Office file, which needs a password."
-    name = _signature(body) or _MEDIA.get(media.partition("/")[0], "a file")
-    return not_read(f"{name} ({media[:80]})" if media else name)
-
-
-def not_read(name: str) -> str:
-    return f"It is {name}, a type that is not read."
+    media = media_type(content_type)
+    keys = (kind_of(content_type, body), _signature(body), media.partition("/")[0], Kind.OTHER)
+    name = next(_NAMES[key] for key in keys if key and key in _NAMES)
+    return NOT_READ(name=_LABELLED(name=name, media_type=media[:80]) if media else name)
 
 
 def _by_label(media: str, root: bytes, head: bytes) -> Kind:
     if "html" in media:
         return Kind.HTML
     if media.partition("/")[0] in _MEDIA or _CODE.fullmatch(media) or root == b"svg":
-        return Kind.OTHER
+        return Kind.ASSET
     if "json" in media:
         return Kind.JSON
     if head.lstrip().startswith(b"<?xml") or (root and media.endswith("xml")):
@@ -122,7 +156,7 @@ def _signature(head: bytes) -> str | None:
     return next((name for name, signature in _SIGNATURES.items() if signature.match(head)), None)
 
 
-def _media_type(content_type: str | None) -> str:
+def media_type(content_type: str | None) -> str:
     return (content_type or "").partition(";")[0].strip().lower()
 
 

@@ -1,7 +1,8 @@
-"""Runs `read` in child processes, so that a parser that hangs, crashes or swells costs one document."""
+"""Runs `read` in child processes, so that a parser that hangs, crashes or runs out of memory costs one document."""
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -12,7 +13,9 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from search.causes import LOCAL_FAULT, Cause
 from search.extract import limits
+from search.extract.files import programs
 from search.model import Lease, Page, Reading, Verdict
 
 if TYPE_CHECKING:
@@ -21,14 +24,22 @@ if TYPE_CHECKING:
 # Jobs go over in batches, or the child would idle each time that this process is slow to hand over the next.
 _BATCH_JOBS = 16
 _BATCH_BYTES = limits.MIB
-_PATIENCE = 2.0  # How long a job waits before a further child is worth its start-up and memory.
+_SPAWN_DELAY = 2.0  # How long a job waits before a further child is worth its start-up and memory.
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+_TIME_LIMIT = Cause("extraction_time", "It is past the limit on time per extraction (%(limit)s s).")
+_CRASHED = Cause(
+    "parser_crashed", "The parser crashed, or went past the limit on memory per extraction (%(limit)s MiB)."
+)
+_KILLED = Cause("killed", "The parser's process was killed.")
+_NOT_STARTED = Cause("parser_not_started", "The parser's process could not start (%(error)s).")
 
 
 class _Job(NamedTuple):
     arguments: tuple[Page, Lease, "Source", float]
     future: Future[Reading]
     submitted: float
+    is_retry: bool = False
 
 
 class Extractor:
@@ -39,14 +50,14 @@ class Extractor:
         self._changed = threading.Condition()
         self._closed = False
         self._children = [_Child(seconds, memory) for _ in range(max(2, min(4, (os.cpu_count() or 1) - 1)))]
-        self._threads = [threading.Thread(target=self._feed, args=(child,), daemon=True) for child in self._children]
+        self._threads = [threading.Thread(target=self._work, args=(child,), daemon=True) for child in self._children]
         for thread in self._threads:
             thread.start()
 
     def start(self, sources: Iterable["Source"] = ()) -> None:
         """Starts the first child ahead of the first job, so that it loads its parsers while the caller does.
 
-        Where a source waits for nothing but the CPU, it loads the language model too, which would stall it later.
+        Where a source waits for nothing but the CPU, it loads the language model too, which would delay a page later.
         """
         self._children[0].start(eagerly=any(not source.delay and source.per_host > 1 for source in sources))
 
@@ -72,28 +83,31 @@ class Extractor:
         while self._waiting:
             self._waiting.popleft().future.cancel()
 
-    def _feed(self, child: "_Child") -> None:
+    def _work(self, child: "_Child") -> None:
         while batch := self._take(child):
             try:
                 child.send(batch)
                 while batch and child.is_running:
-                    reading = child.receive()
+                    reading = child.receive(batch[0])
                     if self._closed:
                         break
-                    _settle(batch.popleft().future, reading)
+                    if reading.cause == LOCAL_FAULT and not batch[0].is_retry and not child.is_running:
+                        batch[0] = batch[0]._replace(is_retry=True)
+                    else:
+                        _settle(batch.popleft().future, reading)
             except OSError as error:
-                _settle(batch.popleft().future, Reading(Verdict.OBSTACLE, f"The extractor could not start: {error}."))
+                _settle(batch.popleft().future, Reading(Verdict.OBSTACLE, _not_started(str(error))))
             with self._changed:
                 self._waiting.extendleft(reversed(batch))
         child.stop()
 
     def _take(self, child: "_Child") -> deque[_Job]:
         """The next batch, which is empty once the extractor is closed."""
-        patience = 0 if child.is_running or child is self._children[0] else _PATIENCE
+        delay = 0 if child.is_running or child is self._children[0] else _SPAWN_DELAY
         batch: deque[_Job] = deque()
         with self._changed:
             while not self._closed:
-                wait = self._waiting[0].submitted + patience - time.monotonic() if self._waiting else None
+                wait = self._waiting[0].submitted + delay - time.monotonic() if self._waiting else None
                 if wait is not None and wait <= 0:
                     break
                 self._changed.wait(wait)
@@ -111,6 +125,8 @@ class _Child:
         self._seconds, self._memory = seconds, memory
         self._process: subprocess.Popen[bytes] | None = None
         self._starting = threading.Lock()
+        self._has_started = False
+        self._folder = programs.new_folder_name()
 
     @property
     def is_running(self) -> bool:
@@ -120,7 +136,7 @@ class _Child:
         with self._starting:
             if self._process is None or self._process.poll() is not None:
                 self.stop()
-                self._process = self._spawn(eagerly)
+                self._process, self._has_started = self._spawn(eagerly), False
 
     def send(self, batch: deque[_Job]) -> None:
         self.start()
@@ -129,25 +145,32 @@ class _Child:
             self._process.stdin.write(pickle.dumps([job.arguments for job in batch]))
             self._process.stdin.flush()
 
-    def receive(self) -> Reading:
-        assert self._process is not None and self._process.stdout is not None
-        asked = time.monotonic()
+    def receive(self, job: _Job) -> Reading:
+        process, asked = self._process, time.monotonic()
+        assert process is not None and process.stdout is not None
         try:
-            reading: Reading = pickle.load(self._process.stdout)
+            if not self._has_started:
+                pickle.load(process.stdout)
+                self._has_started, asked = True, time.monotonic()
+            reading: Reading = pickle.load(process.stdout)
         except (EOFError, pickle.UnpicklingError):
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(5)
+            exit_code = process.returncode or 0
             self.stop()
-            return Reading(Verdict.OBSTACLE, self._cause_of_death(time.monotonic() - asked))
+            return Reading(Verdict.OBSTACLE, self._why_ended(job, exit_code, time.monotonic() - asked))
         return reading
 
     def kill(self) -> None:
         if process := self._process:
-            process.kill()
+            _kill_group(process)
 
     def stop(self) -> None:
         if process := self._process:
             self._process = None
             with suppress(OSError), process:
-                process.kill()
+                _kill_group(process)
+            programs.remove_folder(self._folder)
 
     def _spawn(self, eagerly: bool) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
@@ -156,16 +179,37 @@ class _Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, **_ONE_THREAD, "PYTHONPATH": os.pathsep.join(sys.path)},
+            env={
+                **os.environ,
+                **_ONE_THREAD,
+                "PYTHONPATH": os.pathsep.join(sys.path),
+                programs.FOLDER_VARIABLE: self._folder,
+            },
             start_new_session=True,  # Ctrl-C must not reach it, even before it can ignore the signal.
         )
 
-    def _cause_of_death(self, waited: float) -> str:
-        if waited > 0.9 * self._seconds:
-            return f"It is past the limit on time per extraction ({self._seconds:g} s)."
-        return (
-            f"The parser crashed, or went past the limit on memory per extraction ({self._memory // limits.MIB} MiB)."
-        )
+    def _why_ended(self, job: _Job, exit_code: int, waited: float) -> str:
+        if limits.was_killed(exit_code):
+            return LOCAL_FAULT(problem=_KILLED())
+        if not self._has_started:
+            return _not_started(f"exit code {exit_code}")
+        page, _, source, _ = job.arguments
+        if waited > 0.9 * (seconds := limits.seconds_for(page.body, source.ocr, self._seconds)):
+            return _TIME_LIMIT(limit=seconds)
+        return _CRASHED(limit=self._memory // limits.MIB)
+
+
+def _not_started(error: str) -> str:
+    return LOCAL_FAULT(problem=_NOT_STARTED(error=error))
+
+
+def _kill_group(process: subprocess.Popen[bytes]) -> None:
+    """A child and the programs that it runs, such as LibreOffice."""
+    if sys.platform == "win32":
+        process.kill()
+    else:
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def _settle(future: Future[Reading], reading: Reading) -> None:

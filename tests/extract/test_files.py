@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import docx
 import pytest
 
-from search.extract.kinds import is_html, unreadable
+from search.extract.kinds import is_html, name_only, unreadable
 from search.model import Verdict
 from tests.extract.bodies import job, moment, pdf, reading, zipped
 
@@ -71,7 +71,8 @@ def test_a_made_up_title_gives_way_to_the_first_line_and_the_time_of_the_request
         (zipped({"word/document.xml": "<a/>"})[:50], "broken"),
         (zipped({**ODT, "META-INF/manifest.xml": "<encryption-data/>"}), "encrypted"),
         (OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
-        (zipped({"xl/workbook.xml": "<a/>"}), "not read"),
+        (zipped({"xl/workbook.xml": "<a/>"}), "broken Excel"),
+        (OLE, "broken Office"),
         (b" \n", "no text"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -85,16 +86,11 @@ def test_a_file_that_cannot_be_read_is_rejected_with_the_reason(body, reason):
 @pytest.mark.parametrize(
     ("type_", "start", "name"),
     [
-        (ANY, OLE, ".doc"),
-        ("text/plain", b"%!PS-Adobe-3.0\n", "PostScript"),
         ("text/html", b"\x00\x00\x00\x18ftypmp42", "video"),
         ("video/mpeg", b"anything", "video"),
         (ANY, b"ID3\x04\x00", "audio"),
         (ANY, b"GIF89a", "image"),
-        (ANY, bytes(range(256)), "not read"),
         ("text/css", b"p {}", "text/css"),
-        (ANY, zipped({"release-1.0/a-long-file-name.bin": bytes(range(256))}), "ZIP"),
-        (ANY, gzip.compress(b"release-1.0/" + bytes(500)), "gzip"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -103,9 +99,28 @@ def test_an_unread_type_is_known_by_its_first_bytes(type_, start, name):
     assert name in reading(start, type=type_).reason
 
 
+@pytest.mark.parametrize(
+    ("start", "name"),
+    [
+        (bytes(range(256)), "not read"),
+        (zipped({"release-1.0/a-long-file-name.bin": bytes(range(256))})[:200], "ZIP"),
+        (gzip.compress(b"release-1.0/" + bytes(500)), "gzip"),
+    ],
+    ids=["binary", "zip", "gzip"],
+)
+def test_any_other_download_is_a_document_of_its_names_alone(start, name):
+    disposition = "attachment; filename=\"x.bin\"; filename*=UTF-8''Geb%C3%BChren_2026.bin"
+    found = reading(start, "/files/old%20plan", ANY, [("Content-Disposition", disposition)])
+    assert name_only(ANY, start)
+    assert name in found.reason
+    assert (found.document.type, found.document.title) == ("file", "Gebühren_2026.bin")
+    assert {"Gebühren 2026 bin", "old plan"} <= set(found.document.alt)
+
+
 @pytest.mark.parametrize("start", [b"", b"%P", b"PK\x03\x04", b"\x1f\x8b", gzip.compress(b"<urlset>"), b"<rss>"])
 def test_a_download_goes_on_while_it_may_be_readable(start):
     assert unreadable(ANY, start) is None
+    assert not name_only(ANY, start)
 
 
 def test_html_is_told_by_content():

@@ -125,3 +125,19 @@ def test_a_sitemap_past_a_limit_is_rejected_with_its_name(monkeypatch, limit, na
 def test_a_feed_that_turns_out_to_be_html_is_a_hub():
     found = reading(framed("<p>Our feeds have moved."), lease={"role": Role.FEED})
     assert (found.verdict, found.role) == (Verdict.HUB, Role.PAGE)
+
+
+@pytest.mark.parametrize("type_", ["application/pdf", "text/plain", "text/html; charset=utf-8"])
+def test_an_atom_link_of_any_type_is_an_entry_and_html_comes_first(type_):
+    entries = f'<entry><link type="{type_}" href="/a"/></entry>'
+    entries += '<entry><link type="application/pdf" href="/b.pdf"/><link type="Text/HTML; x=y" href="/b"/></entry>'
+    assert paths(reading(f'<feed xmlns="http://www.w3.org/2005/Atom">{entries}</feed>')) == ["/a", "/b"]
+
+
+def test_a_feed_gives_its_title_and_websub_links():
+    links = '<a:link rel="hub" href="https://hub.example/"/><a:link rel="self" href="/feed"/>'
+    xml = f'<rss xmlns:a="http://www.w3.org/2005/Atom"><channel><title>Daily</title>{links}</channel></rss>'
+    hubs = [{"type": "WebSub", "url": "https://hub.example/"}, {"type": "rssCloud", "url": "/cloud"}]
+    about = {"version": "https://jsonfeed.org/version/1", "items": [], "title": "Daily", "feed_url": "/feed"}
+    for found in (reading(xml), reading(json.dumps({**about, "hubs": hubs}))):
+        assert (found.title, found.hubs, found.self_url) == ("Daily", ["https://hub.example/"], SITE + "/feed")

@@ -5,8 +5,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import pytest
 from filelock import FileLock
 
+from search.causes import LOCAL_FAULT
 from search.extract.limits import MIB
 from search.extract.process import Extractor
 from search.model import Verdict
@@ -89,3 +91,13 @@ def test_the_crawlers_side_loads_no_parser():
     script = "import sys, search.extract.process, search.extract.kinds; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert {"lxml", "trafilatura", "pypdfium2", "py3langid", "feedparser"}.isdisjoint(loaded)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no signals")
+def test_a_killed_parser_is_tried_again_and_then_is_a_local_fault(tmp_path):
+    kill = "import os; os.kill(os.getpid(), 9)"
+    once = f"import os\nif not os.path.exists(p := {str(tmp_path / 'killed')!r}): os.mkdir(p); {kill}\nraise KeyError"
+    with closing(Extractor()) as extractor:
+        assert "KeyError" in extractor.submit(*misbehaving(once)).result(60).reason
+        assert extractor.submit(*misbehaving(kill)).result(60).cause == LOCAL_FAULT
+        assert extractor.submit(*misbehaving("raise OSError(28, 'No space')")).result(60).cause == LOCAL_FAULT

@@ -1,0 +1,70 @@
+"""A file's name and type. Its content decides the type; its name and Content-Type only where the content cannot."""
+
+import io
+import re
+from email.message import EmailMessage
+from urllib.parse import unquote, urlsplit
+from zipfile import BadZipFile, ZipFile
+
+from search.extract import kinds, limits
+from search.extract.files import archives
+from search.extract.kinds import Kind
+from search.extract.text import field
+from search.filetypes import TYPES, type_named
+from search.model import Page
+
+_BY_KIND = {Kind.PDF: "pdf", Kind.RTF: "rtf", Kind.POSTSCRIPT: "ps"}
+_BY_MEDIA_TYPE = {media: name for name, about in TYPES.items() for media in about.media_types}
+_BY_ZIP_PART = {r"word/document\d*\.xml": "docx", r"xl/workbook\.(xml|bin)": "xlsx", r"ppt/presentation\.xml": "pptx"}
+_BY_OLE_STREAM = {"WordDocument": "doc", "PowerPoint Document": "ppt", "Workbook": "xls", "Book": "xls"}
+
+
+def names(page: Page) -> list[str]:
+    """The name from Content-Disposition, if there is one, and that in the URL."""
+    header = EmailMessage()
+    header["Content-Disposition"] = field(page.header("Content-Disposition"))
+    # Where both are given, filename*= is the real name and filename= its ASCII stand-in (RFC 6266, 4.3).
+    exact = re.search(r"filename\*\s*=[^;]*", page.header("Content-Disposition") or "", re.IGNORECASE)
+    if exact:
+        header.replace_header("Content-Disposition", f"attachment; {field(exact[0])}")
+    paths = (header.get_filename() or "", urlsplit(page.url).path)
+    return list(filter(None, dict.fromkeys(field(re.split(r"[/\\]", unquote(path))[-1]) for path in paths)))
+
+
+def type_of(kind: Kind, page: Page) -> str:
+    """A name in search.filetypes.TYPES."""
+    if kind is Kind.ZIP:
+        return _zip_type(page)
+    if kind is Kind.OLE:
+        return _ole_type(page.body)
+    if kind is not Kind.TEXT:
+        return _BY_KIND.get(kind, "file")
+    labelled = _BY_MEDIA_TYPE.get(kinds.media_type(page.header("Content-Type")))
+    claims = [labelled, *(type_named(name.rpartition(".")[2]) for name in names(page) if "." in name)]
+    return next((claim for claim in claims if claim in ("markdown", "csv", "pdf")), "text")
+
+
+def _zip_type(page: Page) -> str:
+    try:
+        archive = ZipFile(io.BytesIO(page.body))
+    except BadZipFile as error:
+        if kinds.name_only(page.header("Content-Type"), page.body):  # Only its first bytes were downloaded.
+            return "file"
+        raise limits.broken("Office, OpenDocument or ZIP") from error
+    for pattern, type_ in _BY_ZIP_PART.items():
+        if any(re.fullmatch(pattern, name) for name in archive.namelist()):
+            return type_
+    if "mimetype" not in archive.namelist():
+        return "file"
+    declared = archives.part(archives.opened(page.body), "mimetype").decode("latin-1").strip()
+    return _BY_MEDIA_TYPE.get(declared.removesuffix("-template").removesuffix("-master"), "file")
+
+
+def _ole_type(body: bytes) -> str:
+    from olefile import OleFileIO
+
+    # Looked for in the bytes, so that a damaged file is still known to be encrypted.
+    if "EncryptedPackage".encode("utf-16-le") in body:
+        raise limits.encrypted("Office")
+    file = OleFileIO(io.BytesIO(body))
+    return next((type_ for stream, type_ in _BY_OLE_STREAM.items() if file.exists(stream)), "file")
