@@ -9,7 +9,6 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from statistics import fmean
 from typing import Any
 
@@ -62,7 +61,7 @@ def field_scores(results: list[tuple[Document, Truth]]) -> dict[str, float]:
     ]
     return {
         "snippets": fmean(snippets),
-        "dates": fmean(day(document.published) == truth["date"] for document, truth in results),
+        "dates": fmean(day(document) == truth["date"] for document, truth in results),
         "titles": fmean(document.title == collapsed(truth["title"]) for document, truth in results),
     }
 
@@ -71,8 +70,9 @@ def collapsed(text: str) -> str:
     return " ".join(text.split())
 
 
-def day(moment: float | None) -> str | None:
-    return None if moment is None else datetime.fromtimestamp(moment, UTC).date().isoformat()
+def day(document: Document) -> str | None:
+    """As the results show it: by the publisher's clock."""
+    return document.published_at.date().isoformat() if document.published_at else None
 
 
 def main() -> None:

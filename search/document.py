@@ -1,6 +1,7 @@
 """A document: what is kept and searched of one page or file."""
 
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta, timezone
 from typing import NamedTuple
 
 # A declared field: text, a number, a date in ISO 8601, or the several values of a keyword field.
@@ -48,6 +49,14 @@ class Document:
     repeated: list[Span] = field(default_factory=list, compare=False)
     unquotable: list[Span] = field(default_factory=list)  # Matched, and never shown (data-nosnippet).
     fields: dict[str, FieldValue] = field(default_factory=dict)  # Those that the vertical file declares.
+
+    @property
+    def published_at(self) -> datetime | None:
+        """By the publisher's clock, so that its date is the day which the page shows."""
+        if self.published is None:
+            return None
+        moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=self.published)
+        return moment.astimezone(timezone(timedelta(seconds=self.utc_offset))) if self.utc_offset else moment
 
     @property
     def own_text(self) -> str:

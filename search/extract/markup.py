@@ -4,8 +4,9 @@ import html
 import json
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any
 
 from search.extract import dates
@@ -131,11 +132,17 @@ class Markup:
             elif link.get("rel").lower() == "sitemap" and "xml" in type_ + url:
                 yield Link(url, title, Via.ADVERT, Role.SITEMAP)
 
-    def published(self, now: float) -> float | None:
-        """The publication time that the page states for machines."""
-        return next(filter(None, (dates.stated(text, now) for text in self.stated_dates())), None)
+    def published(self, now: float) -> datetime | None:
+        """The publication time that the page states for machines. A page may give it in UTC and in its own zone."""
+        believed = [moment for moment in self.stated_dates if dates.believable(moment, now)]
+        zoned = (moment for moment in believed if moment.utcoffset() and moment == believed[0])
+        return next(zoned, believed[0]) if believed else None
 
-    def stated_dates(self) -> Iterator[str]:
+    @cached_property
+    def stated_dates(self) -> list[datetime]:
+        return list(filter(None, map(dates.parse, islice(self._date_values(), _MAX_META))))
+
+    def _date_values(self) -> Iterator[str]:
         yield from filter(None, [string(self.article.get("datePublished"))])
         yield from (self.meta[name] for name in _DATE_NAMES if name in self.meta)
         yield from filter(None, (string(item.get("datePublished")) for item in self.items))

@@ -1,16 +1,16 @@
-"""The source's `select` table. A selector that finds nothing leaves its field as it was extracted."""
+"""The source's `select` table and declared fields. A selector that finds nothing leaves its field as it was."""
 
 import re
 from dataclasses import replace
 
-from search.document import Document
-from search.extract import dates, language
+from search.document import Document, FieldValue
+from search.extract import dates, fields, language
 from search.extract.blocks import Element, joined, lay_out, line_of
 from search.extract.markup import Markup
 from search.extract.news import credits
 from search.extract.spans import with_text
 from search.extract.text import field
-from search.vertical import Select
+from search.vertical import Select, Source
 
 _SCRAPY_ENDING = re.compile(r"::(?:text|attr\(([\w-]+)\))")  # Scrapy users write these out of habit.
 
@@ -32,10 +32,32 @@ def overridden(document: Document, markup: Markup, select: Select, now: float) -
     if authors := credits.split_names(_values(markup, select.author)):
         document = replace(document, authors=authors)
     if times := _values(markup, select.published):
-        found, declared = language.identify(document.text, markup.language), markup.language or ""
-        tag = declared if found == "en" and declared.startswith(found) else found
-        document = replace(document, published=dates.written(times[0], tag, now))
+        tag = _with_region(language.identify(document.text, markup.language), markup)
+        moment = dates.parse(times[0]) or dates.search(times[0], tag)
+        document = dates.dated(document, moment if moment and dates.believable(moment, now) else None)
     return document
+
+
+def declared_fields(markup: Markup, source: Source, code: str | None) -> tuple[dict[str, FieldValue], list[str]]:
+    """Each from its selector, else from the meta tags of its name. Also gives a warning for each unreadable value."""
+    found: dict[str, FieldValue] = {}
+    warnings = []
+    for name, kind in source.fields.items():
+        selected = _values(markup, (source.select.model_extra or {}).get(name))
+        values = selected or [value for key, value in markup.tags if key == name]
+        if kind == "keyword" and name.endswith("keywords") and not selected:  # HTML separates these by commas.
+            values = [part for value in values for part in value.split(",")]
+        # A number in a meta tag is written for machines, with a decimal point in every language.
+        tag = _with_region(code, markup) if selected or kind != "number" else None
+        value, warning = fields.declared(source.fields, {name: values}, tag)
+        found |= value
+        warnings += warning
+    return found, warnings
+
+
+def _with_region(code: str | None, markup: Markup) -> str | None:
+    """The page's own tag, such as en-GB, if it names the same language. The region decides what 03/04/2026 means."""
+    return markup.language if code and (markup.language or "").lower().startswith(code) else code
 
 
 def _values(markup: Markup, selector: str | None) -> list[str]:

@@ -21,9 +21,12 @@ def read(markup: Markup, page: Page, lease: Lease, source: Source, now: float) -
         document = overrides.overridden(document, markup, source.select, now)
     document.published = document.published or dates.listed(lease, now)
     document.language = language.identify(document.main or document.text, markup.language)
-    # A seed is the owner's choice, and may well be a bare list of links.
+    warnings: list[str] = []
+    if verdict is Verdict.DOCUMENT:
+        document.fields, warnings = overrides.declared_fields(markup, source, document.language)
+    # A start URL is the owner's choice, and may well be a bare list of links.
     nofollow = "That page is spam." if verdict is Verdict.REJECTED and not lease.root else ""
-    return Reading(verdict, reason, document, links=list(markup.adverts()), nofollow=nofollow)
+    return Reading(verdict, reason, document, links=list(markup.adverts()), nofollow=nofollow, warnings=warnings)
 
 
 def _judge(markup: Markup, page: Page, lease: Lease, source: Source) -> tuple[Verdict, str]:
@@ -55,11 +58,10 @@ def _whole_page(markup: Markup, now: float) -> Document:
     text, main = markup.text, joined(markup.content)
     headings = [field(block.text) for block in markup.headings]
     template, margins = template_and_margins(markup)
-    return Document(
+    document = Document(
         markup.url,
         text,
         markup.title or markup.meta.get("og:title") or next(iter(headings), ""),
-        published=markup.published(now),
         authors=credits.stated_authors(markup),
         description=markup.meta.get("description") or markup.meta.get("og:description", ""),
         headings=headings,
@@ -73,3 +75,4 @@ def _whole_page(markup: Markup, now: float) -> Document:
         unquotable=unquotable(markup),
         paywalled=paywalls.is_declared(markup),
     )
+    return dates.dated(document, markup.published(now))

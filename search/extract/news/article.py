@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from search.document import Document, Section
+from search.extract import dates
 from search.extract.blocks import HEADINGS, joined
 from search.extract.markup import Markup
 from search.extract.news import body, credits, paywalls
@@ -32,14 +33,13 @@ def as_article(whole: Document, markup: Markup, lease: Lease, now: float) -> Doc
     # What lies under the headline alone is opened at the top of the page.
     parts = [section for section in article.sections if not lines.isdisjoint(section.headings)]
     return replace(
-        article,
+        dates.dated(article, published(markup, title, now)),
         title=title,
         sections=_covering(parts, article.text),
         main="",
         headings=[field(block.text) for block in blocks if block.element.tag in HEADINGS and block.text in lines],
         alt=[],
         authors=credits.authors(markup),
-        published=published(markup, title, now),
         paywalled=paywalled,
     )
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from datetime import datetime
 
 import lxml.html
 from lxml import etree
@@ -20,17 +21,18 @@ _OTHER_META = re.compile("image|copyright|expir", re.IGNORECASE)
 _LONGEST_LABEL = 120
 
 
-def published(markup: Markup, headline: str, now: float) -> float | None:
+def published(markup: Markup, headline: str, now: float) -> datetime | None:
     """What the page states for machines, else what it shows. A page that states the future has no date."""
     if (moment := markup.published(now)) is not None:
         return moment
-    if any(dates.stated(text, math.inf) for text in markup.stated_dates()):
+    if any(dates.believable(moment, math.inf) for moment in markup.stated_dates):
         return None
     places = [number for number, block in enumerate(markup.blocks) if headline in block.text]
     at = min(places, key=lambda number: _unlike_a_headline(markup.blocks[number]), default=None)
     day = next(_date_lines(markup, at, now), None) or _day_in_the_markup(markup, at or 0, now)
     times = (time.get("datetime", "") for time in markup.root.iter("time") if not is_beside_the_article(time))
-    return dates.stated(next((time for time in times if day and time.startswith(day)), day), now)
+    moment = dates.parse(next((time for time in times if day and time.startswith(day)), day))
+    return moment if moment and dates.believable(moment, now) else None
 
 
 def _unlike_a_headline(block: Block) -> tuple[bool, bool]:
@@ -49,8 +51,8 @@ def _date_lines(markup: Markup, at: int | None, now: float) -> Iterator[str]:
         day = _day_of(block, markup) if is_own else None
         if day and not (block in above and article not in block.lineage and _is_today(day, now)):
             yield day
-    if headline.text[0].isdigit() and (day := dates.day_in(headline.text[:20], markup.language)):
-        yield day
+    if headline.text[0].isdigit() and (moment := dates.search(headline.text[:20], markup.language)):
+        yield moment.date().isoformat()
 
 
 def _day_of(block: Block, markup: Markup) -> str | None:
@@ -64,7 +66,8 @@ def _day_of(block: Block, markup: Markup) -> str | None:
         return None
     times = (time for time in block.element.iter("time") if "".join(time.itertext()).strip()[:8] in block.text)
     stated = (time.get("datetime", "")[:10] for time in times if not is_beside_the_article(time))
-    return next(filter(dates.is_day, stated), None) or dates.day_in(block.text, markup.language)
+    moment = next(filter(None, map(dates.parse, stated)), None) or dates.search(block.text, markup.language)
+    return moment.date().isoformat() if moment else None
 
 
 def _day_in_the_markup(markup: Markup, at: int, now: float) -> str | None:
