@@ -1,13 +1,18 @@
 """Settling which of several like documents is searchable, and which are folded into one story."""
 
 from search import urls
+from search.causes import Cause, joined
 from search.dedup import similarity
 from search.dedup.fingerprint import bands as bands_of
-from search.dedup.similarity import Relation, Text
+from search.dedup.sameness import Wording
+from search.dedup.similarity import Text
 from search.ingest.context import CrawlContext
 from search.model import Result, State
 from search.store.documents import StoredDocument
 from search.store.urls import Origin, UrlRow
+
+_DUPLICATE = Cause("duplicate", "It has the same text as %(url)s, which is in the results in its place.")
+_ON_A_MIRROR = Cause("on_a_mirror", "Its host is a mirror of %(original)s.")
 
 
 class Duplicates:
@@ -16,24 +21,24 @@ class Duplicates:
         self._store = context.store
 
     def settle(self, row: UrlRow, stored: StoredDocument, bands: tuple[int, ...] | None = None) -> None:
-        """Make the URL `indexed` or `duplicate`, and its rivals duplicates if it is the better."""
-        text, stories = Text(stored.document), []
+        """Make the URL `indexed` or `duplicate`. Other pages that are duplicates of it leave the results."""
+        text, wording, stories = Text(stored.document), Wording(stored.document), []
         candidates = self._store.likeness.candidates(stored, bands_of(stored.document) if bands is None else bands)
         for other in filter(None, map(self._store.documents.get, candidates)):
             rival = self._store.urls.get(other.url_id)
             assert rival is not None
-            relation = self._relation(row, rival, text, Text(other.document), stored.digest == other.digest)
-            if relation is Relation.EQUAL:
-                better = self._merit(row, stored, other) > self._merit(rival, other, stored)
-                relation = Relation.CONTAINS if better else Relation.CONTAINED
-            if relation is Relation.CONTAINED:
+            is_copy = has_copy = False
+            if other.readable and self._may_be_duplicates(row, rival):
+                theirs = Wording(other.document)
+                is_copy, has_copy = wording.is_duplicate_of(theirs), theirs.is_duplicate_of(wording)
+            if is_copy and not (has_copy and self._merit(row, stored, other) > self._merit(rival, other, stored)):
                 self._demote(row, stored, rival)
                 return
-            if relation is Relation.CONTAINS:
+            if has_copy:
                 self._demote(rival, other, row)
-            if relation is not Relation.NONE:
+            if has_copy or self._folds(row, rival, text, Text(other.document), stored.digest == other.digest):
                 stories.append(other.story)
-        row.state, row.reason, row.target_id = State.INDEXED, "", None
+        row.set_state(State.INDEXED)
         self._store.urls.save(row)
         self._store.writer.show(stored)
         self._join(stored, stories)
@@ -43,33 +48,29 @@ class Duplicates:
         if stored := self._store.documents.at(row.id):
             self.settle(row, stored)
         else:
-            row.state, row.reason, row.target_id = State.QUEUED, "", None
+            row.set_state(State.QUEUED)
             self._store.urls.save(row)
             self._context.fetch_soon(row)
 
     def of(self, row: UrlRow) -> list[UrlRow]:
         return [other for other in self._store.urls.pointing_at(row) if other.state == State.DUPLICATE]
 
-    def _relation(self, row: UrlRow, rival: UrlRow, text: Text, other: Text, same_digest: bool) -> Relation:
-        # An imported line always stays searchable, and a redirect is settled as a move.
-        may_drop = not any(
-            each.result == Result.MOVED or (each.origin == Origin.IMPORTED and each.status is None)
-            for each in (row, rival)
-        )
-        same_site = urls.site(row.host) == urls.site(rival.host)
-        same_source = row.source == rival.source and (row.source is not None or same_site)
-        if may_drop and same_digest and (same_source or self._original(row) == self._original(rival)):
-            return Relation.EQUAL
-        if may_drop and same_source and self._context.source(row).kind == "site":
-            return similarity.relation_on_a_site(text, other)
-        if may_drop and same_source and same_site:
-            return similarity.relation_at_a_publisher(text, other)
-        if same_site and row.source != rival.source and may_drop:
-            near = similarity.relation_on_a_site(text, other) is not Relation.NONE
-            return Relation.STORY if near else Relation.NONE
+    def _may_be_duplicates(self, row: UrlRow, rival: UrlRow) -> bool:
+        """Only within one source, or at one path of a mirror and its original."""
+        if _always_stays(row) or _always_stays(rival):
+            return False
+        is_one_source = row.source == rival.source and (row.source is not None or _are_on_one_site(row, rival))
+        return is_one_source or self._original(row) == self._original(rival)
+
+    def _folds(self, row: UrlRow, rival: UrlRow, text: Text, other: Text, same_digest: bool) -> bool:
+        if not (_always_stays(row) or _always_stays(rival)):
+            is_one_source, is_one_site = row.source == rival.source, _are_on_one_site(row, rival)
+            if is_one_source and is_one_site and self._context.source(row).kind == "news":
+                return similarity.folds_at_a_publisher(text, other)
+            if is_one_site or (is_one_source and row.source is not None and self._context.source(row).kind == "site"):
+                return similarity.folds_on_a_site(text, other)
         dates = text.document.published, other.document.published
-        is_story = similarity.are_close_in_time(*dates) if same_digest else similarity.is_one_story(text, other)
-        return Relation.STORY if is_story else Relation.NONE
+        return similarity.are_close_in_time(*dates) if same_digest else similarity.is_one_story(text, other)
 
     def _original(self, row: UrlRow) -> tuple[str | None, ...]:
         """Equal for a mirror and its original, and not for two sources on one host."""
@@ -87,11 +88,13 @@ class Duplicates:
     def _demote(self, row: UrlRow, stored: StoredDocument, kept: UrlRow) -> None:
         self._store.writer.hide(stored, None)
         for duplicate in (row, *self.of(row)):
-            if duplicate is not kept:
+            if duplicate.fetched is None and duplicate is not row:  # A mirror's page that is still postponed.
+                duplicate.set_state(State.DUPLICATE, duplicate.reason, kept)
+                self._store.urls.save(duplicate)
+            elif duplicate is not kept:
                 original = self._store.hosts.get(duplicate.host).mirror_of
-                mirror = f" Its host is a mirror of {original}." if original else ""
-                duplicate.state, duplicate.target_id = State.DUPLICATE, kept.id
-                duplicate.reason = f"It has the same text as {kept.url}, which is in the results in its place.{mirror}"
+                reason = joined(_DUPLICATE(url=kept.url), _ON_A_MIRROR(original=original) if original else "")
+                duplicate.set_state(State.DUPLICATE, reason, kept)
                 self._store.urls.save(duplicate)
 
     def _join(self, stored: StoredDocument, stories: list[int]) -> None:
@@ -106,3 +109,12 @@ class Duplicates:
         for story in later:
             self._store.writer.merge_stories(story, first)
         stored.story = first
+
+
+def _always_stays(row: UrlRow) -> bool:
+    """An imported line is never dropped as a duplicate, and a redirect is settled as a move."""
+    return row.result == Result.MOVED or (row.origin == Origin.IMPORTED and row.status is None)
+
+
+def _are_on_one_site(one: UrlRow, other: UrlRow) -> bool:
+    return urls.site(one.host) == urls.site(other.host)

@@ -1,13 +1,10 @@
-"""Whether two documents are duplicates, one story or neither."""
+"""Whether two documents that both stay searchable are alike enough to fold into one hit."""
 
-import re
 from collections import Counter
-from enum import Enum, auto
 from functools import cached_property
 
 import numpy as np
 
-from search import urls
 from search.dedup.fingerprint import core_words
 from search.dedup.words import Hashes, hashed, is_figure, trigrams, words
 from search.document import Document
@@ -19,20 +16,6 @@ _FEW_WORDS = 4
 _FORM, _NOTICE = 30, 100  # Words.
 _NUMBERS = frozenset(words("one two three four five six seven eight nine ten eleven twelve"))
 _NUMBERS |= frozenset(words("zwei drei vier fünf sechs sieben acht neun zehn elf zwölf"))
-
-_PRINT_URL = re.compile(r"print|druck|\bamp\b", re.IGNORECASE)
-_PRINT_WORDS = frozenset(
-    words("print printable printer friendly version view this page back to the article amp")
-    + words("drucken druckansicht druckversion seite zurück zum artikel")
-)
-
-
-class Relation(Enum):
-    NONE = auto()
-    STORY = auto()
-    EQUAL = auto()  # Duplicates, of which either may be kept.
-    CONTAINS = auto()  # The other is a duplicate of this one.
-    CONTAINED = auto()
 
 
 class Text:
@@ -54,8 +37,8 @@ class Text:
         return set(words(self.document.title))
 
     @cached_property
-    def running(self) -> str:
-        return f" {' '.join(words(self.document.text))} "
+    def vocabulary(self) -> set[str]:
+        return {*words(self.document.text), *self.title}
 
     def jaccard(self, other: "Text") -> float:
         shared = self.shared(other)
@@ -65,15 +48,7 @@ class Text:
         return len(np.intersect1d(self.grams, other.grams, assume_unique=True))
 
     def own_words(self, other: "Text") -> set[str]:
-        return {*self.core, *self.title} - {*other.running.split(), *other.title}
-
-    def says_nothing_beyond(self, other: "Text") -> bool:
-        """Whether its title and each line of its main content are in the other, a print view's buttons apart."""
-        buttons = _PRINT_WORDS if _PRINT_URL.search(urls.path_and_query(self.document.url)) else frozenset()
-        if self.title - other.title - buttons or self.own_words(other) - buttons:
-            return False
-        lines = map(words, (self.document.main or self.document.text).splitlines())
-        return all(f" {' '.join(line)} " in other.running for line in lines if set(line) - buttons)
+        return {*self.core, *self.title} - other.vocabulary
 
 
 def is_one_story(one: Text, other: Text) -> bool:
@@ -82,40 +57,29 @@ def is_one_story(one: Text, other: Text) -> bool:
     return _are_near_copies(one, other) and (len(one.core) >= _FORM or _titles_agree(one, other))
 
 
-def relation_on_a_site(one: Text, other: Text) -> Relation:
-    """For pages that may share a template, and of which every word must stay findable."""
-    if canonical := _by_canonical(one, other):
-        return canonical
-    if one.jaccard(other) < ALIKE:
-        return Relation.NONE
-    match one.says_nothing_beyond(other), other.says_nothing_beyond(one):
-        case True, True:
-            return Relation.EQUAL
-        case True, False:
-            return Relation.CONTAINED
-        case False, True:
-            return Relation.CONTAINS
-    differ_little = max(len(one.own_words(other)), len(other.own_words(one))) <= _FEW_WORDS
-    return Relation.STORY if differ_little and _are_near_copies(one, other) else Relation.NONE
+def folds_on_a_site(one: Text, other: Text) -> bool:
+    """For pages of a site, which may share a template: they fold if only a few words differ."""
+    if not _are_near_copies(one, other):
+        return False
+    # Titles such as "operator+" and "operator-" have the same words, so no query would bring the folded page forward.
+    if one.title == other.title and one.document.title.casefold() != other.document.title.casefold():
+        return False
+    return max(len(one.own_words(other)), len(other.own_words(one))) <= _FEW_WORDS
 
 
-def relation_at_a_publisher(one: Text, other: Text) -> Relation:
-    """For articles on one host."""
-    if canonical := _by_canonical(one, other):
-        return canonical
+def folds_at_a_publisher(one: Text, other: Text) -> bool:
+    """For articles on one host: they fold under like headlines, or if one is the other with a new headline."""
     if not is_one_story(one, other):
-        return Relation.NONE
-    # With a passage of its own in each, and headlines that differ, what they share is a template.
+        return False
+    if _titles_agree(one, other):
+        return True
+    # With a passage of its own in each, what they share is a template.
     if min(len(one.grams), len(other.grams)) - one.shared(other) > 3 * _FEW_WORDS:
-        return Relation.STORY if _titles_agree(one, other) else Relation.NONE
-    if _is_one_headline(one, other):
-        return Relation.EQUAL
+        return False
     own = set(one.core) - set(other.core), set(other.core) - set(one.core)
     has_own_subject = min(map(len, own)) >= _FEW_WORDS or bool(own[0] & one.title and own[1] & other.title)
     # A short text under two headlines is a notice that stands in for both articles, such as a paywall's.
-    if has_own_subject or len(one.core) < _NOTICE:
-        return Relation.STORY if _titles_agree(one, other) else Relation.NONE
-    return Relation.EQUAL if _titles_agree(one, other) or one.jaccard(other) >= 0.9 else Relation.STORY
+    return not has_own_subject and len(one.core) >= _NOTICE
 
 
 def is_same_page(old: Text, new: Text) -> bool:
@@ -131,16 +95,6 @@ def _are_near_copies(one: Text, other: Text) -> bool:
     if (one.document.paywalled or other.document.paywalled) and not _is_one_headline(one, other):
         return False
     return one.jaccard(other) >= ALIKE and not _are_instalments(one, other)
-
-
-def _by_canonical(one: Text, other: Text) -> Relation | None:
-    for copy, original, relation in ((one, other, Relation.CONTAINED), (other, one, Relation.CONTAINS)):
-        # Many sites name their front page as the canonical URL of every page, so that claim counts for nothing.
-        if copy.document.canonical == original.document.url and urls.path_and_query(original.document.url) != "/":
-            few = max(2 * _FEW_WORDS, len(set(copy.core)) // 10)
-            if copy.jaccard(original) >= 0.5 and len(copy.own_words(original)) <= few and _titles_agree(one, other):
-                return relation
-    return None
 
 
 def _is_one_headline(one: Text, other: Text) -> bool:

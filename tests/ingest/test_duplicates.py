@@ -81,10 +81,50 @@ def test_articles_with_their_own_headline_and_little_else_are_no_duplicates(site
     assert sorted(hits("report")) == [(site.url(f"/{name}-report"),) for name in names]
 
 
-def test_an_article_with_a_new_headline_and_slug_is_a_duplicate(site, quick_crawl, why):
+def test_an_article_with_a_new_headline_and_slug_is_folded(site, quick_crawl):
     publish(site, {"/port-open": article("Port open", STORY), "/ships-sail-again": article("Ships sail again", STORY)})
     quick_crawl(kind="news")
-    assert why(site.url("/ships-sail-again")).target == site.url("/port-open")
+    assert hits("title:ships") == [(site.url("/ships-sail-again"),)]
+    assert [len(hit) for hit in hits("title:ships OR title:port")] == [2]
+
+
+def with_aside(text):
+    return f"<title>Bolt</title><main><h1>Bolt</h1><p>{STORY}</p></main><aside><p>{text}</p></aside>"
+
+
+@pytest.mark.parametrize(
+    "pages",
+    [
+        [article(f"Matrix::operator{symbol}", STORY) for symbol in ("+", "-", "==", "+=")],
+        [article("SDK", f"{STORY} Get the {name} SDK.") for name in ("C", "C++", "C#")],
+        [article(f"Blood group {name}", STORY) for name in ("A", "A+", "A-", "A negative")],
+        [article("Photo", f'{STORY} <img src="p.jpg" alt="{alt}">') for alt in ("A heron", "Two otters")],
+        [article("Form", STORY, head=f'<meta name="description" content="{text}">') for text in ("Cars", "Boats")],
+        [article("Result", f"{STORY}<p>{first}<p>beat<p>{second}") for first, second in ("ab", "ba")],
+        [article("Shirt", f"{STORY} In {name}.", head='<link rel="canonical" href="/0">') for name in ("red", "tan")],
+        [article("Terms", STORY), article("Terms", f"{STORY}<p>Not in Wales.")],
+        [with_aside("Weight: 12 g"), with_aside("Weight: 15 g")],
+    ],
+    ids=["operators", "languages", "groups", "alt", "description", "order", "canonical", "addition", "aside"],
+)
+def test_pages_that_a_query_could_tell_apart_all_stay(site, quick_crawl, why, pages):
+    publish(site, {f"/{number}": each for number, each in enumerate(pages)})
+    quick_crawl()
+    assert {why(site.url(f"/{number}")).state for number in range(len(pages))} == {"indexed"}
+
+
+def test_articles_under_a_standing_headline_are_each_found(site, quick_crawl, find):
+    names = ["Okafor", "Lindqvist", "Marchetti", "Petrescu"]
+    publish(site, {f"/appeal-for-{name}": article("Police appeal", f"{name} is missing. {STORY}") for name in names})
+    quick_crawl(kind="news")
+    assert [find(name) for name in names] == [[site.url(f"/appeal-for-{name}")] for name in names]
+
+
+def test_pages_that_differ_only_in_their_navigation_are_duplicates(site, quick_crawl, why):
+    menus = {"/a": "Boats", "/from/news": "Weather"}
+    publish(site, {path: article("Harbour", links=["/"]).replace("more", menu) for path, menu in menus.items()})
+    quick_crawl()
+    assert why(site.url("/from/news")).target == site.url("/a")
 
 
 def test_a_near_copy_with_a_word_of_its_own_is_searchable_and_folded(site, quick_crawl):
