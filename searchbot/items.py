@@ -8,6 +8,7 @@ from typing import Any
 from dateutil import parser
 
 from search.document import Document
+from search.extract.spans import with_text
 from search.model import Outcome
 
 _TEXTS = ("title", "text", "description")
@@ -50,10 +51,10 @@ class DocumentItem(dict[str, Any]):
 def edited(document: Document, fields: Mapping[str, Any]) -> Document:
     """The document with an item's fields, in the shapes that spiders and item loaders give them."""
     changes: dict[str, Any] = {name: _text(fields[name]) for name in _TEXTS if name in fields}
-    if changes.get("text", document.text) != document.text:
+    if (text := changes.pop("text", document.text)) != document.text:
         # These are parts of the old text, and would keep searchable what the edit took out.
-        changes |= {"sections": [], "template": [], "unquotable": []}
-        changes |= {"main": "", "headings": [line for line in document.headings if line in changes["text"]]}
+        changes |= {"main": "", "headings": [line for line in document.headings if line in text]}
+        document = with_text(document, text)
     if "language" in fields:
         changes["language"] = _text(fields["language"])[:2].lower() or None
     if "authors" in fields:

@@ -7,25 +7,29 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
-from urllib.parse import quote, urljoin
+from urllib.parse import quote, urljoin, urlsplit
 
 from lxml import etree
-from scrapy.http import TextResponse
+from scrapy.http import Response, TextResponse
 from scrapy.link import Link as ScrapyLink
 from scrapy.linkextractors import LinkExtractor
-from w3lib.encoding import html_to_unicode
+from w3lib.url import safe_url_string
 
 from search import urls
+from search.causes import Cause
+from search.extract import tree
+from search.extract.text import decode_body
 from search.model import Link
 from search.scope import Scope
 
 MAX_LINKS = 50_000
 MAX_REFRESH_SECONDS = 5  # A page that waits longer before it moves on is meant to be read.
-NOFOLLOW = 'The link to it is marked rel="nofollow".'
+NOFOLLOW = Cause("nofollow", 'The link to it is marked rel="nofollow".')()
+
+REDIRECTS = {301: True, 302: False, 303: False, 307: False, 308: True}  # And whether each is permanent.
 
 _MAX_TEXT = 200
 _ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
-_END = re.compile(rb"</(?:html|HTML|Html)\s*>")
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""", re.I | re.S)
 
 
@@ -39,13 +43,8 @@ class Found:
 
 def find_links(url: str, body: bytes, content_type: str | None) -> Found:
     """One link for each URL, and at most one more than MAX_LINKS."""
-    encoding, text = html_to_unicode(content_type, body)
-    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, collect_ids=False, remove_comments=True)
-    # Browsers read on after </html>, where lxml stops.
-    markup = _END.sub(b"", text.replace("\0", "").encode(errors="replace"))
-    root = etree.fromstring(markup or b"<html>", parser)
-    if root is None:
-        return Found(url)
+    encoding, text = decode_body(content_type, body)
+    root = tree.parse(text)
     named = next((href for element in root.iter("base") if (href := element.get("href")) is not None), "")
     base = absolute(url, named) or url
     return Found(base, encoding, _links(root, base, encoding), _refresh(root, base))
@@ -63,6 +62,18 @@ def absolute(base: str, href: str, encoding: str = "utf-8") -> str | None:
     return _joined(base if is_page_relative else _folder(base), href, encoding)
 
 
+def redirect_target(response: Response) -> str | None:
+    """The valid http or https URL that a response redirects to, with its session id if it has one."""
+    location = response.headers.get("Location")
+    if response.status not in REDIRECTS or location is None:
+        return None
+    try:
+        target = absolute(response.url, safe_url_string(location))
+        return target if target and urls.normalise(target) else None
+    except ValueError:
+        return None
+
+
 def refresh_target(content: str, base: str) -> str | None:
     """Where a Refresh header or meta tag leads, if it does so promptly."""
     match = _REFRESH.match(content)
@@ -73,7 +84,8 @@ def refresh_target(content: str, base: str) -> str | None:
 class SourceLinkExtractor(LinkExtractor):  # type: ignore[misc, valid-type, unused-ignore]
     """The links that a source's `include` and `exclude` admit.
 
-    In a crawl the others are recorded as well, with the reason, so that `why` can explain them.
+    In a crawl it gives every link of the page, which is parsed already. The URL table then applies the same patterns,
+    and records the reason for `why`.
     """
 
     def __init__(self, scope: Scope, source: str) -> None:
@@ -87,9 +99,12 @@ class SourceLinkExtractor(LinkExtractor):  # type: ignore[misc, valid-type, unus
             return False
 
     def extract_links(self, response: TextResponse) -> list[ScrapyLink]:
-        found = find_links(response.url, response.body, f"text/html; charset={response.encoding}")
-        admitted = (link for link in found.links if self.matches(link.url))
-        return [ScrapyLink(link.url, link.text, nofollow=bool(link.refused)) for link in admitted]
+        if found := response.request and response.request.meta.get("found"):
+            links = found.links
+        else:
+            found = find_links(response.url, response.body, f"text/html; charset={response.encoding}")
+            links = [link for link in found.links if self.matches(link.url)]
+        return [ScrapyLink(link.url, link.text, nofollow=bool(link.refused)) for link in links]
 
 
 def _links(root: Any, base: str, encoding: str) -> list[Link]:
@@ -129,7 +144,15 @@ def _refresh(root: Any, base: str) -> str | None:
 
 @lru_cache(maxsize=64)
 def _folder(base: str) -> str:
-    return urljoin(base, ".")
+    return _resolved(base, ".")
+
+
+def _resolved(base: str, href: str) -> str:
+    """urljoin would drop the empty steps of a path such as /x//y/, unless it is given the whole path."""
+    parts = urlsplit(href)
+    if parts.path and not (parts.scheme or href.startswith("/")):
+        href = f"/.{urlsplit(base).path.rpartition('/')[0]}/{href}"
+    return urljoin(base, href)
 
 
 @lru_cache(maxsize=16384)
@@ -139,7 +162,7 @@ def _joined(base: str, href: str, encoding: str) -> str | None:
         # Browsers send a query in the page's own encoding.
         query = quote(query, safe="%/:@!$&'()*+,;=?[]|", encoding=encoding, errors="replace")
     try:
-        url = urljoin(base, path.replace("\\", "/") + mark + query)
+        url = _resolved(base, path.replace("\\", "/") + mark + query)
     except ValueError:
         return None
     return url if url[:8].lower().startswith(("http://", "https://")) else None

@@ -61,7 +61,7 @@ class ExtractPipeline(_Pipeline):
         assert outcome.page is not None
         source = self.spider.vertical.source(outcome.lease.source)
         reading = asyncio.wrap_future(self.spider.extractor.submit(outcome.page, outcome.lease, source, time.time()))
-        if not await self.spider.feeder.outlasts(reading):
+        if not await self.spider.feeder.wait_for(reading):
             self.spider.feeder.give_back(outcome.lease)
             raise DropItem("The crawl ended first.", log_level="DEBUG")
         return reading.result()

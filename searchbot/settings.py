@@ -3,6 +3,8 @@
 They hold for plain Scrapy spiders in this project too. `searchbot.components` adds what only a source's spider needs.
 """
 
+import sys
+
 BOT_NAME = "searchbot"
 USER_AGENT = "searchbot/0.1"  # The vertical's `contact` is added to it.
 
@@ -23,7 +25,8 @@ ROBOTSTXT_OBEY = True
 AUTOTHROTTLE_ENABLED = True
 RETRY_TIMES = 3
 
-CONCURRENT_REQUESTS = 512  # Over all servers. A request that waits for its server's turn is not counted.
+# Over all servers. A request that waits for its server's turn is not counted. Windows' select() takes 512 sockets.
+CONCURRENT_REQUESTS = 256 if sys.platform == "win32" else 512
 CONCURRENT_ITEMS = 2  # Scrapy starts this many tasks for every response.
 SCRAPER_SLOT_MAX_ACTIVE_SIZE = 32 * 2**20
 

@@ -9,7 +9,7 @@ from redis import Redis
 
 from searchbot.cluster.messages import Plan, Report
 
-LOST_AFTER = 10.0  # Seconds of silence after which a worker's leases and its places at the gates pass to others.
+LOST_AFTER = 10.0  # Seconds of silence after which a worker's leases and its places in the host locks pass to others.
 SEAT_KEPT = 5.0  # Seconds of silence after which another coordinator may take over.
 DAY = 86400
 

@@ -2,11 +2,13 @@
 
 import contextlib
 import os
+import re
+import time
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import SplitResult, parse_qs, unquote, urlsplit
 
-from redis import AuthenticationError, Redis, RedisError
+from redis import AuthenticationError, Redis, RedisError, ResponseError, exceptions
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 from scrapy.settings import BaseSettings
@@ -17,6 +19,10 @@ from searchbot.console import note
 
 _PORT = 6379
 _FIRST_ANSWER = 5.0
+# Refusals that pass. redis-py has classes for some error codes, and leaves the others in the message.
+_PASSING = (exceptions.OutOfMemoryError, exceptions.NoScriptError, exceptions.MasterDownError, exceptions.ReadOnlyError)
+_PASSING_CODES = re.compile(r"\b(OOM|BUSY|MISCONF|NOREPLICAS|READONLY|UNBLOCKED)\b")
+_CLUSTER_MODE = (exceptions.AskError, exceptions.ClusterCrossSlotError, exceptions.ClusterDownError)
 
 
 class Connection:
@@ -28,7 +34,7 @@ class Connection:
         self.place = parts.path if parts.scheme == "unix" else parts.netloc.rpartition("@")[2]
         self.public_url = f"{parts.scheme}://{self.place}{'' if parts.scheme == 'unix' else parts.path}"
         self._params = params or {}
-        self._is_lost = False
+        self._is_lost, self._opened = False, time.monotonic()
         try:
             with self._client(socket_timeout=_FIRST_ANSWER) as probe:
                 probe.ping()
@@ -52,6 +58,7 @@ class Connection:
         try:
             yield
         except RedisError as error:
+            self.raise_if_permanent(error)
             if not self._is_lost:
                 note(f"Redis at {self.place} fails: {self.cause(error)}. The crawl waits for it, and loses nothing.")
             self._is_lost = True
@@ -59,6 +66,22 @@ class Connection:
             if self._is_lost:
                 note(f"Redis at {self.place} is back.")
             self._is_lost = False
+
+    def raise_if_permanent(self, error: RedisError) -> None:
+        """Raise for an error that no waiting will mend."""
+        if isinstance(error, exceptions.ReadOnlyError) and time.monotonic() - self._opened < 2 * _FIRST_ANSWER:
+            advice = "Name the primary server, not a replica."  # Later on it is a failover, which passes.
+        elif isinstance(error, _PASSING) or _PASSING_CODES.search(str(error)):
+            return
+        elif isinstance(error, _CLUSTER_MODE):
+            advice = "It runs in cluster mode. Use a server with cluster-enabled no."
+        elif isinstance(error, AuthenticationError):
+            advice = "Check the password."
+        elif isinstance(error, ResponseError):
+            advice = "Searchbot needs Redis 5 or later, and a user who may run scripts and use the keys searchbot:*."
+        else:
+            return
+        raise SearchbotError(f"Redis at {self.place} refuses the crawl: {self.cause(error)}. {advice}") from None
 
     def close(self) -> None:
         self.redis.close()

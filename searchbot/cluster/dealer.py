@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from search.causes import Cause
 from search.model import Lease, Outcome, Result
 from searchbot.cluster import jobs
 from searchbot.cluster.board import LOST_AFTER, Board
@@ -13,11 +14,14 @@ from searchbot.cluster.ledger import MAX_DROPS, Ledger, Loan
 from searchbot.cluster.mail import Mail
 from searchbot.cluster.messages import REPORT, Done, Job, MalformedError, Recall, Report, Returned, decode
 from searchbot.console import note
+from searchbot.middlewares.errors import NETWORK
 from searchbot.runner.run import CrawlRun
 
 _IDLE = 0.05
 _LISTEN_EVERY = 0.1
 _LONGEST_TURN = 1.0
+_UNFETCHED = (Result.FAILED, Result.POSTPONED)
+_MISSING = Cause("lost", "Its job or outcome went missing %(times)s times between the coordinator and the workers.")
 
 
 class Dealer:
@@ -55,13 +59,21 @@ class Dealer:
             if isinstance(message, Returned):
                 held = self.ledger.held_by(message.worker)
                 returned += [self.ledger.loans[token].lease for token in set(message.tokens) if token in held]
-            elif loan := self.ledger.end(message.outcome.lease.token):
+            elif not self._is_passed_on(message) and (loan := self.ledger.end(message.outcome.lease.token)):
                 outcomes.append(_on_our_clock(message.outcome, loan, time.time()))
         if outcomes:
             self._run.apply(outcomes)
         for outcome in outcomes if self._verbose else ():
             note(f"{outcome.result}: {outcome.lease.url} {outcome.reason}".rstrip())
         self._release(returned)
+
+    def _is_passed_on(self, done: Done) -> bool:
+        """The fault may lie in one worker's network, so a server counts as down only when none can reach it."""
+        outcome = done.outcome
+        if outcome.pause_until is None or outcome.pause_asked or outcome.result not in _UNFETCHED:
+            return False
+        until = self._clock + outcome.pause_until - outcome.fetched
+        return outcome.cause == NETWORK and self.ledger.pass_on(outcome.lease.token, done.worker, until)
 
     def _release(self, leases: Sequence[Lease]) -> None:
         if leases := [lease for lease in leases if self.ledger.end(lease.token)]:
@@ -82,7 +94,7 @@ class Dealer:
             note(f"Worker {worker.report.name} has been silent for {LOST_AFTER:g} s. Its work passes to the others.")
             self.ledger.dismiss(worker)
             self._lost.append(worker.report.id)
-        reason = f"Its job or outcome went missing {MAX_DROPS} times between the coordinator and the workers."
+        reason = _MISSING(times=MAX_DROPS)
         failures = [Outcome(lease, Result.FAILED, time.time(), reason=reason) for lease in self.ledger.recover()]
         self._commit([Done(outcome=failure) for failure in failures])
         self._release([lease for lease in self.ledger.unplaced() if lease.source in ended])

@@ -1,4 +1,4 @@
-"""The gates of a whole cluster, kept in Redis and on its clock."""
+"""The host locks of a whole cluster, kept in Redis and on its clock."""
 
 import asyncio
 import contextlib
@@ -10,14 +10,14 @@ from concurrent.futures import ThreadPoolExecutor
 from redis import RedisError
 
 from searchbot.cluster.board import LOST_AFTER, NOW, Board, milliseconds
-from searchbot.middlewares.host_locks import Wait
-from searchbot.middlewares.politeness import PATIENCE
+from searchbot.middlewares.host_locks import HostLocks, Wait
+from searchbot.middlewares.politeness import MAX_WAIT
 
 _THREADS = 16
 _RENEW_EVERY = 1.0
 _CLOSED = Wait(0.25)
 
-# KEYS are the time since which Redis has known this vertical's gates, a server's gate, and the places taken at it.
+# KEYS are the time since which Redis has known this vertical's locks, a server's lock, and the places taken at it.
 _SHARED = """
 local function keep(key, ms)
     if redis.call('PTTL', key) < ms then redis.call('PEXPIRE', key, ms) end
@@ -33,20 +33,21 @@ local function take(place)
 end
 """
 _ENTER = """
-local place, worker, gap, width, waited = ARGV[2], ARGV[3], tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
-local gate = redis.call('HMGET', KEYS[2], 'started', 'opens', 'paused', 'pause', 'next', 'next_since', 'next_until')
-local function at(field) return tonumber(gate[field]) or 0 end
-if now < at(3) then return {at(3) - now, gate[4]} end
+local place, worker = ARGV[2], ARGV[3]
+local delay, concurrency, waited = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
+local lock = redis.call('HMGET', KEYS[2], 'started', 'opens', 'paused', 'pause', 'next', 'next_since', 'next_until')
+local function at(field) return tonumber(lock[field]) or 0 end
+if now < at(3) then return {at(3) - now, lock[4]} end
 
 -- A Redis that came back empty has forgotten the last requests, so all wait until the workers have reminded it.
-local recovered = since(ARGV[1]) + math.max(math.min(gap, PATIENCE), RECOVERY)
-local wait = math.max(at(1) + gap, at(2), recovered) - now
-local is_behind = gate[5] ~= worker and now < at(7) and at(6) <= now - waited
+local recovered = since(ARGV[1]) + math.max(math.min(delay, MAX_WAIT), RECOVERY)
+local wait = math.max(at(1) + delay, at(2), recovered) - now
+local is_behind = lock[5] ~= worker and now < at(7) and at(6) <= now - waited
 redis.call('ZREMRANGEBYSCORE', KEYS[3], '-inf', now)
-if wait <= 0 and not is_behind and redis.call('ZCARD', KEYS[3]) < width then
+if wait <= 0 and not is_behind and redis.call('ZCARD', KEYS[3]) < concurrency then
     take(place)
-    redis.call('HSET', KEYS[2], 'started', now, 'opens', now + gap, 'next_until', 0)
-    keep(KEYS[2], gap + PATIENCE)
+    redis.call('HSET', KEYS[2], 'started', now, 'opens', now + delay, 'next_until', 0)
+    keep(KEYS[2], delay + MAX_WAIT)
     return false
 end
 
@@ -54,7 +55,7 @@ end
 if wait <= 0 then wait = math.min(math.max(math.floor(waited / 4), 10), 100) end
 if not is_behind and waited + wait >= 250 then
     redis.call('HSET', KEYS[2], 'next', worker, 'next_since', now - waited, 'next_until', now + wait + 150)
-    keep(KEYS[2], wait + PATIENCE)
+    keep(KEYS[2], wait + MAX_WAIT)
 end
 return {wait, ''}
 """
@@ -63,26 +64,27 @@ redis.call('ZREM', KEYS[3], ARGV[1])
 local rest = tonumber(ARGV[2])
 if rest > 0 and now + rest > (tonumber(redis.call('HGET', KEYS[2], 'opens')) or 0) then
     redis.call('HSET', KEYS[2], 'opens', now + rest)
-    keep(KEYS[2], rest + PATIENCE)
+    keep(KEYS[2], rest + MAX_WAIT)
 end
 """
 _PAUSE = """
 local length = tonumber(ARGV[1])
 if length > 0 and now + length > (tonumber(redis.call('HGET', KEYS[2], 'paused')) or 0) then
     redis.call('HSET', KEYS[2], 'paused', now + length, 'pause', ARGV[2])
-    keep(KEYS[2], length + PATIENCE)
+    keep(KEYS[2], length + MAX_WAIT)
 end
 """
 _RENEW = """
 if redis.call('ZSCORE', KEYS[3], ARGV[1]) or now < since('1') + RECOVERY then take(ARGV[1]) end
 """
-_CONSTANTS = {"LOST_AFTER": LOST_AFTER, "PATIENCE": PATIENCE, "RECOVERY": 2 * _RENEW_EVERY}
+_CONSTANTS = {"LOST_AFTER": LOST_AFTER, "MAX_WAIT": MAX_WAIT, "RECOVERY": 2 * _RENEW_EVERY}
 
 
-class RedisGates:
-    """While Redis fails they stay closed. A place lapses unless `renew` is called, so no fault holds one for long."""
+class RedisHostLocks(HostLocks):
+    """While Redis fails, no request starts. A place expires unless `renew` is called, so a dead worker frees it."""
 
     def __init__(self, board: Board) -> None:
+        self.error: RedisError | None = None  # The last one that kept a request from starting.
         self._board = board
         constants = "".join(f"local {name} = {milliseconds(value)}\n" for name, value in _CONSTANTS.items())
         self._enter, self._leave, self._pause, self._renew = (
@@ -90,7 +92,7 @@ class RedisGates:
             for script in (_ENTER, _LEAVE, _PAUSE, _RENEW)
         )
         self._name = uuid.uuid4().hex
-        self._threads = ThreadPoolExecutor(_THREADS, "gates")
+        self._threads = ThreadPoolExecutor(_THREADS, "locks")
         self._places: dict[str, list[str]] = {}
         self._pauses: dict[str, tuple[float, str]] = {}
         self._waiting: dict[str, tuple[float, float]] = {}  # Since when, and until when that still counts.
@@ -98,15 +100,23 @@ class RedisGates:
         self._has_entered = False
         self._renewed = time.monotonic()
 
-    async def enter(self, server: str, gap: float, width: int) -> Wait | None:
+    async def enter(self, server: str, delay: float, concurrency: int) -> Wait | None:
         now, place = time.monotonic(), uuid.uuid4().hex
         since, counts_until = self._waiting.pop(server, (now, now))
         since = since if now <= counts_until else now
-        arguments = (int(self._has_entered), place, self._name, milliseconds(gap), width, milliseconds(now - since))
+        arguments = (
+            int(self._has_entered),
+            place,
+            self._name,
+            milliseconds(delay),
+            concurrency,
+            milliseconds(now - since),
+        )
         asking = self._threads.submit(self._enter, self._keys(server), arguments)
         try:
             refusal = await asyncio.wrap_future(asking)
-        except RedisError:
+        except RedisError as error:
+            self.error = error
             return _CLOSED
         except asyncio.CancelledError:
             asking.add_done_callback(lambda _: self._give_up(server, place, 0))
@@ -161,4 +171,4 @@ class RedisGates:
             pipeline.execute()
 
     def _keys(self, server: str) -> list[str]:
-        return [self._board.key("gates"), self._board.key("gate", server), self._board.key("inside", server)]
+        return [self._board.key("locks"), self._board.key("lock", server), self._board.key("inside", server)]

@@ -1,69 +1,75 @@
-"""The way from the coordinator to a worker: a scrapy-redis queue of its own, with JSON in place of pickle.
+"""The way from the coordinator to a worker: a scrapy-redis queue of Requests, and a set of the leases to give back.
 
 A pop needs no acknowledgement here, because a lease that the worker's reports do not list is dealt again.
 """
 
-import logging
+import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import Any
 
 from redis import Redis
+from scrapy import Request, Spider
 from scrapy_redis.queue import FifoQueue
-from scrapy_redis.spiders import RedisMixin
 
 from searchbot.cluster.board import Board
-from searchbot.cluster.messages import TO_WORKER, Job, MalformedError, Message, Recall, decode
+from searchbot.cluster.messages import JOB, Job, MalformedError, Recall, decode
 from searchbot.console import note
 
 _KEPT = 60
-_ALL = 2**31
+_LONGEST_TAKE = 0.5  # The worker's next heartbeat waits for it.
 
 
-class JobQueue(FifoQueue):  # type: ignore[misc]
-    def __init__(self, server: Redis, board: Board, worker: str) -> None:
-        super().__init__(server, board, board.key("jobs", worker).replace("%", "%%"))
+class JobSerializer:
+    """JSON in place of scrapy-redis's pickle, which would run whatever is written to Redis."""
 
-    def _encode_request(self, message: Message) -> bytes:
-        return message.encode()
+    @staticmethod
+    def dumps(request: dict[str, Any]) -> bytes:
+        return Job(lease=request["meta"]["lease"]).encode()
+
+    @staticmethod
+    def loads(data: bytes) -> dict[str, Any]:
+        lease = decode(JOB, data).lease
+        return {"url": lease.url, "meta": {"lease": lease}}
 
 
 def send(board: Board, messages: Mapping[str, Sequence[Job | Recall]], lost: Sequence[str]) -> None:
     """Queue each worker's messages, and empty the queues of the lost ones."""
     with board.redis.pipeline() as pipeline:
         for worker in lost:
-            JobQueue(pipeline, board, worker).clear()
+            _queue(pipeline, board, worker).clear()
         for worker in messages:
-            queue = JobQueue(pipeline, board, worker)
+            queue, recalled = _queue(pipeline, board, worker), board.key("recalled", worker)
             for message in messages[worker]:
-                queue.push(message)
-            pipeline.expire(queue.key, _KEPT)
+                if isinstance(message, Job):
+                    queue.push(Request(message.lease.url, meta={"lease": message.lease}))
+                else:
+                    pipeline.sadd(recalled, *message.tokens)
+            pipeline.expire(queue.key, _KEPT).expire(recalled, _KEPT)
         pipeline.execute()
 
 
-@dataclass(frozen=True, slots=True)
-class _Taken:
-    """scrapy-redis would take a message, which is iterable, for several requests."""
-
-    message: Job | Recall
-
-
-class Intake(RedisMixin):  # type: ignore[misc]
-    """The reading half of scrapy-redis's spiders. The feeder drives it, where theirs waits for Scrapy to be idle."""
-
-    logger = logging.getLogger(__name__)
-    redis_batch_size = _ALL  # The coordinator queues no more than the worker has room for.
+class Intake:
+    """A worker's end. The coordinator queues no more than the worker has room for."""
 
     def __init__(self, board: Board, worker: str) -> None:
-        self.server, self.redis_key = board.redis, board.key("jobs", worker)
-        self.fetch_data = self.pop_list_queue
+        self._redis, self._recalled = board.redis, board.key("recalled", worker)
+        self._queue = _queue(board.redis, board, worker)
 
     def take(self) -> list[Job | Recall]:
-        # The spider reads a list from the end that the queue pushes to.
-        return [taken.message for taken in self.next_requests()][::-1]
+        recalled: Any = self._redis.spop(self._recalled, 10_000)
+        tokens = [int(token) for token in recalled if token.isdigit()]
+        jobs, deadline = list[Job](), time.monotonic() + _LONGEST_TAKE
+        for _ in range(len(self._queue)):
+            try:
+                if (request := self._queue.pop()) is None:
+                    raise MalformedError("it is empty")
+                jobs.append(Job(lease=request.meta["lease"]))
+            except ValueError as error:
+                note(f"A malformed job was dropped: {error if isinstance(error, MalformedError) else 'it has no URL'}.")
+            if time.monotonic() > deadline:
+                break
+        return [*jobs, Recall(tokens=tokens)] if tokens else [*jobs]
 
-    def make_request_from_data(self, data: bytes) -> _Taken | None:
-        try:
-            return _Taken(decode(TO_WORKER, data))
-        except MalformedError as error:
-            note(f"A malformed job was dropped: {error}.")
-            return None
+
+def _queue(redis: Redis, board: Board, worker: str) -> FifoQueue:
+    return FifoQueue(redis, Spider(board.name), board.key("jobs", worker).replace("%", "%%"), JobSerializer)

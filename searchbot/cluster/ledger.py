@@ -27,6 +27,7 @@ class Worker:
     tokens: set[int] = field(default_factory=set)
     servers: Counter[str] = field(default_factory=Counter)
     passed_on: int = 0  # Leases that are another's by now, and that it is still busy with.
+    unreachable: dict[str, float] = field(default_factory=dict)  # The servers that it has given up on, and until when.
 
     @property
     def load(self) -> int:
@@ -55,14 +56,16 @@ class Ledger:
         self.loans: dict[int, Loan] = {}
         self._unplaced: dict[int, Loan] = {}
         self._by_server: Counter[str] = Counter()
-        self._first_limits = {name: Server().appetite(source) for name, source in vertical.sources.items()}
+        self._first_limits = {name: Server().capacity(source) for name, source in vertical.sources.items()}
 
     def hear(self, report: Report, now: float) -> list[int]:
         """Take in a new report. Gives the tokens that the worker holds and should not."""
         worker = self.workers.setdefault(report.id, Worker(report, now))
         worker.report, worker.heard = report, now
+        worker.unreachable = {server: until for server, until in worker.unreachable.items() if until > now}
         for token in report.holds:
-            if token in self._unplaced or token in worker.tokens:
+            is_free = token in self._unplaced and self.loans[token].server not in worker.unreachable
+            if is_free or token in worker.tokens:
                 self._place(self.loans[token], worker, now)
         worker.passed_on = len(report.stalled - worker.tokens)
         return sorted(report.holds - worker.tokens)
@@ -110,6 +113,8 @@ class Ledger:
         ]
         for loan in [*stalled, *self._unplaced.values()]:
             takers = [worker for worker in ready if _may_take(worker, loan)]
+            if any(loan.server in worker.unreachable for worker in takers) and self._can_be_reached(loan):
+                takers = [worker for worker in takers if loan.server not in worker.unreachable]
             if takers:
                 taker = min(takers, key=lambda worker: worker.burden(loan.server))
                 if loan.holder:
@@ -118,6 +123,16 @@ class Ledger:
                 self._place(loan, taker, now)
                 dealt[taker.report.id].append(loan.lease)
         return dealt
+
+    def pass_on(self, token: int, sender: str, until: float) -> bool:
+        """A worker cannot reach a lease's server. Returns whether another is left to try, who will be dealt it."""
+        loan, worker = self.loans.get(token), self.workers.get(sender)
+        if loan is None or worker is None:
+            return False
+        worker.unreachable[loan.server] = until
+        if (is_left := self._can_be_reached(loan)) and loan.holder is worker:
+            self._place(loan, None)
+        return is_left
 
     def end(self, token: int) -> Loan | None:
         """None if the lease has ended before, or is from another run."""
@@ -132,6 +147,10 @@ class Ledger:
 
     def unplaced(self) -> list[Lease]:
         return [loan.lease for loan in self._unplaced.values()]
+
+    def _can_be_reached(self, loan: Loan) -> bool:
+        workers = self.workers.values()
+        return any(loan.lease.source in each.report.sources and loan.server not in each.unreachable for each in workers)
 
     def _ready(self, now: float) -> list[Worker]:
         return [

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError,
 from search.model import Lease, Outcome
 
 # Raise it with any change to these messages, to the values of search.model in them, or to the keys in Redis.
-VERSION = 1
+VERSION = 2
 
 T = TypeVar("T")
 
@@ -71,6 +71,7 @@ class Recall(Message):
 class Done(Message):
     type: Literal["outcome"] = "outcome"
     outcome: Outcome
+    worker: str = ""
 
     @field_validator("outcome")
     @classmethod
@@ -93,7 +94,7 @@ class _Envelope(BaseModel):
 
 PLAN = TypeAdapter(Plan)
 REPORT = TypeAdapter(Report)
-TO_WORKER: TypeAdapter[Job | Recall] = TypeAdapter(Annotated[Job | Recall, Field(discriminator="type")])
+JOB = TypeAdapter(Job)
 TO_COORDINATOR: TypeAdapter[Done | Returned] = TypeAdapter(Annotated[Done | Returned, Field(discriminator="type")])
 
 

@@ -19,7 +19,7 @@ def rules_of(
 ) -> dict[str, str]:
     """A digest for each key and for each source. `settings` and `arguments` are those of -s and -a."""
     given = {name.upper(): value for name, value in vertical.scrapy.items()} | dict(settings or {})
-    sources = sorted(components.overridden(vertical, BaseSettings(given), arguments or {}).sources.items())
+    sources = sorted(components.overridden(vertical, BaseSettings(given, "spider"), arguments or {}).sources.items())
     values = {name: {key: _plain(getattr(source, key)) for key in _SOURCE_KEYS} for name, source in sources}
     return (
         {key: _digest(getattr(vertical, key)) for key in _TOP_KEYS}

@@ -15,12 +15,13 @@ from pydantic_core import PydanticSerializationError
 from redis import RedisError, ResponseError
 from scrapy.settings import SETTINGS_PRIORITIES
 
+from search.causes import Cause
 from search.model import Lease, Outcome, Result
 from searchbot import components
 from searchbot.cluster.board import LOST_AFTER, Board
 from searchbot.cluster.connection import Connection
 from searchbot.cluster.holdings import Holdings
-from searchbot.cluster.host_locks import RedisGates
+from searchbot.cluster.host_locks import RedisHostLocks
 from searchbot.cluster.jobs import Intake
 from searchbot.cluster.mail import Mail
 from searchbot.cluster.membership import Membership
@@ -35,6 +36,7 @@ T = TypeVar("T")
 _POLL = 0.1
 _REPORT_EVERY = 0.2
 _FAREWELL = 3.0  # How long a worker that is stopping waits for the coordinator's receipts.
+_NOT_JSON = Cause("not_json", "Its outcome holds a value that JSON cannot carry.")
 _TROUBLE = (Result.FAILED, Result.POSTPONED, Result.REFUSED)
 
 
@@ -47,7 +49,7 @@ class RedisSupply:
         self._spider, self._connection = spider, connection
         self._id, self._name = uuid.uuid4().hex, f"{socket.gethostname()}:{os.getpid()}"
         self._board = board = Board(connection.redis, spider.vertical.name)
-        self.gates = RedisGates(board)
+        self.host_locks = RedisHostLocks(board)
         self._intake, self._mail, self._holdings = Intake(board, self._id), Mail(board), Holdings()
         self._membership = Membership(
             board, spider.vertical, _rules(spider), connection.public_url, follow=spider.follow
@@ -66,9 +68,11 @@ class RedisSupply:
 
     async def take(self, count: int, room: Room) -> Batch:
         self._notice_freeze()
+        if self.host_locks.error:
+            self._connection.raise_if_permanent(self.host_locks.error)
         run, messages = self._membership.run, list[Job | Recall]()
         with self._connection.outages_survived():
-            await self.gates.renew()
+            await self.host_locks.renew()
             messages = await self._call(self._exchange, self._due_report(count, room))
         self._is_stale |= run not in ("", self._membership.run)
         if self._membership.is_over:
@@ -86,7 +90,7 @@ class RedisSupply:
         self._notice_freeze()
         doubted = [outcome.lease.token for outcome in outcomes if self._doubts(outcome)]
         trusted = [outcome for outcome in outcomes if outcome.lease.token not in doubted]
-        messages = await self._call(lambda: [_encoded(outcome) for outcome in trusted])
+        messages = await self._call(lambda: [_encoded(outcome, self._id) for outcome in trusted])
         await self._deliver(messages, doubted)
         self._holdings.fetched += sum(each.result not in (Result.POSTPONED, Result.DISALLOWED) for each in trusted)
         self._holdings.remove(outcome.lease for outcome in outcomes)
@@ -98,7 +102,7 @@ class RedisSupply:
     async def close(self, *, stopped: bool, failed: bool) -> None:
         with contextlib.suppress(RedisError):
             await self._call(self._board.report, Report(id=self._id, name=self._name, is_leaving=True))
-        self.gates.close()
+        self.host_locks.close()
         self._threads.shutdown(wait=False)
         self._connection.close()
         if not failed and (self._membership.is_over or not self._spider.starts_again):
@@ -143,9 +147,9 @@ class RedisSupply:
         """The leases that would be no better off at another worker."""
         waiting = [request.meta for request in self._spider.crawler.engine.downloader.active]
         transfers = self._spider.settings.getint("CONCURRENT_REQUESTS")
-        is_saturated = 0 < transfers <= sum("route" in meta for meta in waiting)
+        is_saturated = 0 < transfers <= sum("turn" in meta for meta in waiting)
         at_server = {
-            meta["lease"].token for meta in waiting if "lease" in meta and ("sent" in meta or not is_saturated)
+            meta["lease"].token for meta in waiting if "lease" in meta and ("download_slot" in meta or not is_saturated)
         }
         return at_server | {
             token for token, lease in self._holdings.leases.items() if not self._spider.feeder.holds(lease)
@@ -175,6 +179,7 @@ class RedisSupply:
                 if await self._call(self._mail.deliver, receipt, messages):
                     return
             except RedisError as error:
+                self._connection.raise_if_permanent(error)
                 # `take` tells of an outage, but a Redis that is short of memory may refuse nothing but this.
                 if isinstance(error, ResponseError) and not is_refused:
                     is_refused = True
@@ -199,9 +204,8 @@ def _rules(spider: LeasedSpider) -> dict[str, str]:
     return rules_of(type(spider).vertical, {name: settings[name] for name in typed}, vars(spider))
 
 
-def _encoded(outcome: Outcome) -> bytes:
+def _encoded(outcome: Outcome, worker: str) -> bytes:
     try:
-        return Done(outcome=outcome).encode()
+        return Done(outcome=outcome, worker=worker).encode()
     except PydanticSerializationError:
-        reason = "Its outcome holds a value that JSON cannot carry."
-        return Done(outcome=Outcome(outcome.lease, Result.FAILED, outcome.fetched, reason=reason)).encode()
+        return Done(outcome=Outcome(outcome.lease, Result.FAILED, outcome.fetched, reason=_NOT_JSON())).encode()

@@ -6,17 +6,20 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Coroutine
-from typing import Any, cast
+from functools import cached_property
+from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 
 from search import urls
+from search.causes import Cause
 from search.errors import SearchbotError
 from search.model import Lease, Outcome, Result
 from search.vertical import Vertical
+from searchbot import scrapy_internals
 from searchbot.leases.supply import Batch, Supply
-from searchbot.middlewares.downloader import PoliteDownloader
+from searchbot.middlewares.context import DownloadContext
 from searchbot.middlewares.politeness import BUSY_STATUSES
 from searchbot.middlewares.servers import Server
 
@@ -26,10 +29,11 @@ MAX_UNCOMMITTED = 48  # Leases held for one server, and so the most that a crash
 MAX_BACKLOG = 200  # Fetched pages in the pipelines, over all servers.
 WAITING_PER_TRANSFER = 8
 
+_DROPPED = Cause("dropped", "A Scrapy component dropped it.")
 _TICK = 0.25
 _LINGER = 0.05  # How long an outcome waits for others to share its transaction.
 _FULL_BATCH = 16
-_GRACE = 2.0  # How long work under way may take once the crawl is stopped.
+_SHUTDOWN_TIMEOUT = 2.0  # How long work under way may take once the crawl is stopped.
 
 
 class Feeder:
@@ -46,7 +50,7 @@ class Feeder:
         self._outcomes: list[Outcome] = []
         self._returns: list[Lease] = []
         self._commit = asyncio.Event()  # Set once the outcomes now waiting are committed.
-        self._has_room, self._has_ends, self._is_cut = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._has_room, self._has_ends, self._timed_out = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._awaited: set[asyncio.Future[Any]] = set()
         self._tasks: list[asyncio.Task[None]] = []
         self._is_closing = False
@@ -59,7 +63,9 @@ class Feeder:
         except Exception as error:
             self._fail(error)
             return
-        self._tasks = [asyncio.create_task(self._guarded(job)) for job in (self._feed(supply), self._hand_in(supply))]
+        self._tasks = [
+            asyncio.create_task(self._guarded(job)) for job in (self._feed(supply), self._commit_outcomes(supply))
+        ]
         await asyncio.shield(self._tasks[0])
 
     def stop(self) -> None:
@@ -68,9 +74,9 @@ class Feeder:
             self.stopped = True
             self._has_room.set()
             if self._supply:
-                self._downloader.closed = True
-                self._downloader.abandon(lambda _: True)
-                asyncio.get_running_loop().call_later(_GRACE, self._cut)
+                self._downloads.is_stopping = True
+                self._downloads.cancel()
+                asyncio.get_running_loop().call_later(_SHUTDOWN_TIMEOUT, self._cancel_all)
 
     async def close(self) -> None:
         if self._supply is None:
@@ -95,7 +101,7 @@ class Feeder:
     def settle(self, outcome: Outcome) -> None:
         """Only a lease's first end counts."""
         if self._end(outcome.lease):
-            server = self._downloader.servers.get(urls.server(outcome.lease.url))
+            server = self._downloads.servers.get(urls.server(outcome.lease.url))
             if pause := server and server.postponement():
                 outcome.pause_until, outcome.pause_asked = pause.until, pause.asked
                 outcome.reason = outcome.reason or pause.reason
@@ -112,18 +118,18 @@ class Feeder:
         if self._outcomes:
             await self._commit.wait()
 
-    async def outlasts(self, work: asyncio.Future[Any]) -> bool:
-        """Wait for the work, and tell whether it ended before a stopped crawl's patience did."""
+    async def wait_for(self, work: asyncio.Future[Any]) -> bool:
+        """Return False if the shutdown timeout passed first."""
         self._awaited.add(work)
-        if self._is_cut.is_set():
+        if self._timed_out.is_set():
             work.cancel()
         await asyncio.wait([work])
         self._awaited.remove(work)
         return not work.cancelled()
 
-    @property
-    def _downloader(self) -> PoliteDownloader:
-        return cast(PoliteDownloader, self._crawler.engine.downloader)
+    @cached_property
+    def _downloads(self) -> DownloadContext:
+        return DownloadContext.of(self._crawler)
 
     async def _guarded(self, job: Coroutine[Any, Any, None]) -> None:
         try:
@@ -139,7 +145,7 @@ class Feeder:
 
     async def _feed(self, supply: Supply) -> None:
         await supply.open()
-        self._downloader.servers.gates = supply.gates
+        self._downloads.servers.host_locks = supply.host_locks
         self.began = True
         while not self._has_ended():
             self._has_room.clear()
@@ -166,12 +172,12 @@ class Feeder:
         return max(WAITING_PER_TRANSFER * transfers - len(self._unfetched), 0)
 
     def _room(self, source: str, name: str) -> int:
-        appetite = (self._downloader.servers.get(name) or _UNKNOWN).appetite(self._vertical.source(source))
-        return max(min(MAX_UNCOMMITTED - self._held_by_server[name], appetite - self._unfetched_by_server[name]), 0)
+        capacity = (self._downloads.servers.get(name) or _UNKNOWN).capacity(self._vertical.source(source))
+        return max(min(MAX_UNCOMMITTED - self._held_by_server[name], capacity - self._unfetched_by_server[name]), 0)
 
     def _start(self, batch: Batch) -> None:
         if recalled := batch.recalled:
-            self._downloader.abandon(lambda request: "lease" in request.meta and recalled(request.meta["lease"]))
+            self._downloads.cancel(lambda request: "lease" in request.meta and recalled(request.meta["lease"]))
         for lease in batch.leases:
             if self.holds(lease):
                 continue
@@ -185,8 +191,7 @@ class Feeder:
     def _settle_lost(self) -> None:
         """A middleware of the user's may swallow a request or an item. Its lease is still open when Scrapy is idle."""
         engine = self._crawler.engine
-        # Only the engine's slot holds a request that is on its way to or from the downloader.
-        under_way = engine.downloader.active or (engine._slot and engine._slot.inprogress)
+        under_way = engine.downloader.active or scrapy_internals.has_requests_in_progress(engine)
         is_busy = under_way or (engine.scheduler and engine.scheduler.has_pending_requests())
         if is_busy or not self._open or (engine.scraper.slot and not engine.scraper.slot.is_idle()):
             self._idle_since = None
@@ -194,7 +199,7 @@ class Feeder:
             self._idle_since = time.monotonic()
         elif time.monotonic() - self._idle_since > _TICK:
             for lease in list(self._open.values()):
-                self.settle(Outcome(lease, Result.FAILED, time.time(), reason="A Scrapy component dropped it."))
+                self.settle(Outcome(lease, Result.FAILED, time.time(), reason=_DROPPED()))
 
     def _end(self, lease: Lease) -> bool:
         self.fetched(lease)
@@ -202,7 +207,7 @@ class Feeder:
         self._has_ends.set()
         return self._open.pop((lease.id, lease.token), None) is not None
 
-    async def _hand_in(self, supply: Supply) -> None:
+    async def _commit_outcomes(self, supply: Supply) -> None:
         while not (self._is_closing and self._tasks[0].done() and not self._held_by_server):
             await self._has_ends.wait()
             deadline = time.monotonic() + _LINGER
@@ -221,9 +226,9 @@ class Feeder:
             commit.set()
             self._has_room.set()
 
-    def _cut(self) -> None:
-        self._is_cut.set()
-        self._downloader.abandon(lambda _: True, started=True)
+    def _cancel_all(self) -> None:
+        self._timed_out.set()
+        self._downloads.cancel(started=True)
         for work in self._awaited:
             work.cancel()
 

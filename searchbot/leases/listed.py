@@ -6,21 +6,25 @@ from collections import Counter
 from collections.abc import Sequence
 
 from search import urls
+from search.causes import Cause
 from search.model import Lease, Outcome, Result, Role
 from search.scope import Scope
-from searchbot.leases.supply import Batch, Room, gates_folder
-from searchbot.middlewares.host_locks import FileGates, OpenGates
+from searchbot.leases.supply import Batch, Room, host_locks_folder
+from searchbot.middlewares.errors import CRAWL_ENDED
+from searchbot.middlewares.host_locks import FileHostLocks, HostLocks
 from searchbot.runner.target import Target
 
 MAX_REDIRECTS = 10
+
+_LOOP = Cause("redirect_loop", "It is a redirect loop.")
 
 
 class ListedSupply:
     """A lease's id is its URL's place in the list, and its token counts the redirects."""
 
     def __init__(self, target: Target, listed: Sequence[str]) -> None:
-        folder = gates_folder(target.vertical)
-        self.gates = FileGates(folder) if folder.is_dir() else OpenGates()
+        folder = host_locks_folder(target.vertical)
+        self.host_locks = FileHostLocks(folder) if folder.is_dir() else HostLocks()
         self._scope = Scope(target.vertical)
         source = target.vertical.source(target.source)
         roles = {**dict.fromkeys(source.sitemaps, Role.SITEMAP), **dict.fromkeys(source.feeds, Role.FEED)}
@@ -34,7 +38,7 @@ class ListedSupply:
 
     def outcomes(self) -> list[Outcome]:
         return [
-            self._outcomes.get(lease.id) or Outcome(lease, Result.POSTPONED, time.time(), reason="It was interrupted.")
+            self._outcomes.get(lease.id) or Outcome(lease, Result.POSTPONED, time.time(), reason=CRAWL_ENDED())
             for lease in self._leases
         ]
 
@@ -59,9 +63,7 @@ class ListedSupply:
             if target and lease.token < MAX_REDIRECTS:
                 self._waiting.append(dataclasses.replace(lease, url=target, token=lease.token + 1))
             elif target:
-                self._outcomes[lease.id] = dataclasses.replace(
-                    outcome, result=Result.FAILED, reason="It is a redirect loop."
-                )
+                self._outcomes[lease.id] = dataclasses.replace(outcome, result=Result.FAILED, reason=_LOOP())
             else:
                 self._outcomes[lease.id] = outcome
 
@@ -69,8 +71,7 @@ class ListedSupply:
         pass
 
     async def close(self, *, stopped: bool, failed: bool) -> None:
-        if isinstance(self.gates, FileGates):
-            self.gates.close()
+        self.host_locks.close()
 
     def _followed(self, outcome: Outcome) -> str | None:
         try:

@@ -1,24 +1,19 @@
 """From a lease to a request, and from its response or error to the outcome."""
 
 import time
-from http import HTTPStatus
 
 from scrapy import Request
 from scrapy.http import Response
-from w3lib.url import safe_url_string
 
 from search import urls
+from search.causes import INCOMPLETE, Cause, joined
 from search.model import Lease, Outcome, Page, Result
-from searchbot.links import absolute
-from searchbot.middlewares.errors import NotFetched
+from searchbot.links import REDIRECTS, redirect_target
+from searchbot.middlewares.errors import status_reason
 
-_REDIRECTS = {301: True, 302: False, 303: False, 307: False, 308: True}  # And whether each is permanent.
 _NOT_ARCHIVED = {b"set-cookie", b"set-cookie2", b"transfer-encoding", b"content-encoding", b"content-length"}
-_ADVICE = {
-    401: " It asks for a log-in: set auth or headers for the source.",
-    403: " It turns this crawler away.",
-    407: " The proxy asks for a log-in.",
-}
+_BAD_TARGET = Cause("bad_redirect", "It redirects to something that is not an http or https address.")
+_NOT_THE_PAGE = (202, 204, 205, 206)
 
 
 def request_for(lease: Lease, url: str | None = None) -> Request:
@@ -29,6 +24,7 @@ def request_for(lease: Lease, url: str | None = None) -> Request:
         "source": lease.source,
         "depth": lease.depth,
         "dont_redirect": True,
+        "dont_cache": True,
         "handle_httpstatus_all": True,
         "verbatim_url": url is None,
     }
@@ -41,7 +37,9 @@ def of_response(lease: Lease, response: Response) -> Outcome:
     outcome = Outcome(
         lease, Result.FAILED, time.time(), status, status_reason(status), str(address) if address else None
     )
-    if 200 <= status < 300:
+    if status in _NOT_THE_PAGE:
+        outcome.reason = joined(outcome.reason, INCOMPLETE() if status == 206 else "")
+    elif 200 <= status < 300:
         outcome.result, outcome.reason = Result.PAGE, ""
         outcome.page = Page(lease.url, response.body, _archived_headers(response), status)
     elif status == 304 and (lease.etag or lease.last_modified):
@@ -50,37 +48,10 @@ def of_response(lease: Lease, response: Response) -> Outcome:
     elif status in (404, 410):
         outcome.result = Result.GONE
     elif target := redirect_target(response):
-        outcome.result, outcome.target, outcome.permanent = Result.MOVED, target, _REDIRECTS[status]
-    elif status in _REDIRECTS:
-        outcome.reason += " It redirects to something that is not an http or https address."
+        outcome.result, outcome.target, outcome.permanent = Result.MOVED, target, REDIRECTS[status]
+    elif status in REDIRECTS:
+        outcome.reason = joined(outcome.reason, _BAD_TARGET())
     return outcome
-
-
-def of_error(lease: Lease, error: BaseException) -> Outcome:
-    if isinstance(error, NotFetched):
-        return Outcome(lease, error.result, time.time(), error.status, error.reason)
-    return Outcome(lease, Result.FAILED, time.time(), reason=f"Its download ended in {type(error).__name__}.")
-
-
-def status_reason(status: int) -> str:
-    phrase = f" {HTTPStatus(status).phrase}" if status in HTTPStatus._value2member_map_ else ""
-    return f"The server answered HTTP {status}{phrase}.{_ADVICE.get(status, '')}"
-
-
-def header(response: Response, name: str) -> str:
-    return (response.headers.get(name) or b"").decode("latin-1")
-
-
-def redirect_target(response: Response) -> str | None:
-    """The valid http or https URL that a response redirects to, with its session id if it has one."""
-    location = response.headers.get("Location")
-    if response.status not in _REDIRECTS or location is None:
-        return None
-    try:
-        target = absolute(response.url, safe_url_string(location))
-        return target if target and urls.normalise(target) else None
-    except ValueError:
-        return None
 
 
 def is_same_page(lease: Lease, url: str) -> bool:

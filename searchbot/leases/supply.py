@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 
 from search.model import Lease, Outcome
 from search.vertical import Vertical
-from searchbot.middlewares.host_locks import FileGates, Gates
+from searchbot.middlewares.host_locks import FileHostLocks, HostLocks
 from searchbot.runner.run import CrawlRun
 
 Room = Callable[[str, str], int]
@@ -30,7 +30,7 @@ class Supply(Protocol):
     """
 
     @property
-    def gates(self) -> Gates:
+    def host_locks(self) -> HostLocks:
         """The politeness that this crawl shares with others. It is read after `open`."""
 
     async def open(self) -> None: ...
@@ -51,16 +51,16 @@ class Supply(Protocol):
         """Always called, and last. `stopped` says that the crawl was ended early, and `failed` that an error did it."""
 
 
-def gates_folder(vertical: Vertical) -> Path:
+def host_locks_folder(vertical: Vertical) -> Path:
     """Beside the verticals' own folders, since they may crawl the same servers."""
     return vertical.data.parent / ".servers"
 
 
 class LocalSupply:
-    """Drives a Run from one thread, so that no transaction holds up the reactor."""
+    """Drives a CrawlRun from one thread, so that no transaction holds up the reactor."""
 
     def __init__(self, run: CrawlRun) -> None:
-        self.gates = FileGates(gates_folder(run.vertical))
+        self.host_locks = FileHostLocks(host_locks_folder(run.vertical))
         self._run = run
         self._thread = ThreadPoolExecutor(1, "store")
 
@@ -77,7 +77,7 @@ class LocalSupply:
         await self._call(self._run.release, leases)
 
     async def close(self, *, stopped: bool, failed: bool) -> None:
-        self.gates.close()
+        self.host_locks.close()
         try:
             if not failed:
                 await self._call(self._run.finish, stopped)

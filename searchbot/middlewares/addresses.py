@@ -1,78 +1,65 @@
-"""The address guard: a private address is connected to only for a host that the vertical file names."""
+"""Where a request may go: through which proxy, and to which address."""
 
-import asyncio
+import contextlib
 import ipaddress
-import socket
-import time
-from concurrent.futures import ThreadPoolExecutor
+import urllib.request
 
-from aiohttp.abc import AbstractResolver, ResolveResult
-from scrapy.utils.datatypes import LocalCache
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
 
+from search import urls
 from search.model import Result
-from search.scope import Scope
-from searchbot.middlewares.errors import Fault, NetworkError, NotFetched
+from searchbot.middlewares.context import Component
+from searchbot.middlewares.errors import NotFetched
+from searchbot.middlewares.resolver import PRIVATE_ADDRESS, is_public
 
-_KEPT_FOR = 300.0
-_DNS_TIMEOUT = 10.0
-_NAT64 = ipaddress.ip_network("64:ff9b::/96")
-
-
-def is_public(text: str) -> bool:
-    """An IPv6 address that only wraps an IPv4 one is judged by that."""
-    address = ipaddress.ip_address(text)
-    if isinstance(address, ipaddress.IPv6Address):
-        translated = ipaddress.IPv4Address(address.packed[-4:]) if address in _NAT64 else None
-        address = address.ipv4_mapped or address.sixtofour or translated or address
-    return address.is_global and not address.is_multicast
+__all__ = ["AddressGuardMiddleware", "ProxyVariablesMiddleware", "is_public"]
 
 
-class Addresses(AbstractResolver):
-    """The connector's only resolver, so the address that was checked is the one that is connected to."""
+class AddressGuardMiddleware(Component):
+    """Refuses a private address under any download handler, be it spelled in the URL or behind a proxy."""
 
-    def __init__(self, scope: Scope) -> None:
-        self._scope = scope
-        self._known: LocalCache[str, tuple[float, list[str]]] = LocalCache(10_000)
-        self._threads = ThreadPoolExecutor(64, "dns")
+    async def process_request(self, request: Request) -> None:
+        host, is_proxied = urls.hostname(self.context.url(request)), bool(request.meta.get("proxy"))
+        with self.context.cancellable(request):
+            request.meta["address"] = next(iter(await self.context.resolver.allowed(host, is_proxied=is_proxied)), None)
 
-    async def allowed(self, host: str) -> list[str]:
-        """The host's addresses that may be connected to. Raises NotFetched if there is none."""
-        expires, addresses = self._known.get(host, (0.0, []))
-        if expires <= time.monotonic():
-            addresses = await self._look_up(host)
-            if not self._scope.names_host(f"http://[{host}]/" if ":" in host else f"http://{host}/"):
-                addresses = [address for address in addresses if is_public(address)]
-            self._known[host] = (time.monotonic() + _KEPT_FOR, addresses)
-        if not addresses:
-            reason = "Its host has a private address, which is fetched only if the vertical file names the host."
-            raise NotFetched(Result.REFUSED, reason)
-        return addresses
+    def process_response(self, request: Request, response: Response) -> Response:
+        checked = request.meta.get("address")
+        if request.meta.get("proxy"):
+            response.ip_address = ipaddress.ip_address(checked) if checked else None
+        elif response.ip_address and (reached := str(response.ip_address)) != checked:
+            # A handler with a resolver of its own may have been given another address than the one that was checked.
+            host = urls.hostname(self.context.url(request))
+            if not self.context.resolver.permits(host, reached):
+                raise NotFetched(Result.REFUSED, PRIVATE_ADDRESS())
+        return response
 
-    async def resolve(
-        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_UNSPEC
-    ) -> list[ResolveResult]:
-        return [
-            ResolveResult(
-                hostname=host,
-                host=address,
-                port=port,
-                family=socket.AF_INET6 if ":" in address else socket.AF_INET,
-                proto=0,
-                flags=socket.AI_NUMERICHOST,
-            )
-            for address in await self.allowed(host)
-        ]
 
-    async def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+class ProxyVariablesMiddleware(Component):
+    """Picks the proxy for Scrapy's HttpProxyMiddleware, which knows neither all_proxy nor networks in no_proxy."""
 
-    async def _look_up(self, host: str) -> list[str]:
-        loop = asyncio.get_running_loop()
-        try:
-            async with asyncio.timeout(_DNS_TIMEOUT):
-                found = await loop.run_in_executor(self._threads, socket.getaddrinfo, host, 0, 0, socket.SOCK_STREAM)
-        except (OSError, UnicodeError) as error:
-            if isinstance(error, TimeoutError) or getattr(error, "errno", None) == socket.EAI_AGAIN:
-                raise NetworkError(Fault.CONNECTION, "DNS gave no answer for the host's name.") from error
-            raise NetworkError(Fault.SETUP, "DNS does not know the host's name.") from error
-        return list(dict.fromkeys(str(entry[4][0]) for entry in found))
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._proxies = urllib.request.getproxies()
+        if not (self._proxies and self.settings.getbool("HTTPPROXY_ENABLED")):
+            raise NotConfigured
+        self._networks = []
+        for entry in self._proxies.get("no", "").split(","):
+            with contextlib.suppress(ValueError):
+                self._networks.append(ipaddress.ip_network(entry.strip(" []"), strict=False))
+
+    def process_request(self, request: Request) -> None:
+        # A redirect inherits the proxy of the request before it, so one that was picked here is picked again.
+        if request.meta.setdefault("standard_proxy", "proxy" not in request.meta):
+            request.meta["proxy"] = self._proxy_for(self.context.url(request))
+
+    def _proxy_for(self, url: str) -> str | None:
+        proxy = self._proxies.get(url.partition(":")[0]) or self._proxies.get("all")
+        address = urls.address(urls.hostname(url))
+        is_excepted = address and any(address in network for network in self._networks)
+        if not proxy or is_excepted or urllib.request.proxy_bypass(urls.server(url)):
+            return None
+        return proxy if "://" in proxy else f"http://{proxy}"

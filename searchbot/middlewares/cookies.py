@@ -3,7 +3,7 @@
 Scrapy's own middleware shares one jar that only grows, and downloads a list of public suffixes to keep sites apart.
 """
 
-from typing import Self
+import logging
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -13,19 +13,21 @@ from scrapy.http.cookies import CookieJar
 from scrapy.utils.datatypes import LocalCache
 from scrapy.utils.httpobj import urlparse_cached
 
+from search import urls
+from searchbot.middlewares.context import Component
+
+logger = logging.getLogger(__name__)
+
 MAX_JARS = 2000
 MAX_COOKIES = 100
 
 
-class CookiesMiddleware:
-    def __init__(self) -> None:
-        self._jars: LocalCache[str, CookieJar] = LocalCache(MAX_JARS)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        if not crawler.settings.getbool("COOKIES_ENABLED"):
+class CookiesMiddleware(Component):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        if not self.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
-        return cls()
+        self._jars: LocalCache[tuple[str, object], CookieJar] = LocalCache(MAX_JARS)
 
     def process_request(self, request: Request) -> None:
         if request.meta.get("dont_merge_cookies"):
@@ -33,18 +35,24 @@ class CookiesMiddleware:
         if isinstance(request.cookies, dict) and request.cookies:
             lines = [f"{name!s}={value!s}; Path=/" for name, value in request.cookies.items()]
             self.process_response(request, Response(request.url, headers={"Set-Cookie": lines}))
-        if (jar := self._jars.get(_site(request))) is not None:
+        if (jar := self._jars.get(_jar_key(request))) is not None:
             request.headers.pop("Cookie", None)
             jar.add_cookie_header(request)
+            self._debug("Sending cookies to", request, request.headers.getlist("Cookie"))
 
     def process_response(self, request: Request, response: Response) -> Response:
         if b"Set-Cookie" in response.headers and not request.meta.get("dont_merge_cookies"):
-            jar = self._jars.get(_site(request))
+            jar = self._jars.get(_jar_key(request))
             if jar is None or len(jar) > MAX_COOKIES:
-                jar = self._jars[_site(request)] = CookieJar()
+                jar = self._jars[_jar_key(request)] = CookieJar()
             jar.extract_cookies(response, request)
+            self._debug("Received cookies from", response, response.headers.getlist("Set-Cookie"))
         return response
 
+    def _debug(self, action: str, message: Request | Response, cookies: list[bytes]) -> None:
+        if cookies and self.settings.getbool("COOKIES_DEBUG"):
+            logger.debug("%s: %s %s", action, message, cookies)
 
-def _site(request: Request) -> str:
-    return (urlparse_cached(request).hostname or "").removeprefix("www.")
+
+def _jar_key(request: Request) -> tuple[str, object]:
+    return urls.site(urlparse_cached(request).hostname or ""), request.meta.get("cookiejar")

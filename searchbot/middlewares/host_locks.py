@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -19,43 +19,35 @@ _REMEMBERED = 60.0
 
 
 class Wait(NamedTuple):
-    """How long to wait before asking the gate again, and the pause's reason if the server is paused."""
+    """How long to wait before asking the lock again, and the pause's reason if the server is paused."""
 
     seconds: float
     pause: str = ""
 
 
-class Gates(Protocol):
-    """One gate for each server. Every time is relative, so each kind of gate keeps its own clock.
+class HostLocks:
+    """One lock for each server. This base class is for a process that shares with no other, and never makes it wait.
 
     A process has at most one `enter` under way for a server, and calls `leave` once for each that succeeded.
+    Every time is relative, so each subclass keeps its own clock.
     """
 
-    async def enter(self, server: str, gap: float, width: int) -> Wait | None:
-        """Go in (None) if the last start is `gap` seconds ago, any rest is over, and fewer than `width` are inside."""
-
-    async def leave(self, server: str, rest: float) -> None:
-        """Come out, and let nobody in for `rest` seconds."""
-
-    async def pause(self, server: str, seconds: float, reason: str) -> None:
-        """Let nobody in for that long, because the server asked."""
-
-
-class OpenGates:
-    """For a process that shares with no other: its downloader keeps its own pace."""
-
-    async def enter(self, server: str, gap: float, width: int) -> Wait | None:
+    async def enter(self, server: str, delay: float, concurrency: int) -> Wait | None:
+        """Take a place, and return None, if the last start is `delay` seconds ago and one of `concurrency` is free."""
         return None
 
     async def leave(self, server: str, rest: float) -> None:
-        pass
+        """Free the place, and let no request start for `rest` seconds."""
 
     async def pause(self, server: str, seconds: float, reason: str) -> None:
+        """Let no request start for that long, because the server asked."""
+
+    def close(self) -> None:
         pass
 
 
 @dataclass
-class _Gate:
+class _HostLock:
     written: float = 0.0
     started: float = 0.0
     opens: float = 0.0
@@ -70,10 +62,10 @@ class _Gate:
         return self.written - 1 <= now < ends  # One from the future is from before the clock was set back.
 
 
-class FileGates:
-    """Gates in a folder, for the processes of one machine and for the next run.
+class FileHostLocks(HostLocks):
+    """Locks in a folder, for the processes of one machine and for the next run.
 
-    A process holds a lock named after it while it lives, so the place of a killed one is free at once.
+    A process holds a file lock named after it while it lives, so the place of a killed one is free at once.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -81,22 +73,22 @@ class FileGates:
         self._name = uuid.uuid4().hex
         self._alive = FileLock(folder / f"{self._name}.alive", thread_local=False)
         self._inside: dict[str, int] = {}
-        self._locks = [FileLock(folder / f"{number}.lock", thread_local=False) for number in range(_BUCKETS)]
+        self._files = [FileLock(folder / f"{number}.lock", thread_local=False) for number in range(_BUCKETS)]
 
-    async def enter(self, server: str, gap: float, width: int) -> Wait | None:
+    async def enter(self, server: str, delay: float, concurrency: int) -> Wait | None:
         now = time.time()
-        if not gap and server not in self._read(server, now):
+        if not delay and server not in self._read(server, now):
             return None  # A server with no delay is the owner's own, and is spared the bookkeeping.
         wait: Wait | None = None
         try:
-            with self._gate(server, now) as gate:
-                wait = self._wait(gate, gap, width, now)
-                if wait is None and gap:
+            with self._host_lock(server, now) as lock:
+                wait = self._wait(lock, delay, concurrency, now)
+                if wait is None and delay:
                     self._inside[server] = self._inside.get(server, 0) + 1
-                    gate.inside.append(self._name)
-                    gate.started, gate.opens, gate.line_ends = now, now + gap, 0.0
-                elif wait and now >= gate.line_ends and not wait.pause:
-                    gate.next_in_line, gate.line_ends = self._name, now + wait.seconds + 4 * _POLL
+                    lock.inside.append(self._name)
+                    lock.started, lock.opens, lock.line_ends = now, now + delay, 0.0
+                elif wait and now >= lock.line_ends and not wait.pause:
+                    lock.next_in_line, lock.line_ends = self._name, now + wait.seconds + 4 * _POLL
         except Timeout:
             return Wait(_POLL)
         except OSError:
@@ -109,14 +101,14 @@ class FileGates:
             self._inside[server] = inside - 1
         if inside or rest > 0:
             now = time.time()
-            with contextlib.suppress(OSError), self._gate(server, now) as gate:
-                gate.opens = max(gate.opens, now + rest)
+            with contextlib.suppress(OSError), self._host_lock(server, now) as lock:
+                lock.opens = max(lock.opens, now + rest)
 
     async def pause(self, server: str, seconds: float, reason: str) -> None:
         now = time.time()
-        with contextlib.suppress(OSError), self._gate(server, now) as gate:
-            if now + seconds > gate.paused_until:
-                gate.paused_until, gate.pause = now + seconds, reason
+        with contextlib.suppress(OSError), self._host_lock(server, now) as lock:
+            if now + seconds > lock.paused_until:
+                lock.paused_until, lock.pause = now + seconds, reason
 
     def close(self) -> None:
         self._alive.release(force=True)
@@ -125,15 +117,15 @@ class FileGates:
                 if not self._is_alive(path.stem):
                     path.unlink()
 
-    def _wait(self, gate: _Gate, gap: float, width: int, now: float) -> Wait | None:
-        if now < gate.paused_until:
-            return Wait(gate.paused_until - now, gate.pause)
-        if (early := max(gate.opens, gate.started + gap) - now) > 0:
+    def _wait(self, lock: _HostLock, delay: float, concurrency: int, now: float) -> Wait | None:
+        if now < lock.paused_until:
+            return Wait(lock.paused_until - now, lock.pause)
+        if (early := max(lock.opens, lock.started + delay) - now) > 0:
             return Wait(early)
-        if not gap:
+        if not delay:
             return None
-        gate.inside = [name for name in gate.inside if name == self._name or self._is_alive(name)]
-        if len(gate.inside) >= width or (now < gate.line_ends and gate.next_in_line != self._name):
+        lock.inside = [name for name in lock.inside if name == self._name or self._is_alive(name)]
+        if len(lock.inside) >= concurrency or (now < lock.line_ends and lock.next_in_line != self._name):
             return Wait(_POLL)
         return None
 
@@ -145,27 +137,27 @@ class FileGates:
             return True
 
     @contextlib.contextmanager
-    def _gate(self, server: str, now: float) -> Iterator[_Gate]:
+    def _host_lock(self, server: str, now: float) -> Iterator[_HostLock]:
         if not self._alive.is_locked:
             self._alive.acquire(timeout=1)
-        with self._locks[_bucket(server)].acquire(timeout=0.2, poll_interval=0.001):
-            gates = self._read(server, now)
-            gate = gates.setdefault(server, _Gate())
-            others = [name for name in gate.inside if name != self._name]
-            gate.inside = others + [self._name] * self._inside.get(server, 0)
-            yield gate
-            gate.written = now
+        with self._files[_bucket(server)].acquire(timeout=0.2, poll_interval=0.001):
+            locks = self._read(server, now)
+            lock = locks.setdefault(server, _HostLock())
+            others = [name for name in lock.inside if name != self._name]
+            lock.inside = others + [self._name] * self._inside.get(server, 0)
+            yield lock
+            lock.written = now
             # Emptying the file first would make ext4 write it to the disk each time.
             with os.fdopen(os.open(self._path(server), os.O_RDWR | os.O_CREAT, 0o666), "r+b") as file:
-                file.write(json.dumps(gates, default=vars).encode())
+                file.write(json.dumps(locks, default=vars).encode())
                 file.truncate()
 
-    def _read(self, server: str, now: float) -> dict[str, _Gate]:
+    def _read(self, server: str, now: float) -> dict[str, _HostLock]:
         try:
-            gates = {name: _Gate(**gate) for name, gate in json.loads(self._path(server).read_bytes()).items()}
+            locks = {name: _HostLock(**lock) for name, lock in json.loads(self._path(server).read_bytes()).items()}
         except (OSError, ValueError, TypeError):
             return {}
-        return {name: gate for name, gate in gates.items() if gate.matters(now)}
+        return {name: lock for name, lock in locks.items() if lock.matters(now)}
 
     def _path(self, server: str) -> Path:
         return self._folder / f"{_bucket(server)}.json"

@@ -4,9 +4,12 @@ import email.utils
 from dataclasses import dataclass, field
 from datetime import UTC
 
-PATIENCE = 60.0  # A pause up to this long is waited out; a longer one is left to a later crawl.
+from scrapy.http import Response
+
+MAX_WAIT = 60.0  # A pause up to this long is waited out; a longer one is left to a later crawl.
 MAX_RETRY_AFTER = 86400.0
 MAX_CRAWL_DELAY = 3600.0
+RETRIES = 3
 RETRY_WINDOW = 10.0
 IP_FACTOR = 16  # Hosts on one address together get this many times one host's rate, and this many requests in flight.
 
@@ -23,23 +26,29 @@ def retry_after(header: str, date: str, now: float) -> float | None:
     return None if until is None else min(max(until - (_moment(date) or now), 0.0), MAX_RETRY_AFTER)
 
 
-def back_off(tries: int, spent: float, asked: float | None) -> float | None:
-    """Seconds before the next try, `spent` seconds after the first of `tries` began; None to give up."""
-    if asked is not None:
-        return asked if asked <= PATIENCE and spent + asked <= PATIENCE + RETRY_WINDOW else None
-    wait = 2.0 ** (tries - 1)
-    return wait if spent + wait <= RETRY_WINDOW else None
+def asked_pause(response: Response, now: float) -> float | None:
+    """The seconds for which a busy server asks to be left alone."""
+    if response.status not in BUSY_STATUSES:
+        return None
+    header, date = ((response.headers.get(name) or b"").decode("latin-1") for name in ("Retry-After", "Date"))
+    return retry_after(header, date, now) or None
 
 
-def throttled(gap: float, latency: float, status: int, *, floor: float, ceiling: float, concurrency: float) -> float:
-    """AutoThrottle's next gap. Unlike Scrapy's, it has a floor for each server and slows down for a busy one."""
-    target = latency / concurrency
-    wanted = max(target, (gap + target) / 2)
+def back_off(tries: int, retries: int, spent: float, asked: float | None) -> float | None:
+    """Seconds before the next try, `spent` seconds after the first of `tries` began; None to give up.
+
+    Someone who allows more retries than the default gets them all, however long they take.
+    """
+    wait = min(2.0 ** (tries - 1), 4.0) if asked is None else asked
+    is_late = retries <= RETRIES and spent + wait > RETRY_WINDOW + (MAX_WAIT if asked else 0)
+    return None if tries > retries or wait > MAX_WAIT or is_late else wait
+
+
+def delay_after(status: int, delay: float, target: float, floor: float) -> float:
+    """What AutoThrottle leaves out: it never slows down for a quick 503, nor speeds up again on a revisit's 304s."""
     if status in BUSY_STATUSES:
-        wanted = max(wanted, min(2 * gap, 4 * floor))
-    if status >= 400:
-        wanted = max(wanted, gap)  # Error pages are quick to make, so they say nothing for speeding up.
-    return max(floor, min(wanted, ceiling))
+        return max(delay, min(2 * delay, 4 * floor))
+    return max(floor, min(delay, (delay + target) / 2)) if 200 < status < 400 else delay
 
 
 def rest(duration: float, load_share: float | None) -> float:

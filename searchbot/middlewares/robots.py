@@ -4,7 +4,6 @@ import asyncio
 import math
 import time
 from dataclasses import dataclass
-from typing import Self, cast
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -12,17 +11,20 @@ from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
 
 from search import robots, urls
+from search.causes import Cause
 from search.model import Result
 from search.vertical import Source
-from searchbot.leases.outcomes import redirect_target, status_reason
-from searchbot.links import absolute
+from searchbot.links import absolute, redirect_target
 from searchbot.middlewares import politeness
-from searchbot.middlewares.downloader import OUTAGE_PAUSE, PoliteDownloader
-from searchbot.middlewares.errors import Abandoned, Fault, NetworkError, NotFetched
+from searchbot.middlewares.context import Component
+from searchbot.middlewares.errors import NETWORK, Abandoned, Fault, NotFetched, explained, status_reason
+from searchbot.middlewares.servers import OUTAGE_PAUSE
 
 KEPT_FOR = 3600.0
 MAX_REDIRECTS = 5
 MAX_ORIGINS = 5000
+
+_UNREACHABLE = Cause("no_robots", "robots.txt is unreachable, so nothing is fetched from the host. %(reason)s")
 
 
 @dataclass(slots=True)
@@ -31,29 +33,25 @@ class _Entry:
     expires: float = math.inf
 
 
-class RobotsMiddleware:
+class RobotsMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+        super().__init__(crawler)
         self._entries: LocalCache[tuple[str, str], _Entry] = LocalCache(MAX_ORIGINS)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
-    @property
-    def _downloader(self) -> PoliteDownloader:
-        return cast(PoliteDownloader, self._crawler.engine.downloader)
+        own = self.settings["ROBOTSTXT_USER_AGENT"]
+        self._agents = [own] if own else [self.settings["USER_AGENT"] or "", robots.TOKEN]
 
     async def process_request(self, request: Request) -> None:
         if request.meta.get("is_robots_txt"):
             return
-        route = self._downloader.router.route(request)
-        source = route.source
-        if source.robots == "ignore" and source.name and route.scope.names_host(route.url, source.name):
+        url, source = self.context.url(request), self.context.source(request)
+        is_ignored = source.robots == "ignore" or request.meta.get("dont_obey_robotstxt")
+        if is_ignored and source.name and self.context.scope.names_host(url, source.name):
             return
-        rules = await self._rules(urls.origin(route.url), source)
+        with self.context.cancellable(request):
+            rules = await self._rules(urls.origin(url), source)
         request.meta.update(crawl_delay=min(rules.crawl_delay, politeness.MAX_CRAWL_DELAY), robots=rules)
         if reason := rules.refusal(request.url):
+            self.crawler.stats.inc_value("robotstxt/forbidden")
             raise NotFetched(Result.DISALLOWED, reason)
 
     async def _rules(self, origin: str, source: Source) -> robots.Rules:
@@ -69,7 +67,7 @@ class RobotsMiddleware:
         if isinstance(answer, Abandoned):
             raise Abandoned
         # One URL bears the failure of a dead host, and the others wait for a later crawl at no cost.
-        is_spared = not is_first and self._downloader.servers[urls.server(origin)].postponement()
+        is_spared = not is_first and self.context.servers[urls.server(origin)].postponement()
         raise NotFetched(Result.POSTPONED if is_spared else answer.result, answer.reason, answer.status)
 
     async def _ask(self, origin: str, source: Source, key: tuple[str, str]) -> robots.Rules | NotFetched:
@@ -80,22 +78,20 @@ class RobotsMiddleware:
             answer, expires = error, 0.0
         except NotFetched as error:
             answer, expires = self._unreachable(origin, source, error)
-        except Exception as error:
-            answer, expires = self._unreachable(origin, source, _postponed(f"It ended in {type(error).__name__}."))
         if entry := self._entries.get(key):
             entry.expires = expires
         return answer
 
     def _unreachable(self, origin: str, source: Source, error: NotFetched) -> tuple[NotFetched, float]:
         """The end of each of the origin's requests, and until when."""
-        server = self._downloader.servers[urls.server(origin)]
+        server = self.context.servers[urls.server(origin)]
         if error.result is Result.REFUSED:
             return error, time.time() + OUTAGE_PAUSE
         if self._other_scheme_works(origin):
             # http and https share a server's pause, and a closed port 80 must not stop a site.
             return NotFetched(Result.FAILED, error.reason, error.status), time.time() + OUTAGE_PAUSE
         if not server.postponement():
-            self._downloader.give_up(server, source, error.reason)
+            self.context.servers.give_up(server, source, error.reason)
         return error, server.pause.until if server.pause else 0.0
 
     def _other_scheme_works(self, origin: str) -> bool:
@@ -110,7 +106,7 @@ class RobotsMiddleware:
             if response.status >= 500 or response.status == 429:
                 raise _postponed(status_reason(response.status), response.status)
             if 200 <= response.status < 300:
-                rules = await asyncio.to_thread(robots.Rules, response.body)
+                rules = await asyncio.to_thread(robots.Rules, response.body, *self._agents)
                 rules.sitemaps = [found for line in rules.sitemaps if (found := absolute(url, line))]
                 return rules
             target = redirect_target(response)
@@ -124,27 +120,30 @@ class RobotsMiddleware:
             "is_robots_txt": True,
             "source": source.name,
             "dont_redirect": True,
+            "dont_cache": True,
             "verbatim_url": True,
             "first_bytes": robots.MAX_BYTES + 1,
-            "download_timeout": _time_limit(self._crawler),
+            "download_timeout": _time_limit(self.crawler),
         }
+        request = Request(url, meta=meta)
+        self.crawler.stats.inc_value("robotstxt/request_count")
         try:
-            if is_redirect and (block := self._downloader.router.scope.blocks(urls.normalise(url))):
+            if is_redirect and (block := self.context.scope.blocks(urls.normalise(url))):
                 raise NotFetched(Result.REFUSED, block.reason)
-            return await self._crawler.engine.download_async(Request(url, meta=meta))
+            return await self.crawler.engine.download_async(request)
         except Abandoned:
             raise
-        except NotFetched as error:
-            is_silent = isinstance(error, NetworkError) and error.fault is Fault.ANSWER
-            if is_redirect or is_silent or error.status:
-                raise _postponed(error.reason) from error
-            raise  # It tells of the host and not of the file.
+        except Exception as raised:
+            error = explained(raised, request)
+            is_about_host = error is raised or error.fault in (Fault.SETUP, Fault.CONNECTION)
+            if is_about_host and not is_redirect:
+                raise error from None
+            raise _postponed(error.reason, is_network=error.fault is not None) from None
 
 
-def _postponed(cause: str, status: int | None = None) -> NotFetched:
-    return NotFetched(
-        Result.POSTPONED, f"robots.txt is unreachable, so nothing is fetched from the host. {cause}", status
-    )
+def _postponed(reason: str, status: int | None = None, *, is_network: bool = False) -> NotFetched:
+    cause = Cause(NETWORK.name, _UNREACHABLE.template) if is_network else _UNREACHABLE
+    return NotFetched(Result.POSTPONED, cause(reason=reason), status)
 
 
 def _time_limit(crawler: Crawler) -> float:

@@ -4,15 +4,20 @@ import asyncio
 import contextlib
 import math
 import time
-from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from scrapy.core.downloader import Slot
+from scrapy.crawler import Crawler
+
+from search import causes
 from search.model import Result
 from search.vertical import Source
 from searchbot.middlewares import politeness
 from searchbot.middlewares.errors import NotFetched
-from searchbot.middlewares.host_locks import Gates
+from searchbot.middlewares.host_locks import HostLocks
+
+OUTAGE_PAUSE = 300.0
 
 _FORGOTTEN_AFTER = 120.0
 _POLL = 0.05
@@ -26,86 +31,91 @@ class Pause(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Lane:
-    """Lets requests start one at a time, in order, a gap apart and only so many at once. Times are monotonic."""
+class Server:
+    """A host with its port. Scrapy's slot for it has the delay, the last start and the requests in flight."""
 
-    started: float = -math.inf
-    opens: float = -math.inf
-    in_flight: int = 0
-    line: asyncio.Lock = field(default_factory=asyncio.Lock)
-    changed: asyncio.Event = field(default_factory=asyncio.Event)
-
-    def wait(self, gap: float, width: int) -> float:
-        return math.inf if self.in_flight >= width else max(self.opens, self.started + gap) - time.monotonic()
-
-    async def sleep(self, seconds: float) -> None:
-        """Until the time is up or something about the lane changes."""
-        self.changed.clear()
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(None if seconds == math.inf else seconds):
-                await self.changed.wait()
-
-    def enter(self) -> None:
-        self.started = time.monotonic()
-        self.in_flight += 1
-
-    def leave(self) -> None:
-        self.in_flight -= 1
-        self.changed.set()
-
-    def is_unused(self, now: float) -> bool:
-        return not (self.in_flight or self.line.locked()) and max(self.opens, self.started) + _FORGOTTEN_AFTER < now
-
-
-@dataclass(slots=True, eq=False)
-class Server(Lane):
     name: str = ""
-    throttle: float = 0.0
+    slot: Slot = field(default_factory=lambda: Slot(1, 0, 0))
+    opens: float = -math.inf  # No request starts before this monotonic time.
     crawl_delay: float = 0.0
     duration: float = 0.25  # Of a request, smoothed.
     retrying: int = 0
     pause: Pause | None = None
     streak: politeness.Streak | None = None
+    line: asyncio.Lock = field(default_factory=asyncio.Lock)
+    changed: asyncio.Event = field(default_factory=asyncio.Event)
 
-    def gap(self, source: Source) -> float:
+    def min_delay(self, source: Source) -> float:
         # A Crawl-delay too long to wait out becomes a pause after each page instead.
-        return max(source.delay, self.throttle, self.crawl_delay if self.crawl_delay <= politeness.PATIENCE else 0.0)
+        return max(source.delay, self.crawl_delay if self.crawl_delay <= politeness.MAX_WAIT else 0.0)
 
-    def width(self, source: Source) -> int:
+    def delay(self, source: Source) -> float:
+        return max(self.min_delay(source), self.slot.delay)
+
+    def concurrency(self, source: Source) -> int:
         return 1 if self.crawl_delay or source.load_share else source.per_host
 
-    def appetite(self, source: Source) -> int:
+    def capacity(self, source: Source) -> int:
         """How many leases keep it busy for about a second."""
-        width = self.width(source)
-        period = max(self.gap(source), self.duration / (source.load_share or width), 0.001)
-        return width + math.ceil(1 / period) + self.retrying
+        concurrency = self.concurrency(source)
+        period = max(self.delay(source), self.duration / (source.load_share or concurrency), 0.001)
+        return concurrency + math.ceil(1 / period) + self.retrying
+
+    def next_start(self, source: Source) -> float:
+        return max(self.opens, self.slot.lastseen + self.delay(source))
+
+    def wait(self, source: Source) -> float:
+        """Seconds until the slot would start a request. Raises NotFetched if the server is paused for long."""
+        if pause := self.postponement():
+            raise NotFetched(Result.POSTPONED, pause.reason)
+        is_full = len(self.slot.active) >= self.concurrency(source)
+        return math.inf if is_full else self.next_start(source) - time.monotonic()
+
+    async def sleep(self, seconds: float) -> None:
+        """Until the time is up or something about the server changes."""
+        self.changed.clear()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(None if seconds == math.inf else seconds):
+                await self.changed.wait()
 
     def postponement(self) -> Pause | None:
         """The pause in force, if it is not one to wait out."""
         return self.pause if self.pause and not self.pause.waited_out and self.pause.until > time.time() else None
 
     def set_pause(self, seconds: float, reason: str, *, asked: bool) -> None:
-        pause = Pause(time.time() + seconds, reason, asked, waited_out=asked and seconds <= politeness.PATIENCE)
+        pause = Pause(time.time() + seconds, reason, asked, waited_out=asked and seconds <= politeness.MAX_WAIT)
         if self.pause is None or pause.until > self.pause.until:
             self.pause = pause
         if pause.waited_out:
             self.opens = max(self.opens, time.monotonic() + seconds)
         self.changed.set()
 
+    def is_in_use(self, since: float) -> bool:
+        is_busy = self.slot.active or self.line.locked() or self.retrying or self.postponement()
+        return bool(is_busy) or max(self.opens, self.slot.lastseen) > since
+
+
+@dataclass(slots=True)
+class _Address:
+    """The ceiling that the hosts on one IP address share."""
+
+    places: asyncio.Semaphore
+    next_start: float = 0.0
+
 
 class Servers:
-    def __init__(self, gates: Gates, concurrency: int, is_backed_up: Callable[[], bool]) -> None:
-        self.gates = gates
-        self._is_backed_up = is_backed_up
-        self._transfers = asyncio.Semaphore(concurrency)
+    def __init__(self, crawler: Crawler, *, follow: bool) -> None:
+        self.host_locks = HostLocks()
+        self._crawler, self._follow = crawler, follow
+        self._transfers = asyncio.Semaphore(crawler.settings.getint("CONCURRENT_REQUESTS") or 10_000)
         self._servers: dict[str, Server] = {}
-        self._addresses: dict[str, Lane] = {}
+        self._addresses: dict[str, _Address] = {}
         self._swept = time.monotonic()
 
     def __getitem__(self, name: str) -> Server:
         if name not in self._servers:
-            self._sweep()
-            self._servers[name] = Server(name=name)
+            self._forget_unused()
+            self._servers[name] = Server(name)
         return self._servers[name]
 
     def get(self, name: str) -> Server | None:
@@ -114,66 +124,56 @@ class Servers:
     async def pause(self, server: Server, seconds: float, reason: str) -> None:
         """Pause at the server's own request, for every process."""
         server.set_pause(seconds, reason, asked=True)
-        await self.gates.pause(server.name, seconds, reason)
+        await self.host_locks.pause(server.name, seconds, causes.dump(reason))
 
-    @contextlib.asynccontextmanager
-    async def turn(self, server: Server, source: Source, address: str | None) -> AsyncIterator[None]:
-        """Wait until a request may start. Raises NotFetched if the server is paused for long."""
-        async with contextlib.AsyncExitStack() as held:
-            async with server.line:
-                while not await self._enter(server, source, address, held):
-                    pass
-            yield
+    def give_up(self, server: Server, source: Source, reason: str) -> None:
+        """Ask nothing more of a server that is out of order."""
+        seconds = min(OUTAGE_PAUSE, max(source.revisit.min, politeness.RETRY_WINDOW)) if self._follow else OUTAGE_PAUSE
+        server.set_pause(seconds, reason, asked=False)
+        server.streak = None
 
-    async def _enter(
-        self, server: Server, source: Source, address: str | None, held: contextlib.AsyncExitStack
-    ) -> bool:
-        while (seconds := _own_wait(server, source)) > 0 or self._is_backed_up():
-            await server.sleep(seconds if seconds > 0 else _POLL)
-        async with contextlib.AsyncExitStack() as taken:
-            if address and source.delay:
-                await self._enter_address(address, source, taken)
-            await taken.enter_async_context(self._transfers)
-            if _own_wait(server, source) > 0:
-                return False
-            wait = await self.gates.enter(server.name, server.gap(source), server.width(source))
-            if wait is None:
-                server.enter()
-                held.push_async_exit(taken.pop_all())
-                held.push_async_callback(self._leave, server, source)
-                return True
-        if wait.pause:
-            server.set_pause(wait.seconds, wait.pause, asked=True)
-        else:
-            await server.sleep(wait.seconds)
-        return False
+    async def take_turn(self, server: Server, source: Source, address: str | None) -> contextlib.AsyncExitStack:
+        """Wait until a request may start. Close the result when the request has ended."""
+        async with server.line:
+            while True:
+                while (seconds := server.wait(source)) > 0 or self._are_pipelines_full():
+                    await server.sleep(seconds if seconds > 0 else _POLL)
+                async with contextlib.AsyncExitStack() as taken:
+                    if address and source.delay:
+                        await self._wait_for_address(address, source, taken)
+                    await taken.enter_async_context(self._transfers)
+                    if server.wait(source) > 0:
+                        continue
+                    wait = await self.host_locks.enter(server.name, server.delay(source), server.concurrency(source))
+                    if wait is None:
+                        taken.push_async_callback(self._leave, server, source)
+                        return taken.pop_all()
+                if wait.pause:
+                    server.set_pause(wait.seconds, causes.load(wait.pause), asked=True)
+                else:
+                    await server.sleep(wait.seconds)
 
-    async def _enter_address(self, address: str, source: Source, taken: contextlib.AsyncExitStack) -> None:
-        lane = self._addresses.get(address) or self._addresses.setdefault(address, Lane())
-        async with lane.line:
-            gap = min(source.delay, 1.0) / politeness.IP_FACTOR
-            while (seconds := lane.wait(gap, max(politeness.IP_FACTOR, source.per_host))) > 0:
-                await lane.sleep(seconds)
-            lane.enter()
-            taken.callback(lane.leave)
+    async def _wait_for_address(self, name: str, source: Source, taken: contextlib.AsyncExitStack) -> None:
+        if name not in self._addresses:
+            self._addresses[name] = _Address(asyncio.Semaphore(max(politeness.IP_FACTOR, source.per_host)))
+        address = self._addresses[name]
+        await taken.enter_async_context(address.places)
+        start = max(address.next_start, now := time.monotonic())
+        address.next_start = start + min(source.delay, 1.0) / politeness.IP_FACTOR
+        if start > now:
+            await asyncio.sleep(start - now)
 
     async def _leave(self, server: Server, source: Source) -> None:
-        server.leave()
-        await self.gates.leave(server.name, max(server.wait(server.gap(source), server.in_flight + 1), 0.0))
+        server.changed.set()
+        await self.host_locks.leave(server.name, max(server.next_start(source) - time.monotonic(), 0.0))
 
-    def _sweep(self) -> None:
-        now = time.monotonic()
-        if now - self._swept > _FORGOTTEN_AFTER:
-            self._swept = now
-            self._addresses = {name: lane for name, lane in self._addresses.items() if not lane.is_unused(now)}
-            self._servers = {
-                name: server
-                for name, server in self._servers.items()
-                if not server.is_unused(now) or server.retrying or server.postponement()
-            }
+    def _are_pipelines_full(self) -> bool:
+        """False while they wait for a callback's own request, which must then go ahead."""
+        scraper, active = self._crawler.engine.scraper.slot, self._crawler.engine.downloader.active
+        return bool(scraper and scraper.needs_backout()) and all("lease" in request.meta for request in active)
 
-
-def _own_wait(server: Server, source: Source) -> float:
-    if pause := server.postponement():
-        raise NotFetched(Result.POSTPONED, pause.reason)
-    return server.wait(server.gap(source), server.width(source))
+    def _forget_unused(self) -> None:
+        if (since := time.monotonic() - _FORGOTTEN_AFTER) > self._swept:
+            self._swept = time.monotonic()
+            self._addresses = {name: each for name, each in self._addresses.items() if each.next_start > since}
+            self._servers = {name: each for name, each in self._servers.items() if each.is_in_use(since)}

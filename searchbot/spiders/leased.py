@@ -1,9 +1,11 @@
-"""What the spider of a source and that of a whole vertical share: they are fed leases and hand back outcomes."""
+"""What the spider of a source and that of a whole vertical share: they take leases and hand back outcomes."""
 
 import asyncio
+import logging
+import time
 from collections.abc import AsyncIterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Protocol, Self
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
@@ -13,6 +15,7 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
+from search.causes import Cause
 from search.errors import InputError
 from search.extract.kinds import is_html
 from search.extract.process import Extractor
@@ -26,16 +29,27 @@ from searchbot.leases.feeder import Feeder
 from searchbot.leases.supply import LocalSupply, Supply
 from searchbot.links import MAX_LINKS, Found, find_links, refresh_target
 from searchbot.middlewares import credentials
-from searchbot.middlewares.errors import Abandoned, NotFetched
+from searchbot.middlewares.errors import Abandoned, explained
 from searchbot.runner.run import CrawlRun
-
-if TYPE_CHECKING:
-    from searchbot.spiders.source import SourceSpider
 
 MAX_SELF_REDIRECTS = 4
 WORKER_SUPPLY = "searchbot.cluster.worker.supply_for"
 
 _LARGE_PAGE = 2**19
+_SELF_REDIRECT = Cause("redirect_loop", "It is a redirect loop to itself.")
+_SPIDER_ERROR = Cause("spider_error", "The spider raised %(exception)s.")
+_META_REFRESH = Cause("meta_refresh", "A meta refresh leads on from it.")
+_TOO_MANY_LINKS = Cause("too_many_links", "It is past the limit of %(limit)s links a page.")
+
+
+class PageReader(Protocol):
+    """The spider of one source, whose Rules and callbacks hold for its pages."""
+
+    async def read(self, response: Response, outcome: Outcome, found: Found | None) -> list[Any]: ...
+
+    def tell_errback(self, lease: Lease, failed: Response | Failure) -> None: ...
+
+    def has_callback(self, lease: Lease) -> bool: ...
 
 
 class LeasedSpider(Spider):
@@ -65,6 +79,7 @@ class LeasedSpider(Spider):
         if not spider.is_member:
             spider.vertical = components.overridden(spider.vertical, crawler.settings, kwargs)
             credentials.check(spider.vertical, spider.sources)
+            components.prepare_crawl(crawler.settings, spider.vertical)
             crawler.signals.connect(spider._close_feeder, signals.spider_closed)
         return spider
 
@@ -76,8 +91,7 @@ class LeasedSpider(Spider):
     def extractor(self) -> Extractor:
         return Extractor()
 
-    def reader(self, source: str) -> "SourceSpider":
-        """The spider whose rules hold for a source's pages."""
+    def reader(self, source: str) -> PageReader:
         raise NotImplementedError
 
     async def start(self) -> AsyncIterator[Any]:
@@ -108,6 +122,7 @@ class LeasedSpider(Spider):
     def _request_for(self, lease: Lease, url: str | None = None) -> Request:
         request = outcomes.request_for(lease, url)
         request.callback, request.errback = self._receive, self._fail
+        request.meta["any_type"] = self.reader(lease.source).has_callback(lease)
         return request
 
     async def _receive(self, response: Response) -> list[Any]:
@@ -118,8 +133,9 @@ class LeasedSpider(Spider):
             if (hops := response.meta.get("self_redirects", 0)) < MAX_SELF_REDIRECTS:
                 again = self._request_for(lease, outcome.target)
                 again.meta["self_redirects"] = hops + 1
-                return [again]
-            outcome = Outcome(lease, Result.FAILED, outcome.fetched, outcome.status, "It is a redirect loop to itself.")
+                self.crawler.engine.crawl(again)
+                return []
+            outcome = Outcome(lease, Result.FAILED, outcome.fetched, outcome.status, _SELF_REDIRECT())
         self.feeder.fetched(lease)
         try:
             items = await self._read(response, outcome)
@@ -127,7 +143,7 @@ class LeasedSpider(Spider):
             self.feeder.give_back(lease)
             return []
         except Exception as error:
-            reason = f"The spider raised {type(error).__name__}."
+            reason = _SPIDER_ERROR(exception=type(error).__name__)
             if isinstance(error, CloseSpider):
                 self.feeder.give_back(lease)
             self.feeder.settle(Outcome(lease, Result.FAILED, outcome.fetched, outcome.status, reason))
@@ -151,11 +167,11 @@ class LeasedSpider(Spider):
         refresh = found and (refresh_target(page.header("Refresh") or "", page.url) or found.refresh)
         if refresh and not outcomes.is_same_page(lease, refresh):
             outcome.result, outcome.target, outcome.permanent, outcome.page = Result.MOVED, refresh, True, None
-            outcome.reason = "A meta refresh leads on from it."
+            outcome.reason = _META_REFRESH()
             return []
         if found and len(found.links) > MAX_LINKS:
             outcome.result, outcome.page = Result.REFUSED, None
-            outcome.reason = f"It is past the limit of {MAX_LINKS:,} links a page."
+            outcome.reason = _TOO_MANY_LINKS(limit=MAX_LINKS)
             return []
         return await self.reader(lease.source).read(response, outcome, found)
 
@@ -166,9 +182,10 @@ class LeasedSpider(Spider):
         if isinstance(error, Abandoned):
             self.feeder.give_back(lease)
             return
-        if not isinstance(error, NotFetched):
-            self.logger.warning("Error downloading %s: %r", request, error)
-        outcome = outcomes.of_error(lease, error)
+        ending = explained(error, request)
+        is_expected = ending is error or ending.fault or ending.result is Result.REFUSED
+        self.logger.log(logging.DEBUG if is_expected else logging.WARNING, "Not fetched %s: %s", request, ending.reason)
+        outcome = Outcome(lease, ending.result, time.time(), ending.status, ending.reason)
         if lease.root and (rules := request.meta.get("robots")):
             outcome.robots = rules.text
         self.feeder.settle(outcome)

@@ -12,21 +12,28 @@ from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.spiders import CrawlSpider, Rule
-from scrapy.utils.response import _baseurl_cache
+from scrapy.utils.misc import arg_to_iter
 from twisted.python.failure import Failure
 
 from search import urls
+from search.causes import Cause
 from search.model import Lease, Link, Outcome, Result, Role, Verdict
 from search.vertical import Source
+from searchbot import scrapy_internals
 from searchbot.items import DocumentItem, edited
 from searchbot.leases import outcomes
 from searchbot.links import NOFOLLOW, Found, SourceLinkExtractor
-from searchbot.middlewares.errors import Abandoned, NotFetched
+from searchbot.middlewares.errors import Abandoned, NotFetched, status_reason
 from searchbot.spiders import steps
 from searchbot.spiders.leased import LeasedSpider, links_of
 from searchbot.spiders.steps import Step
 
 MAX_EXTRA_REQUESTS = 50
+
+_NOT_FOLLOWED = Cause("no_rule", "The spider does not follow links from the page that links to it.")
+_NO_RULE = Cause("no_rule", "No Rule of the source's spider matches the link to it.")
+_PAST_LIMIT = Cause("scrapy_limit", "It is past the %(setting)s of %(limit)s.")
+_OUT_OF_SCOPE = Cause("out_of_scope", "%(url)s is out of the vertical's scope.")
 
 
 class SourceSpider(LeasedSpider, CrawlSpider):
@@ -47,7 +54,7 @@ class SourceSpider(LeasedSpider, CrawlSpider):
         spider = super().from_crawler(crawler, *args, **kwargs)
         if not spider.rules:
             spider.rules = (Rule(SourceLinkExtractor(cls.scope, cls.source.name), follow=True),)
-            spider._compile_rules()
+            scrapy_internals.compile_rules(spider)
         return spider
 
     @classmethod
@@ -66,26 +73,29 @@ class SourceSpider(LeasedSpider, CrawlSpider):
         if lease.role is Role.PROBE:
             return [DocumentItem(outcome)]
         step = self._step(lease)
-        if found and (step.callback or not self._has_plain_rule):
+        if found:
+            response.meta["found"] = found
             response = response.replace(cls=HtmlResponse, encoding=found.encoding)
-            _baseurl_cache[response] = found.base  # Scrapy looks for <base> only in the first 4 KB.
+            scrapy_internals.set_base_url(response, found.base)
         items, requests = await self._results(response, step, lease) if step.callback else ([], [])
         links = self._rule_links(response, found, follow=step.follow) if found else []
-        if requests or not self._has_plain_rule:
+        if requests or type(self).rules:
             links = _first_for_each_url([*map(self._link, requests), *links])
-        outcome.links = self._within_depth_limit(links, lease)
+        outcome.links = self._within_limits(links, lease)
         own = [item for item in items if _is_about(item, lease)]
         if len(own) != 1:
             return [DocumentItem(outcome), *items]
         return [DocumentItem(outcome, ItemAdapter(own[0]).asdict()), *(item for item in items if item is not own[0])]
+
+    def has_callback(self, lease: Lease) -> bool:
+        return self._step(lease).callback is not None
 
     def tell_errback(self, lease: Lease, failed: Response | Failure) -> None:
         if errback := self._step(lease).errback:
             if isinstance(failed, Response):
                 request, failed = failed.request, Failure(HttpError(failed))  # type: ignore[no-untyped-call]
                 failed.request = request  # type: ignore[attr-defined]
-            for _ in self._handle_failure(failed, errback):
-                pass
+            list(arg_to_iter(errback(failed)))
 
     async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:  # type: ignore[override, unused-ignore]
         """What a crawl would make of a page, for `scrapy parse`: its document, and a Request for each link followed."""
@@ -112,17 +122,13 @@ class SourceSpider(LeasedSpider, CrawlSpider):
             if not link.refused and admitted(link.url):
                 yield Request(link.url)
 
-    @property
-    def _has_plain_rule(self) -> bool:
-        return not type(self).rules and isinstance(self._rules[0].link_extractor, SourceLinkExtractor)
-
     def _step(self, lease: Lease) -> Step:
-        if step := steps.recorded(self, self._rules, lease.rule):
+        if step := steps.recorded(self, scrapy_internals.compiled_rules(self), lease.rule):
             return step
         if lease.root:
             is_overridden = type(self).parse_start_url is not CrawlSpider.parse_start_url
             return Step(self.parse_start_url if is_overridden and lease.role is Role.PAGE else None)
-        return Step() if self._has_plain_rule else steps.matching(self._rules, lease.url)
+        return steps.matching(scrapy_internals.compiled_rules(self), lease.url)
 
     async def _results(self, response: Response, step: Step, lease: Lease) -> tuple[list[Any], list[Request]]:
         """Run the callback, and those of the requests that are part of this page."""
@@ -144,19 +150,19 @@ class SourceSpider(LeasedSpider, CrawlSpider):
 
     async def _fetch_now(self, request: Request, lease: Lease) -> AsyncIterator[Any]:
         request.meta.pop("lease", None)
-        request.meta["source"] = lease.source
+        request.meta.update(source=lease.source, dont_cache=True)
         try:
             if not SourceLinkExtractor(self.scope, lease.source).matches(request.url):
-                raise NotFetched(Result.REFUSED, f"{request.url} is out of the vertical's scope.")
+                raise NotFetched(Result.REFUSED, _OUT_OF_SCOPE(url=request.url))
             response = await self.crawler.engine.download_async(request)
             if response.status >= 300 and not request.meta.get("handle_httpstatus_all"):
-                raise HttpError(response, outcomes.status_reason(response.status))
-        except (NotFetched, HttpError) as error:
+                raise HttpError(response, status_reason(response.status))
+        except Exception as error:
             if isinstance(error, Abandoned) or not request.errback:
                 raise
             failure = Failure(error)  # type: ignore[no-untyped-call]
             failure.request = request  # type: ignore[attr-defined]
-            for result in self._handle_failure(failure, request.errback):
+            for result in arg_to_iter(request.errback(failure)):
                 yield result
         else:
             async for result in self.parse_with_rules(response, request.callback, request.cb_kwargs, follow=False):
@@ -166,17 +172,18 @@ class SourceSpider(LeasedSpider, CrawlSpider):
         return Link(request.url, str(request.meta.get("link_text", "")), rule=steps.record(self, request) or None)
 
     def _rule_links(self, response: Response, found: Found, *, follow: bool) -> list[Link]:
-        if follow and self._has_plain_rule:
-            return found.links  # The frontier applies the scope, and keeps its reasons for `why`.
         if not follow:
-            return _refused(found.links, "The spider does not follow links from the page that links to it.")
+            return _refused(found.links, _NOT_FOLLOWED())
+        if not type(self).rules:
+            extracted = self.rules[0].link_extractor.extract_links(cast(HtmlResponse, response))
+            return [Link(link.url, link.text, refused=NOFOLLOW if link.nofollow else "") for link in extracted]
         nofollow = {_key(link.url) for link in found.links if link.refused}
         links = [
             dataclasses.replace(link, refused=NOFOLLOW) if _key(link.url) in nofollow else link
-            for position, rule in enumerate(self._rules)
+            for position, rule in enumerate(scrapy_internals.compiled_rules(self))
             for link in self._links_by_rule(cast(HtmlResponse, response), position, rule)
         ]
-        return links + _refused(found.links, "No Rule of the source's spider matches the link to it.")
+        return links + _refused(found.links, _NO_RULE())
 
     def _links_by_rule(self, response: HtmlResponse, position: int, rule: Rule) -> list[Link]:
         process_links, process_request = cast(Any, rule.process_links), cast(Any, rule.process_request)
@@ -185,15 +192,20 @@ class SourceSpider(LeasedSpider, CrawlSpider):
         for link in process_links(rule.link_extractor.extract_links(response)):
             url, recorded = link.url, cast(int | str, position)
             if is_processed:
-                if (request := process_request(self._build_request(position, link), response)) is None:
+                if (request := process_request(scrapy_internals.rule_request(self, position, link), response)) is None:
                     continue
                 url, recorded = request.url, steps.record(self, request) or position
             links.append(Link(url, " ".join(link.text.split())[:200], rule=recorded))
         return links
 
-    def _within_depth_limit(self, links: list[Link], lease: Lease) -> list[Link]:
-        limit = self.settings.getint("DEPTH_LIMIT")
-        return _refused(links, f"It is past the DEPTH_LIMIT of {limit}.") if 0 < limit <= lease.depth else links
+    def _within_limits(self, links: list[Link], lease: Lease) -> list[Link]:
+        depth, length = self.settings.getint("DEPTH_LIMIT"), self.settings.getint("URLLENGTH_LIMIT")
+        if 0 < depth <= lease.depth:
+            return _refused(links, _PAST_LIMIT(setting="DEPTH_LIMIT", limit=depth))
+        if 0 < length < urls.MAX_URL_LENGTH:
+            too_long = _PAST_LIMIT(setting="URLLENGTH_LIMIT", limit=length)
+            return [_refused([link], too_long)[0] if len(link.url) > length else link for link in links]
+        return links
 
 
 _UNPROCESSED = Rule().process_request

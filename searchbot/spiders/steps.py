@@ -9,14 +9,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from scrapy import Request, Spider
-from scrapy.spiders import Rule
+from scrapy.spiders import CrawlSpider, Rule
+
+from searchbot.scrapy_internals import is_rule_method
 
 MAX_RECORD = 4096
 
 # What Scrapy and the downloader put in `meta`, which comes along when a callback passes on `response.meta`.
 _TRANSIENT = {
-    *("lease", "source", "depth", "rule", "link_text", "self_redirects", "crawl_delay", "robots", "began", "sent"),
+    *("lease", "source", "depth", "rule", "link_text", "self_redirects", "crawl_delay", "robots", "began"),
     *("dont_redirect", "handle_httpstatus_all", "verbatim_url", "download_latency", "download_timeout", "proxy"),
+    *("address", "received", "first_try", "retry_times", "dont_retry", "dont_cache", "standard_proxy", "_auth_proxy"),
+    *("download_slot", "download_maxsize", "found", "any_type"),
 }
 
 
@@ -29,7 +33,7 @@ class Step:
     follow: bool = True
 
 
-def record(spider: Spider, request: Request) -> str | None:
+def record(spider: CrawlSpider, request: Request) -> str | None:
     """None for a request that the table cannot hold, and "" for one that is nothing but its URL."""
     if request.method != "GET" or request.body or request.dont_filter:
         return None
@@ -41,8 +45,8 @@ def record(spider: Spider, request: Request) -> str | None:
         name = getattr(method, "__name__", "")
         if method and getattr(spider, name, None) != method:
             return None
-        fields[role] = "" if name in ("_callback", "_errback") else name
-    if getattr(request.callback, "__name__", "") == "_callback":
+        fields[role] = "" if is_rule_method(spider, method) else name
+    if is_rule_method(spider, request.callback):
         fields["rule"] = str(request.meta["rule"])
     fields = {key: value for key, value in fields.items() if value}
     try:

@@ -21,7 +21,8 @@ class VerticalSpider(LeasedSpider):
     def __init__(self, name: str | None = None, **arguments: Any) -> None:
         super().__init__(name, **arguments)
         for source, member in self.members.items():
-            self.vertical = components.overridden(self.vertical, BaseSettings(member.custom_settings), {}, source)
+            own = BaseSettings(member.custom_settings, priority="spider")
+            self.vertical = components.overridden(self.vertical, own, {}, source)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:

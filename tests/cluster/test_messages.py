@@ -24,7 +24,7 @@ from tests.site import prose
 
 START = "https://a.example/"
 LEASE = Lease(1, 2**52 - 1, START, "a", rule="7")
-JUNK = [b"", b"\xff", b"[]", b'{"version": 1}', b'{"version": 2, "type": "job"}', b"[" * 10**5, pickle.dumps(LEASE)]
+JUNK = [b"", b"\xff", b"[]", b'{"version": 2}', b'{"version": 1, "type": "job"}', b"[" * 10**5, pickle.dumps(LEASE)]
 
 
 def outcome(lease, title="Harbour", fetched=None):
@@ -71,7 +71,7 @@ def test_an_outcome_is_versioned_json_and_arrives_whole():
     sent = outcome(LEASE)
     sent.links, sent.fingerprint = [Link(START, rule=7), Link(START, rule="7")], Fingerprint("d", (-(2**63), 2**63 - 1))
     data = Done(outcome=sent).encode()
-    assert json.loads(data)["version"] == 1
+    assert json.loads(data)["version"] == 2
     assert decode(TO_COORDINATOR, data).outcome == sent
 
 
@@ -125,8 +125,8 @@ def test_a_workers_wrong_clock_does_not_reach_the_store(board, dealer, lease, wh
 
 
 def test_a_worker_with_another_protocol_stops(board, vertical):
-    board.claim(Plan(version=2, run="run", name="c", rules={}))
-    with pytest.raises(VerticalError, match="protocol version 1, and the coordinator has version 2"):
+    board.claim(Plan(version=3, run="run", name="c", rules={}))
+    with pytest.raises(VerticalError, match="protocol version 2, and the coordinator has version 3"):
         Membership(board, vertical, {}, "", follow=True).check()
 
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from searchbot.cluster.host_locks import RedisGates
+from searchbot.cluster.host_locks import RedisHostLocks
 from tests.cluster.rig import ended
 from tests.site import Reply, article, status
 
@@ -52,7 +52,7 @@ def test_three_workers_share_each_servers_limits(make_site, write_vertical, work
 
 @pytest.fixture
 def two(board):
-    gates = RedisGates(board), RedisGates(board)
+    gates = RedisHostLocks(board), RedisHostLocks(board)
     yield gates
     for each in gates:
         each.close()

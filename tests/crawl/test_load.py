@@ -3,8 +3,12 @@
 import email.utils
 import statistics
 import time
+from types import SimpleNamespace
 
 import pytest
+from scrapy.core.downloader import Slot
+from scrapy.extensions.throttle import AutoThrottle
+from scrapy.http import Response
 
 from searchbot.middlewares import politeness
 from tests.crawl.world import STAND_IN_DNS, ended, gaps, in_turn
@@ -148,10 +152,16 @@ def test_retry_after_is_seconds_or_a_date_by_the_servers_clock(header, date, sec
 
 
 def test_autothrottle_returns_to_the_delay_and_no_further_and_slows_for_quick_503s():
-    limits = {"floor": 1, "ceiling": 60, "concurrency": 1}
-    gap = politeness.throttled(1, 8, 200, **limits)
-    assert gap == 8
-    for _ in range(20):
-        gap = politeness.throttled(gap, 0.01, 200, **limits)
-    assert gap == 1
-    assert politeness.throttled(gap, 0.01, 503, **limits) == 2
+    def after(delay, latency, code):
+        slot = Slot(1, politeness.delay_after(code, delay, latency, floor=1), 0)
+        AutoThrottle._adjust_delay(limits, slot, latency, Response("http://a.test/", code))
+        return slot.delay
+
+    limits = SimpleNamespace(mindelay=1, maxdelay=60, target_concurrency=1)
+    for code in (200, 304):
+        gap = after(1, 8, code)
+        assert gap == 8
+        for _ in range(20):
+            gap = after(gap, 0.01, code)
+        assert gap == 1
+    assert after(gap, 0.01, 503) == 2
