@@ -108,7 +108,8 @@ def prepare_crawl(settings: BaseSettings, vertical: Vertical) -> None:
     for source in vertical.sources.values():
         if source.ca_file and other and handlers["https"] in others:
             _warn_once(f"sources.{source.name}.ca_file has no effect under {other}. Name the file in SSL_CERT_FILE.")
-    settings.setdict(_FIXED, priority="cmdline")
+    if not settings.frozen:  # They are under `scrapy shell`, which schedules nothing.
+        settings.setdict(_FIXED, priority="cmdline")
 
 
 @functools.cache

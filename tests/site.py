@@ -35,6 +35,7 @@ class Site:
         self.pages = {}
         self.fallback = status(404)
         self.seen = []
+        self.connections = []
         self._scheme = "https" if tls else "http"
         self._server = _Server((address, 0), _Handler)
         self._server.site = self
@@ -76,6 +77,10 @@ class _Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+
+    def setup(self):
+        super().setup()
+        self.server.site.connections.append(self.connection)
 
     def do_GET(self):
         site, seen = self.server.site, Seen(self.path, self.headers, time.monotonic())

@@ -1,5 +1,9 @@
 """A user's own spider, pipelines and middleware."""
 
+import json
+from collections import Counter
+from pathlib import Path
+
 import scrapy
 from itemadapter import ItemAdapter
 from scrapy.exceptions import DropItem
@@ -7,6 +11,8 @@ from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import Rule
 
 from searchbot.spiders.source import SourceSpider
+
+SIGNALS = ("request_reached_downloader", "request_left_downloader", "headers_received", "bytes_received")
 
 
 class Story(scrapy.Item):
@@ -67,3 +73,16 @@ class SwallowingMiddleware:
         async for each in result:
             if "swallow" not in response.url:
                 yield each
+
+
+class SignalCounter:
+    def __init__(self, crawler):
+        self.counts = Counter()
+        self.receivers = {name: lambda name=name: self.counts.update([name]) for name in SIGNALS}
+        self.receivers["spider_closed"] = lambda: Path("signals.json").write_text(json.dumps(self.counts), "utf-8")
+        for name, receiver in self.receivers.items():
+            crawler.signals.connect(receiver, getattr(scrapy.signals, name))
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        return cls(crawler)

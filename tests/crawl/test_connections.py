@@ -2,7 +2,6 @@ import base64
 import contextlib
 import socket
 import socketserver
-import ssl
 import threading
 from pathlib import Path
 
@@ -10,17 +9,11 @@ import pytest
 import trustme
 
 from searchbot.middlewares.addresses import is_public
-from tests.crawl.world import STAND_IN_DNS, ended, refusing_socket, until
+from tests.crawl.world import STAND_IN_DNS, ended, refusing_socket, served_by, until
 from tests.site import Reply, article, redirect, status
 
 PASSWORD, TOKEN = "pässword-4711", "token-0815"
 BASIC = "Basic " + base64.b64encode(f"ada:{PASSWORD}".encode()).decode()
-
-
-def served_by(authority, name="127.0.0.1"):
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert(name).configure_cert(context)
-    return context
 
 
 @pytest.fixture(scope="module")
