@@ -44,7 +44,8 @@ def send(board: Board, messages: Mapping[str, Sequence[Job | Recall]], lost: Seq
                     queue.push(Request(message.lease.url, meta={"lease": message.lease}))
                 else:
                     pipeline.sadd(recalled, *message.tokens)
-            pipeline.expire(queue.key, _KEPT).expire(recalled, _KEPT)
+            for key in (queue.key, recalled):
+                pipeline.expire(key, _KEPT)
         pipeline.execute()
 
 

@@ -102,7 +102,7 @@ class _Connector(aiohttp.TCPConnector):
         connection = await super().connect(*arguments, **options)
         if turn := _request.get().meta.get("turn"):
             turn.server.slot.lastseen = time.monotonic()  # A delay counted from before connecting would be no floor.
-        if (protocol := connection.protocol) and protocol not in self._kept_alive:
+        if (protocol := connection.protocol) is not None and protocol not in self._kept_alive:
             self._kept_alive = {each for each in self._kept_alive if each.is_connected()}
             if len(self._kept_alive) < MAX_KEPT_ALIVE:
                 self._kept_alive.add(protocol)

@@ -99,7 +99,8 @@ def test_a_target_concurrency_of_zero_turns_autothrottle_off_as_in_scrapy(world)
 def test_secrets_and_the_address_guard_hold_under_another_handler_and_ca_file_says_that_it_cannot(world):
     trustme.CA().cert_pem.write_to_path(world.home / "ca.pem")
     other = world.site("other", source=False)
-    keys = {"headers": {"X-Token": "t"}, "auth": {"user": "a", "password": "b"}, "ca_file": "ca.pem"}
+    keys = {"headers": {"X-Token": "t"}, "auth": {"user": "a", "password": "${WORD}"}, "ca_file": "ca.pem"}
+    world.environment["WORD"] = "b"
     site = world.site("site", ["/away", unnamed := f"http://intranet.test:{other.port}/"], include="*", **keys)
     site["/away"] = redirect(other.url("/"))
     handlers = dict.fromkeys(("http", "https"), "scrapy.core.downloader.handlers.http11.HTTP11DownloadHandler")
