@@ -20,10 +20,10 @@ from search.errors import VerticalError
 from search.scope import Scope
 from search.vertical import Source, Vertical
 from searchbot.console import note
-from searchbot.runner.target import Target
 from searchbot.spiders.leased import LeasedSpider
 from searchbot.spiders.source import SourceSpider
 from searchbot.spiders.vertical import VerticalSpider
+from searchbot.target import Target
 
 
 class VerticalLoader(SpiderLoader):

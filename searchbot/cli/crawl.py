@@ -21,7 +21,7 @@ def command(
 
     Example: searchbot crawl news
     """
-    from searchbot.runner.target import Target
+    from searchbot.target import Target
 
     target = Target.named(name)
     if redis:

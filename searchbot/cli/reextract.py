@@ -9,7 +9,7 @@ from search.admin.reextract import reread
 from search.index.indexer import catch_up
 from search.store.database import Database
 from searchbot.console import note, say
-from searchbot.runner.target import Target
+from searchbot.target import Target
 
 _REPORT_EVERY = 500
 

@@ -21,6 +21,6 @@ def command(
     Example: searchbot worker news --redis redis://localhost:6379
     """
     from searchbot.runner.launch import crawl
-    from searchbot.runner.target import Target
+    from searchbot.target import Target
 
     crawl(Target.named(name), verbose=verbose, overrides={"REDIS_URL": redis}, follow=follow)

@@ -16,8 +16,8 @@ from searchbot.cluster.dealer import Dealer
 from searchbot.cluster.messages import Plan
 from searchbot.cluster.rules import rules_of
 from searchbot.console import note
-from searchbot.runner.run import CrawlRun
-from searchbot.runner.target import Edits, Target, keep_going
+from searchbot.leases.run import CrawlRun
+from searchbot.target import Edits, Target, keep_going
 
 _RETRY = 0.25
 _CHORES_EVERY = 0.5

@@ -14,8 +14,8 @@ from searchbot.cluster.ledger import MAX_DROPS, Ledger, Loan
 from searchbot.cluster.mail import Mail
 from searchbot.cluster.messages import REPORT, Done, Job, MalformedError, Recall, Report, Returned, decode
 from searchbot.console import note
+from searchbot.leases.run import CrawlRun
 from searchbot.middlewares.errors import NETWORK
-from searchbot.runner.run import CrawlRun
 
 _IDLE = 0.05
 _LISTEN_EVERY = 0.1

@@ -9,7 +9,7 @@ from search.errors import InputError, SearchbotError
 from searchbot.console import note
 from searchbot.loader import VerticalLoader, use_project_folder
 from searchbot.runner.launch import Launch
-from searchbot.runner.target import Target
+from searchbot.target import Target
 
 
 class Command(crawl.Command):

@@ -12,7 +12,7 @@ from search.scope import Scope
 from searchbot.leases.supply import Batch, Room, host_locks_folder
 from searchbot.middlewares.errors import CRAWL_ENDED
 from searchbot.middlewares.host_locks import FileHostLocks, HostLocks
-from searchbot.runner.target import Target
+from searchbot.target import Target
 
 MAX_REDIRECTS = 10
 

@@ -9,8 +9,8 @@ from typing import Any, Protocol, TypeVar
 
 from search.model import Lease, Outcome
 from search.vertical import Vertical
+from searchbot.leases.run import CrawlRun
 from searchbot.middlewares.host_locks import FileHostLocks, HostLocks
-from searchbot.runner.run import CrawlRun
 
 Room = Callable[[str, str], int]
 T = TypeVar("T")

@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from search.model import Outcome
 from search.pace import tune_for_start
 from search.vertical import Vertical
-from searchbot.runner.target import Target
+from searchbot.target import Target
 
 
 def fetch(vertical: Vertical, urls: Sequence[str], source: str) -> list[Outcome]:

@@ -17,8 +17,8 @@ from search.pace import tune_for_throughput
 from searchbot import settings as defaults
 from searchbot.console import note
 from searchbot.loader import VerticalLoader
-from searchbot.runner.target import Edits, Target, keep_going
 from searchbot.spiders.leased import LeasedSpider, is_on
+from searchbot.target import Edits, Target, keep_going
 
 _OPEN_FILES = 4096
 

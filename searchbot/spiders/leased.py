@@ -26,11 +26,11 @@ from search.vertical import Vertical
 from searchbot import components
 from searchbot.leases import outcomes
 from searchbot.leases.feeder import Feeder
+from searchbot.leases.run import CrawlRun
 from searchbot.leases.supply import LocalSupply, Supply
 from searchbot.links import MAX_LINKS, Found, find_links, refresh_target
 from searchbot.middlewares import credentials
 from searchbot.middlewares.errors import Abandoned, explained
-from searchbot.runner.run import CrawlRun
 
 MAX_SELF_REDIRECTS = 4
 WORKER_SUPPLY = "searchbot.cluster.worker.supply_for"

@@ -18,7 +18,7 @@ from searchbot.cluster.mail import Mail
 from searchbot.cluster.membership import Membership
 from searchbot.cluster.messages import TO_COORDINATOR, Done, Job, Plan, Recall, Report, decode
 from searchbot.cluster.rules import difference, rules_of
-from searchbot.runner.run import CrawlRun
+from searchbot.leases.run import CrawlRun
 from tests.cluster.rig import until
 from tests.site import prose
 

@@ -13,7 +13,7 @@ from search.frontier.frontier import Frontier
 from search.index.background import BackgroundIndexer
 from search.model import Lease, Outcome
 from search.vertical import Vertical
-from searchbot.runner.progress import Progress
+from searchbot.leases.progress import Progress
 
 ALERTS_EVERY = 60.0
 
