@@ -1,1 +1,1 @@
-"""Starting a crawl, and reporting on it while it runs."""
+"""Running a spider to its end: a crawl, or the fetch of a few URLs."""
