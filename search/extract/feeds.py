@@ -88,9 +88,9 @@ def _reading(entries: list[_Entry], url: str, declared: str | None) -> Reading:
 
 
 def _entry_url(feed: str, identity: str) -> str:
-    """It opens the feed. A fragment would not do, since URLs that differ only in theirs are one URL."""
-    name = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16]
-    return f"{feed}{'&' if '?' in feed else '?'}feed-entry={name}"
+    """The feed's own query is left out, since it may hold a subscriber's key and every searcher sees this URL."""
+    name = hashlib.sha256(f"{feed} {identity}".encode(errors="replace")).hexdigest()[:16]
+    return f"{feed.partition('?')[0]}?feed-entry={name}"
 
 
 def _document(entry: _Entry, declared: str | None) -> Document | None:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from search.causes import Cause
+from search.causes import JAVASCRIPT_SHELL, Cause, joined
 from search.extract import dates, feeds, kinds, language, listings, webpage
 from search.extract.files import readers
 from search.extract.kinds import Kind
@@ -81,6 +81,8 @@ def _with_rules(reading: Reading, rules: dict[str, str]) -> Reading:
     if reading.document:
         reading.document.noarchive |= "noarchive" in rules
         reading.document.nosnippet = "nosnippet" in rules
+    if "noindex" in rules and reading.cause == JAVASCRIPT_SHELL:
+        reading.reason = joined(rules["noindex"], reading.reason)  # So that no feed's text takes its place.
     # Walls and challenges say noindex of themselves, which must not remove the article that they stand in front of.
     if "noindex" in rules and reading.verdict is not Verdict.OBSTACLE:
         reading.verdict, reading.reason = Verdict.NOINDEX, rules["noindex"]
