@@ -19,6 +19,7 @@ from search.extract.text import absolute, field
 from search.model import Link, Reading, Role, Via
 
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
+_WEEKDAY = re.compile(r"^\s*[^\W\d]+\.?,")  # Feeds write it in their own language: "mer, 16 nov 2022".
 _REPEATS = 2  # So many entries may share a link, as a story and its correction do.
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 
@@ -156,7 +157,7 @@ def _related(element: Any, relation: str, base: str) -> list[str]:
 def _date(entry: dict[str, Any], key: str, now: float) -> float | None:
     # dict.get, because feedparser's own answers `updated` with `published`.
     parsed = dict.get(entry, key + "_parsed")
-    if moment := dates.stated(dict.get(entry, key), now):
+    if moment := dates.stated(_WEEKDAY.sub("", dict.get(entry, key) or ""), now):
         return moment
     return dates.believable(datetime(*parsed[:3], *parsed[3:6]).replace(tzinfo=UTC), now) if parsed else None
 

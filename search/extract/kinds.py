@@ -56,7 +56,8 @@ _SIGNATURES = {
     "image": re.compile(rb"\x89PNG|GIF8[79]a|\xff\xd8\xff|RIFF....WEBP|II\*\x00|MM\x00\*|....ftyp(avif|heic)", re.S),
     "video": re.compile(rb"\x00...ftyp|\x1a\x45\xdf\xa3|RIFF....AVI |\x00\x00\x01[\xb3\xba]|FLV\x01", re.S),
 }
-_MEDIA = ("audio", "video", "image", "font")
+# Servers label the files of drawing programs as images too, such as image/vnd.dwg.
+_MEDIA = re.compile(r"(audio|video|font)/|image/(?!vnd\.|x-)|image/.*icon")
 _CODE = re.compile(r"text/css|.*(java|ecma)script")
 _BINARY = re.compile(rb"[\x00-\x07\x0e-\x19\x1c-\x1f]")
 _PROLOGUE = rb"(?:\s|\xef\xbb\xbf|<\?.*?>|<!--.*?-->|<!doctype(?!\s+html)[^>\[]*(?:\[.*?\]\s*)?>)*+"
@@ -98,7 +99,7 @@ def kind_of(content_type: str | None, body: bytes) -> Kind:
     if _signature(head):
         return Kind.ASSET
     if len(_BINARY.findall(head)) > 2 + len(head) // 50:
-        return Kind.ASSET if media.partition("/")[0] in _MEDIA else Kind.OTHER
+        return Kind.ASSET if _MEDIA.match(media) else Kind.OTHER
     if late := _LATE_ROOT.search(head):
         return _ROOTS[late[1]]
     if re.match(rb'\s*\{\s*("|$)', head) and ("json" in media or b"jsonfeed.org" in head or b'"items"' in head):
@@ -135,7 +136,7 @@ def refusal(content_type: str | None, body: bytes) -> str:
 def _by_label(media: str, root: bytes, head: bytes) -> Kind:
     if "html" in media:
         return Kind.HTML
-    if media.partition("/")[0] in _MEDIA or _CODE.fullmatch(media) or root == b"svg":
+    if _MEDIA.match(media) or _CODE.fullmatch(media) or root == b"svg":
         return Kind.ASSET
     if "json" in media:
         return Kind.JSON

@@ -141,3 +141,8 @@ def test_a_feed_gives_its_title_and_websub_links():
     about = {"version": "https://jsonfeed.org/version/1", "items": [], "title": "Daily", "feed_url": "/feed"}
     for found in (reading(xml), reading(json.dumps({**about, "hubs": hubs}))):
         assert (found.title, found.hubs, found.self_url) == ("Daily", ["https://hub.example/"], SITE + "/feed")
+
+
+def test_a_weekday_in_another_language_does_not_cost_the_date():
+    item = f"<item><link>{SITE}/a</link><pubDate>mer, 16 nov 2022 00:38:15 +0100</pubDate></item>"
+    assert reading(f"<rss><channel>{item}</channel></rss>").links[0].date == moment("2022-11-15T23:38:15Z")

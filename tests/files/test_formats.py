@@ -1,9 +1,11 @@
-"""Each format. LibreOffice wrote the samples named dues, berths and plan, except dues.ps, which groff wrote."""
+"""Each format. LibreOffice wrote the samples named dues, berths, pages and plan, except dues.ps, which groff wrote."""
 
+import io
 import shutil
 from pathlib import Path
 
 import pytest
+import xlsxwriter
 
 from search.causes import cause_of
 from search.extract import limits
@@ -11,7 +13,7 @@ from search.extract.files.readers import READERS
 from search.extract.kinds import name_only, unreadable
 from search.filetypes import TYPES
 from search.model import Verdict
-from tests.extract.bodies import pdf, reading, zipped
+from tests.extract.bodies import moment, pdf, reading, zipped
 
 SAMPLES = Path(__file__).with_name("samples")
 ANY = "application/octet-stream"
@@ -79,7 +81,9 @@ def test_a_readable_file_is_downloaded_whole(path):
     assert not unreadable(ANY, start) and not name_only(ANY, start)
 
 
-@pytest.mark.parametrize("name", ["dues.docx", "dues.epub", "berths.xlsx", "berths.xls", "plan.pptx", "plan.odp"])
+@pytest.mark.parametrize(
+    "name", ["dues.docx", "dues.epub", "berths.xlsx", "berths.xls", "plan.pptx", "plan.odp", "dues.rtf"]
+)
 def test_half_a_file_is_rejected_as_broken(name):
     body = (SAMPLES / name).read_bytes()
     found = reading(body[: len(body) // 2], type=ANY)
@@ -181,3 +185,47 @@ def test_markdown_loses_its_marks_and_keeps_its_headings(top):
     assert outline(document)[0] == (("Dues",), "Dues\nSee the list.")
     assert document.sections[1].headings == ("Dues", "Winter")
     assert "Crane 5" in " ".join(document.text.split())
+
+
+def test_a_spreadsheets_text_boxes_are_read_and_its_empty_sheets_left_out():
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as workbook:
+        workbook.add_worksheet("Blank")
+        sheet = workbook.add_worksheet("Fees")
+        sheet.write("C3", "Slipway")
+        sheet.write("D5000", 12)
+        sheet.insert_textbox("F1", "Ask the warden")
+    assert reading(file.getvalue()).document.text == "Fees\nSlipway\n12\nAsk the warden"
+
+
+@pytest.mark.parametrize(
+    ("body", "type_"),
+    [
+        (b"AC1032" + bytes(range(256)), "image/vnd.dwg"),
+        (zipped({"word/document.xml": f"<w:document {WORD}><w:p><w:drawing/></w:p></w:document>"}), ANY),
+        (pdf([""]).replace(b"BT /F1", b"0 0 9 9 re f " * 20 + b"BT /F1"), ANY),
+    ],
+    ids=["drawing", "pictures in Word", "outlines in PDF"],
+)
+def test_a_file_that_holds_only_pictures_is_found_by_its_name(body, type_):
+    found = reading(body, "/quay_plan", type_)
+    assert (found.verdict, found.document.text) == (Verdict.DOCUMENT, "")
+    assert "quay plan" in found.document.alt and "found by its name" in found.reason
+
+
+def test_each_page_of_a_pdf_is_a_section_under_its_bookmark():
+    document = sample("pages.pdf").document
+    assert [(section.anchor, section.headings) for section in document.sections] == [
+        ("page=1", ("Mooring",)),
+        ("page=3", ("Mooring", "Winter")),  # The second page is blank.
+    ]
+    assert outline(document)[1][1] == "Winter\nBoats are lifted out."
+
+
+def test_a_table_of_contents_keeps_its_lines():
+    lines = [f"{name} {'. ' * 50}{number}" for number, name in enumerate(["Dues", "Tides", "Locks"], 1)]
+    assert reading(pdf(lines)).document.text.split("\n") == lines
+
+
+def test_a_files_date_keeps_its_offset():
+    document = reading(pdf(["Dues"], "/CreationDate(D:20260301003000+01'00')")).document
+    assert (document.published, document.utc_offset) == (moment("2026-02-28T23:30Z"), 3600)

@@ -25,6 +25,7 @@ _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)?(?:([+-]\d\
 # A font that does not say which letters it draws yields the numbers of its glyphs, which start among these.
 _CONTROL = re.compile(r"[\x03-\x08\x0b\x0c\x0e-\x1f]")
 _STAMP = 100  # A scanner or an archive may print this many characters on a scan.
+_OUTLINES = 10  # More shapes than a blank page has as decoration.
 _PASSWORD_FIELD = 1 << 13
 _TICKED_FIELDS = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 
@@ -70,9 +71,11 @@ def _pages(file: pypdfium2.PdfDocument, content: Content, source: Source) -> Ite
 
 
 def _is_scan(page: pypdfium2.PdfPage, text: str) -> bool:
-    """A page with pictures and no text, or with a few words on top of pictures that cover half of it."""
+    """A page with pictures or outlines of letters and no text, or a few words on pictures that cover half of it."""
     if len(text) > _STAMP:
         return False
+    if not text.strip() and raw.FPDFPage_CountObjects(page) > _OUTLINES:
+        return True
     boxes = [picture.get_bounds() for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])]
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
     return bool(boxes) and (not text.strip() or covered > page.get_width() * page.get_height() / 2)

@@ -21,6 +21,7 @@ _ACCENTS = dict(
 _ACCENT = re.compile(f"[{re.escape(''.join(_ACCENTS))}]")
 _LINE = re.compile(rf"[^\s{BREAK}](?:[^\r\n{BREAK}]*[^\s{BREAK}])?( *{BREAK})?")
 _LIST_ITEM = re.compile(r"[•◦▪●■‣\uf000-\uf8ff]|([-–*]|\(?\d{1,2}[.)]|\(?[a-z]\))\s")
+_CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\. ?\w{1,5}$")  # Dots that lead to a page number.
 _NARROWEST_COLUMN = 12  # In heights of a line.
 _NEIGHBOURS = 3
 
@@ -81,7 +82,9 @@ def _runs_on(lines: list[_Line], number: int, usual_step: float) -> bool:
     if number + 1 == len(lines):
         return False
     line, following = lines[number], lines[number + 1]
-    if _LIST_ITEM.match(following.text) or line.right - line.left < _NARROWEST_COLUMN * line.height:
+    if _LIST_ITEM.match(following.text) or _CONTENTS_ENTRY.search(line.text[-16:]):
+        return False
+    if line.right - line.left < _NARROWEST_COLUMN * line.height:
         return False
     step = line.bottom - following.bottom
     if step > min(1.25 * usual_step, 2.5 * line.height):

@@ -35,6 +35,9 @@ READERS = {
     "text": "texts:plain",
 }
 
+# A file of another type may hold only pictures. The reader of PDF and PostScript reports those itself.
+_EMPTY_WITHOUT_TEXT = ("text", "csv", "markdown", "pdf", "ps")
+
 _LEFT_OUT = Cause("type_left_out", "The source's `types` (%(types)s) leave out %(type)s.")
 _BY_NAME = Cause("name_only", "It is found by its name and by the text of links to it.")
 
@@ -55,9 +58,10 @@ def read_file(kind: Kind, page: Page, source: Source, now: float) -> tuple[Docum
         raise UnreadableError(_LEFT_OUT(types=", ".join(source.types), type=type_))
     content = _content(type_, page, source)
     has_text = any(map(str.isalnum, content.text))
-    if not (has_text or content.unread):
+    if not (has_text or content.unread) and type_ in _EMPTY_WITHOUT_TEXT:
         raise UnreadableError(NO_TEXT())
-    return _document(content, type_, page, now), joined(content.unread, "" if has_text else _BY_NAME())
+    reason = content.unread if has_text else joined(content.unread or NO_TEXT(), _BY_NAME())
+    return _document(content, type_, page, now), reason
 
 
 def _content(type_: str, page: Page, source: Source) -> Content:
@@ -76,12 +80,11 @@ def _document(content: Content, type_: str, page: Page, now: float) -> Document:
     text, title, author, names = content.text, field(content.title), field(content.author), identify.names(page)
     if _NO_TITLE.fullmatch(title):
         title = first_line(text) or next(iter(names), "")
-    return Document(
+    document = Document(
         page.url,
         text,
         title,
         type_,
-        published=dates.stated(content.created, now),
         authors=[] if _NO_AUTHOR.fullmatch(author) else [author],
         description=field(content.description),
         headings=content.headings,
@@ -90,3 +93,4 @@ def _document(content: Content, type_: str, page: Page, now: float) -> Document:
         sections=content.sections if any(section.anchor or section.headings for section in content.sections) else [],
         noarchive=type_ == "file",  # Only its first bytes are downloaded, so there is no copy to show.
     )
+    return dates.dated(document, dates.parse(content.created)) if dates.stated(content.created, now) else document

@@ -1,6 +1,7 @@
 """Excel and OpenDocument spreadsheets, through calamine. Each sheet is a section, and each row a line."""
 
 import io
+import re
 
 from olefile import OleFileIO
 from python_calamine import CalamineWorkbook, PasswordError
@@ -8,22 +9,32 @@ from python_calamine import CalamineWorkbook, PasswordError
 from search.extract import limits
 from search.extract.files import archives
 from search.extract.files.content import Content
+from search.extract.files.paragraphs import text_of
 from search.model import Page
 from search.vertical import Source
 
+_DRAWING = re.compile(r"xl/(drawings/drawing|charts/chart|diagrams/data)\d*\.xml")  # Text boxes, charts and SmartArt.
+
 
 def read(page: Page, source: Source) -> Content:
-    content = archives.described(archives.opened(page.body)) if page.body.startswith(b"PK") else _described(page.body)
+    archive = archives.opened(page.body) if page.body.startswith(b"PK") else None
+    content = archives.described(archive) if archive else _described(page.body)
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(page.body))
     except PasswordError as error:
         raise limits.encrypted("spreadsheet") from error
     for name in workbook.sheet_names:
-        rows = workbook.get_sheet_by_name(name).to_python()
+        sheet = workbook.get_sheet_by_name(name)
+        # One stray cell at the bottom of a sheet makes a million empty rows.
+        rows = (row for row in sheet.iter_rows() if row.count("") < len(row)) if sheet.height else ()
         if text := "\n".join(" ".join(map(_shown, row)) for row in rows).strip():
             content.title = content.title or text[:1000].partition("\n")[0]
             content.add_heading(name)
             content.add(text)
+    content.start_section()
+    if archive:
+        for name in filter(_DRAWING.fullmatch, archive.namelist()):
+            content.add(text_of(archives.xml(archives.part(archive, name))))
     return content
 
 

@@ -17,19 +17,8 @@ _PROPERTY = re.compile(r"""^(\w+) ?[:=] *["']?(.*?)["']?\r?$""", re.MULTILINE)
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[\r\n]')  # Excel's way to name the separator.
 _QUOTED = re.compile(r'"[^"]*"')
 _NON_ASCII_RUN = re.compile(rb"[\x80-\xff]{3,}|(?:[\x81-\xfe][\x40-\xfe]){4,}")
-_OTHER_SCRIPTS = [
-    "cp1251",
-    "koi8_r",
-    "cp1253",
-    "cp1255",
-    "cp1256",
-    "cp874",
-    "cp932",
-    "euc_jp",
-    "gb18030",
-    "cp949",
-    "big5",
-]
+_ALPHABETS = ["cp1251", "koi8_r", "cp1253", "cp1255", "cp1256", "cp874"]
+_EAST_ASIAN = ["cp932", "euc_jp", "gb18030", "cp949", "big5"]
 _RTF_HEADING_STYLE = re.compile(rb"\{\\(s\d+)[^{};]*heading ([1-9]);", re.IGNORECASE)
 _RTF_STYLE = re.compile(rb"(?<!\\)\\(s\d+|outlinelevel\d) ?")
 _LEVEL_MARK = 0xE000
@@ -76,6 +65,8 @@ def rtf(page: Page, source: Source) -> Content:
             content.add_heading(_LEVEL_MARKS.sub("", line), ord(mark[0]) - _LEVEL_MARK + 1)
         else:
             content.add(line)
+    if not content.text and page.body.count(b"{") > page.body.count(b"}"):
+        raise limits.broken("RTF")
     return content
 
 
@@ -128,5 +119,5 @@ def _legacy_encoding(body: bytes) -> str:
         return "cp1252"
     from charset_normalizer import from_bytes
 
-    best = from_bytes(body, cp_isolation=_OTHER_SCRIPTS).best()
+    best = from_bytes(body, cp_isolation=_ALPHABETS + _EAST_ASIAN).best()
     return best.encoding if best else "cp1252"
