@@ -21,6 +21,7 @@ from search.model import Link, Reading, Role, Via
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 _WEEKDAY = re.compile(r"^\s*[^\W\d]+\.?,")  # Feeds write it in their own language: "mer, 16 nov 2022".
 _REPEATS = 2  # So many entries may share a link, as a story and its correction do.
+_RECORDINGS = ("audio/", "video/")
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 
 
@@ -121,14 +122,15 @@ def _xml_entry(entry: Any, base: str, now: float) -> _Entry:
 
 
 def _page_of(entry: Any, base: str) -> str | None:
-    """Its alternate link, in HTML if there are several. The guid stands in for one only if it is a web address."""
+    """Its alternate link, in HTML if there are several. Else its guid, if that is the address of a page."""
     links = [link for link in entry.get("links", ()) if link.get("rel") == "alternate" and link.get("href")]
     pages = [link for link in links if link.get("type", "").lower().startswith(_PAGE_TYPES)]
     if links:
         plain = (link for link in pages if link["href"] == entry.get("link"))
         return absolute(base, next(plain, (pages or links)[0])["href"])
     guid = entry.get("link", "")
-    return absolute(base, guid) if WEB_URL.match(guid) else None
+    recordings = [link.get("href") for link in entry.get("links", ()) if link.get("type", "").startswith(_RECORDINGS)]
+    return absolute(base, guid) if WEB_URL.match(guid) and guid not in recordings else None
 
 
 def _as_html(detail: Any) -> str:

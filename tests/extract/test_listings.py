@@ -146,3 +146,10 @@ def test_a_feed_gives_its_title_and_websub_links():
 def test_a_weekday_in_another_language_does_not_cost_the_date():
     item = f"<item><link>{SITE}/a</link><pubDate>mer, 16 nov 2022 00:38:15 +0100</pubDate></item>"
     assert reading(f"<rss><channel>{item}</channel></rss>").links[0].date == moment("2022-11-15T23:38:15Z")
+
+
+def test_an_episode_whose_guid_is_its_recording_has_no_page():
+    audio = "https://cdn.example/1.mp3"
+    item = f'<guid>{audio}</guid><enclosure url="{audio}" type="audio/mpeg"/><description>On tides</description>'
+    [link] = reading(f"<rss><channel><item>{item}</item></channel></rss>").links
+    assert (link.is_page, link.content.text) == (False, "On tides")
