@@ -26,7 +26,7 @@ class Document:
     url: str
     text: str
     title: str = ""
-    type: str = "html"  # html, pdf, docx, odt or text
+    type: str = "html"  # A name in search.filetypes.TYPES.
     language: str | None = None  # ISO 639-1
     published: float | None = None
     authors: list[str] = field(default_factory=list)

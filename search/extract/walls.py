@@ -7,6 +7,7 @@ box, or one that explains such things, is none of them.
 import re
 from collections.abc import Iterable
 
+from search.causes import JAVASCRIPT_SHELL
 from search.extract.blocks import HEADINGS, Block, Element, joined, names
 from search.extract.markup import Markup
 from search.extract.text import tidy
@@ -101,7 +102,7 @@ def why_wall(markup: Markup, page: Page) -> str | None:
     if _is_consent_wall(markup):
         return "It is a cookie consent wall, shown in place of the page."
     if size < _LONGEST_CHALLENGE and _is_shell(markup):
-        return "It is an empty shell that needs JavaScript to show its text."
+        return JAVASCRIPT_SHELL()
     return None
 
 

@@ -1,5 +1,6 @@
 """What an HTML page is to its source: a document, a hub or junk."""
 
+from search.causes import NO_TEXT, Cause
 from search.document import Document
 from search.extract import dates, language, overrides, spam, walls
 from search.extract.blocks import joined
@@ -11,6 +12,8 @@ from search.extract.text import field
 from search.model import Lease, Page, Reading, Role, Verdict
 from search.patterns import Pattern, first_match
 from search.vertical import Source
+
+_ONLY_LINKS = Cause(NO_TEXT.name, "It has no text of its own, so it is read only for its links.")
 
 
 def read(markup: Markup, page: Page, lease: Lease, source: Source, now: float) -> Reading:
@@ -41,7 +44,7 @@ def _judge(markup: Markup, page: Page, lease: Lease, source: Source) -> tuple[Ve
 
 def _why_hub(markup: Markup, lease: Lease, source: Source) -> str | None:
     if not markup.blocks:
-        return "It has no text of its own, so it is read only for its links."
+        return _ONLY_LINKS()
     if lease.role in (Role.FEED, Role.SITEMAP):
         return f"It is listed as a {lease.role} but is an HTML page, so it is read only for its links."
     if source.types and "html" not in source.types:

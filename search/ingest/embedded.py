@@ -5,7 +5,7 @@ from search.causes import Cause
 from search.document import Document
 from search.ingest.context import CrawlContext
 from search.ingest.updater import DocumentUpdater
-from search.model import State
+from search.model import Role, State
 from search.store.urls import Origin, Tier, UrlRow
 
 CARRIER = Cause("carrier", "It is read for the documents in it, each of which has a URL of its own.")
@@ -31,7 +31,7 @@ class EmbeddedDocuments:
                 if row.state == State.INDEXED:
                     row.set_state(State.INDEXED, _EMBEDDED(url=carrier.url))
                     self._urls.save(row)
-        if dropped:
+        if dropped and carrier.role != Role.FEED:  # A feed lists only its latest entries.
             self._look_for(list(dropped.values()), carrier)
         return changed
 

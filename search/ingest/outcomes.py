@@ -16,6 +16,7 @@ from search.frontier.capacity import make_room
 from search.ingest import outages
 from search.ingest.context import CrawlContext
 from search.ingest.embedded import CARRIER, EmbeddedDocuments
+from search.ingest.feed_texts import FeedTexts, pageless
 from search.ingest.moves import Moves
 from search.ingest.notfound import NotFoundPages
 from search.ingest.summary import UNREACHED
@@ -47,6 +48,7 @@ class Outcomes:
         self.traps = Traps(context)
         self.mirrors = Mirrors(context, self.updater.duplicates)
         self._embedded = EmbeddedDocuments(context, self.updater)
+        self._feed_texts = FeedTexts(context)
         self._listings = Listings(context, self.discovery)
         self._moves = Moves(context, self.discovery, self.updater)
         self._outages = outages.Outages(context, self.updater)
@@ -60,6 +62,7 @@ class Outcomes:
         if row.role == Role.KEY:
             self._key_file(row, outcome)
             return
+        outcome = self._feed_texts.filled_in(row, outcome)
         since, row.fetched, row.result, row.status = row.fetched, outcome.fetched, outcome.result, outcome.status
         if row.role == Role.PROBE:
             self._not_found.probed(row, outcome)
@@ -75,6 +78,7 @@ class Outcomes:
         if row.root and (adverts := _adverts(outcome.links)):
             self._listings.adverts(row, adverts)
         self._moves.arrived(row)
+        self._feed_texts.redirected(row)
         self._note_reach(row, outcome)
 
     def _key_file(self, row: UrlRow, outcome: Outcome) -> None:
@@ -148,7 +152,8 @@ class Outcomes:
             make_room(self._context, self.updater, row)
         else:
             self.updater.withdraw(row, _STATES.get(reading.verdict, State.REJECTED), reading.reason)
-        for embedded in self._embedded.update(row, outcome.documents, outcome.fetched):
+        documents = [*outcome.documents, *pageless(self._context, row, reading)]
+        for embedded in self._embedded.update(row, documents, outcome.fetched):
             make_room(self._context, self.updater, embedded)
         if not self._take_links(row, outcome, reading):
             row.forget_validators()
@@ -159,12 +164,13 @@ class Outcomes:
         links = [*outcome.links, *reading.links]
         if not reading.nofollow:
             self._listings.adverts(row, _adverts(reading.links))
-        entries = [link for link in links if link.via not in (Via.PAGE, Via.ADVERT)]
+        entries = [link for link in links if link.is_page and link.via not in (Via.PAGE, Via.ADVERT)]
         on_page = [link for link in links if link.via == Via.PAGE]
         nofollow = reading.nofollow and _NOFOLLOW(rule=reading.nofollow)
         if not self._context.source(row).follows_links and self._context.source(row).max_depth != 0:
             nofollow = _NO_LINKS(source=row.source or "")
         complete = not entries or self._listings.entries(row, entries)
+        self._feed_texts.listed(entries)
         return self.discovery.links(row, on_page, nofollow) and complete
 
     def _not_modified(self, row: UrlRow, outcome: Outcome, since: float | None) -> None:

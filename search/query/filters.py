@@ -8,9 +8,9 @@ from urllib.parse import unquote
 from search import urls
 from search.analysis.words import words
 from search.errors import QueryError
+from search.filetypes import checked_type
 from search.query.tree import And, Filter, InUrl, Node, Published
 
-_TYPES = {"html": "html", "htm": "html", "pdf": "pdf", "docx": "docx", "odt": "odt", "text": "text", "txt": "text"}
 _DAY = 86400
 _UNITS = {"h": 3600, "d": _DAY, "w": 7 * _DAY, "m": 30 * _DAY, "y": 365 * _DAY}
 _AGE = re.compile(r"([0-9]{1,6})([hdwmy])")
@@ -41,9 +41,7 @@ def _filter(name: str, value: str, now: float) -> Node:
         if not (code := re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", value)):
             raise ValueError("is not a language code. Write lang:en or lang:de")
         return Filter("language", code[1])
-    if value.lstrip(".") not in _TYPES:
-        raise ValueError("is not a type of document. The types are html, pdf, docx, odt and text")
-    return Filter("type", _TYPES[value.lstrip(".")])
+    return Filter("type", checked_type(value))
 
 
 def _site(value: str) -> Node:
