@@ -2,13 +2,20 @@
 
 from collections.abc import Iterable
 
+from search.causes import Cause
 from search.document import Document
 from search.ingest.context import CrawlContext
 from search.ingest.updater import DocumentUpdater, for_row
-from search.model import Page, Reading, Verdict
+from search.model import Page, Reading, State, Verdict
 from search.store.database import Database
 from search.store.urls import Origin, UrlRow
 from search.vertical import Source, Vertical
+
+_OUT_OF_RESULTS = (State.GONE, State.NOINDEX, State.ROBOTS, State.MOVED)
+
+_NO_DOCUMENT = Cause("no_document", "It is no document.")
+_TRUNCATED = Cause("truncated_record", "Its record holds only a part of the page, so the stored copy stays.")
+_WITHDRAWN = Cause("withdrawn_since", "A later crawl has taken it out of the results. %(reason)s")
 
 
 class Importer:
@@ -19,7 +26,7 @@ class Importer:
         self._updater = DocumentUpdater(self._context)
 
     def add_documents(self, documents: Iterable[tuple[Document, str | None, float | None]], now: float) -> list[str]:
-        """Each comes with its normal URL, its source and any fetch time. Gives the reason for each that is blocked."""
+        """Each comes with its normal URL, its source and any fetch time. Return the reason for each that is blocked."""
         refusals = []
         with self._context.transaction(now):
             for document, source, fetched in documents:
@@ -33,24 +40,35 @@ class Importer:
         return refusals
 
     def add_page(
-        self, page: Page, reading: Reading, fetched: float, ip: str | None, now: float, source: str | None
+        self,
+        page: Page,
+        reading: Reading,
+        fetched: float,
+        ip: str | None,
+        now: float,
+        source: str | None,
+        *,
+        is_whole: bool = True,
     ) -> str:
-        """Store a captured page, or give the reason not to. One older than the stored copy joins its history."""
+        """Store a captured page, or return the reason not to. One older than the stored copy joins its history."""
         with self._context.transaction(now):
             if refusal := self._context.scope.blocks(page.url):
                 return refusal.reason
             if reading.verdict != Verdict.DOCUMENT or not reading.document:
-                return reading.reason or "It is no document."
-            store, row = self._context.store, self._row(page.url, source)
-            stored = store.documents.at(row.id)
-            if stored and int(fetched) < int(stored.fetched):
+                return reading.reason or _NO_DOCUMENT()
+            store, row = self._context.store, self._context.row_for(page.url, Origin.IMPORTED, source)
+            stored, was_withdrawn = store.documents.at(row.id), _was_withdrawn_after(row, fetched)
+            if stored and not is_whole:
+                return _TRUNCATED()
+            if stored and (was_withdrawn or int(fetched) < int(stored.fetched)):
                 keep = self._context.source(row).keep_versions
                 store.writer.add_earlier_version(stored, for_row(reading.document, row), page, fetched, keep)
-            else:
+            elif not was_withdrawn:
+                row = self._row(page.url, source)
                 row.status = page.status
                 self._updater.keep(row, reading.document, page, fetched)
                 store.writer.touch(row.id, fetched, ip, page.status)
-        return ""
+        return _WITHDRAWN(reason=row.reason) if was_withdrawn else ""
 
     def source_of(self, url: str) -> Source:
         """The settings to read a page with."""
@@ -65,3 +83,9 @@ class Importer:
         self._context.store.urls.save(row)
         self._context.store.writer.reassign(row)
         return row
+
+
+def _was_withdrawn_after(row: UrlRow, time: float) -> bool:
+    """A page that was rejected only because it could not be read, such as a login wall, has not been withdrawn."""
+    is_withdrawn = row.state in _OUT_OF_RESULTS or (row.state in (State.REJECTED, State.HUB) and not row.trouble)
+    return is_withdrawn and row.fetched is not None and time <= row.fetched

@@ -8,6 +8,7 @@ from dataclasses import replace
 from filelock import FileLock, Timeout
 
 from search import causes, urls
+from search.admin.opening import open_store
 from search.causes import Cause
 from search.discovery import permissions
 from search.discovery.rescope import reading_digest, rescope
@@ -63,10 +64,9 @@ class Frontier:
 
     def begin(self, now: float) -> None:
         """Take the sources over, also from a run that died, and make their roots due."""
-        db = self._held.enter_context(Database(self._vertical.data, create=True))
+        db = self._held.enter_context(open_store(self._vertical, create=True))
         for name in self._sources:
             self._lock(name)
-        takedowns.finish_pending(self._vertical, db, now)
         self._start(db, now)
 
     def _start(self, db: Database, now: float) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from search.causes import Cause
 from search.discovery.sessions import Sessions
 from search.ingest.summary import Summary
 from search.model import Role, State
@@ -12,6 +13,9 @@ from search.store.database import Database
 from search.store.tables import Tables
 from search.store.urls import Origin, Tier, UrlRow
 from search.vertical import Source, Vertical
+
+_UNFOLLOWED = Cause("unfollowed", "No link that may be followed leads to it.")
+_TOO_DEEP = Cause("too_deep", "It lies at depth %(depth)s, past max_depth = %(limit)s of the source %(source)s.")
 
 
 class CrawlContext:
@@ -55,7 +59,7 @@ class CrawlContext:
     def judge(self, row: UrlRow) -> Decision:
         """Scope, and then depth, for a URL as it was found."""
         if row.origin in (Origin.IMPORTED, Origin.UNFOLLOWED):
-            unfollowed = Decision(None, State.OUT_OF_SCOPE, row.reason or "No link that may be followed leads to it.")
+            unfollowed = Decision(None, State.OUT_OF_SCOPE, row.reason or _UNFOLLOWED())
             return self.scope.blocks(row.url) or (Decision(row.source) if row.origin == Origin.IMPORTED else unfollowed)
         listed = row.origin in (Origin.FEED, Origin.SITEMAP, Origin.EMBEDDED)
         decision = self.scope.decide(row.url, row.source, Role(row.role), listed=listed)
@@ -64,11 +68,11 @@ class CrawlContext:
         source = self.vertical.sources[decision.source]
         if source.max_depth is None or row.depth <= max(source.max_depth, listed):
             return decision
-        reason = f"It lies at depth {row.depth}, past max_depth = {source.max_depth} of the source {source.name}."
+        reason = _TOO_DEEP(depth=row.depth, limit=source.max_depth, source=source.name)
         return Decision(None, State.OUT_OF_SCOPE, reason)
 
     def fetch_soon(self, row: UrlRow) -> bool:
-        """Have a URL fetched next, unless this run has done so already. Whether its fetch is now to come."""
+        """Have a URL fetched next, unless this run has done so already. Return True if its fetch is to come."""
         if row.due is not None and row.lease is None and (row.fetched is None or row.fetched < self.started):
             row.queue(self.now, Tier.ROOT if row.root else Tier.FRESH, self.now)
             self.store.urls.save(row)

@@ -10,7 +10,6 @@ from search.discovery import indexnow
 from search.discovery.discovery import Discovery
 from search.discovery.listings import Listings
 from search.discovery.traps import Traps
-from search.extract.rules import page_rules
 from search.frontier import schedule
 from search.frontier.capacity import make_room
 from search.ingest import outages
@@ -28,6 +27,7 @@ from search.vertical.keys import DAY
 
 _STATES = {Verdict.HUB: State.HUB, Verdict.NOINDEX: State.NOINDEX, Verdict.REJECTED: State.REJECTED}
 _HOLDS_A_PAGE = (State.INDEXED, State.DUPLICATE, State.HUB, State.NOINDEX, State.GONE)
+_CUT_SHORT = (causes.TIME_LIMIT, causes.INCOMPLETE)
 _TRIES = 3
 _NOT_THE_PAGE = (202, 204, 205, 206)  # Accepted for later, no content, or a part of it.
 
@@ -107,10 +107,7 @@ class Outcomes:
             case Result.DISALLOWED:
                 self._wait(row, DAY)
                 self.updater.withdraw(row, State.ROBOTS, outcome.reason or _DISALLOWED())
-            case Result.REFUSED if row.state == State.INDEXED and outcome.cause in (
-                causes.TIME_LIMIT,
-                causes.INCOMPLETE,
-            ):
+            case Result.REFUSED if row.state == State.INDEXED and outcome.cause in _CUT_SHORT:
                 return outcome.reason
             case Result.REFUSED:
                 self._wait(row, self._context.source(row).revisit.max)
@@ -176,11 +173,9 @@ class Outcomes:
     def _not_modified(self, row: UrlRow, outcome: Outcome, since: float | None) -> None:
         self._visited(row, False, since, None)
         self._store.writer.touch(row.id, outcome.fetched, outcome.ip)
-        # The headers of a 304 replace the stored ones (RFC 9111), so an unchanged file can turn noindex.
-        noindex = outcome.page and page_rules(outcome.page).get("noindex")
-        if noindex and row.state in (State.INDEXED, State.DUPLICATE):
-            self.updater.withdraw(row, State.NOINDEX, noindex)
-        elif row.state == State.DUPLICATE:
+        if outcome.page and row.state in (State.INDEXED, State.DUPLICATE):
+            self.updater.revalidate(row, outcome.page)
+        if row.state == State.DUPLICATE:
             self.updater.duplicates.settle_again(row)
 
     def _visited(self, row: UrlRow, changed: bool, since: float | None, published: float | None) -> None:

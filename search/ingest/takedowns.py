@@ -1,10 +1,12 @@
 """Taking down pages that the owner has removed or that have expired."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import suppress
 
 from filelock import FileLock, Timeout
 
+from search.errors import SearchbotError
 from search.ingest.context import CrawlContext
 from search.ingest.updater import DocumentUpdater
 from search.model import State
@@ -21,13 +23,15 @@ def lock(vertical: Vertical) -> FileLock:
 
 def finish_pending(vertical: Vertical, db: Database, now: float) -> None:
     """Finish a `remove` that was killed and withdraw what has expired, unless another process is at it."""
-    if not db.read_only and pending.exists(db, now):
+    try:
         with suppress(Timeout), lock(vertical).acquire(blocking=False):
             take_down(CrawlContext(vertical, db, now))
+    except SearchbotError as error:  # The command that was asked for may well work all the same.
+        logging.getLogger(__name__).warning("Pages that were removed or have expired are still to be erased. %s", error)
 
 
 def take_down(context: CrawlContext) -> None:
-    """In the store and then in the index. Until both are done, a removal stays pending."""
+    """Take the pages out of the store and then the index. A removal stays pending until both are done."""
     from search.index.indexer import catch_up
 
     db, updater = context.store.db, DocumentUpdater(context)

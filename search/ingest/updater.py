@@ -7,12 +7,14 @@ from search.causes import Cause
 from search.dedup.duplicates import Duplicates
 from search.dedup.fingerprint import fingerprint as fingerprint_of
 from search.document import Document, blanked
+from search.extract.rules import page_rules
 from search.ingest.context import CrawlContext
 from search.model import Fingerprint, Page, State
 from search.reports import moment
 from search.store.documents import StoredDocument
 from search.store.urls import UrlRow
 
+_RULES_HEADER = "x-robots-tag"
 _EXPIRED = Cause("expired", "Its publisher wants it out of the results from %(time)s on (unavailable_after).")
 
 
@@ -53,6 +55,25 @@ class DocumentUpdater:
             summary.words += document.text.count(" ") + 1
         return stored if changed else None
 
+    def revalidate(self, row: UrlRow, response: Page) -> None:
+        """Apply the publisher's rules in a 304, whose headers replace the stored ones (RFC 9111, 4.3.4)."""
+        stored = self._store.documents.at(row.id) if response.header(_RULES_HEADER) is not None else None
+        if not (stored and stored.readable):
+            return
+        copy = self._store.documents.page(stored.id)
+        if copy and copy.header_values(_RULES_HEADER) != response.header_values(_RULES_HEADER):
+            headers = [header for header in copy.headers if header[0].lower() != _RULES_HEADER]
+            headers += [header for header in response.headers if header[0].lower() == _RULES_HEADER]
+            self._store.writer.versions.replace_page(stored.id, replace(copy, headers=tuple(headers)))
+            row.forget_validators()  # Only the whole page tells whether a rule is lifted, or stands in a meta tag too.
+        document = restricted(stored.document, response)
+        if document != stored.document:
+            self._store.writer.amend(stored, document)
+        if noindex := page_rules(response).get("noindex"):
+            self.withdraw(row, State.NOINDEX, noindex)
+        elif document.expires is not None and document.expires <= self._context.now:
+            self.expire(row, document.expires)
+
     def expire(self, row: UrlRow, expires: float) -> None:
         """The URL stays on the schedule, so the page comes back if its publisher sets a later time."""
         self.withdraw(row, State.NOINDEX, _EXPIRED(time=f"{moment(expires):%Y-%m-%d %H:%M} UTC"))
@@ -86,6 +107,8 @@ class DocumentUpdater:
         if stored.damaged:
             writer.mark_damaged(stored.id, False)
         if has_newest and not changed:
+            if page:  # What else has changed, such as a rule or a declared field, must be there for `reextract`.
+                writer.versions.replace_page(stored.id, page)
             return
         newest = writer.versions.page(stored.id) if page and has_newest else None
         if page and newest and newest.body == page.body:
@@ -99,6 +122,15 @@ class DocumentUpdater:
         for duplicate in duplicates:
             if not self._context.fetch_soon(duplicate):
                 self.duplicates.settle_again(duplicate)
+
+
+def restricted(document: Document, page: Page) -> Document:
+    rules = page_rules(page)
+    return replace(
+        document,
+        noarchive=document.noarchive or "noarchive" in rules,
+        nosnippet=document.nosnippet or "nosnippet" in rules,
+    )
 
 
 def for_row(document: Document, row: UrlRow) -> Document:

@@ -6,7 +6,7 @@ _EXPIRED = "FROM documents WHERE searchable AND expires IS NOT NULL AND expires 
 
 
 def exists(db: Database, now: float) -> bool:
-    """Cheap enough to ask before every search."""
+    """Cheap enough to ask whenever the store is opened."""
     return bool(
         db.value(f"SELECT EXISTS (SELECT 1 FROM removals WHERE NOT finished) OR EXISTS (SELECT 1 {_EXPIRED})", (now,))
     )

@@ -56,12 +56,11 @@ class Versions:
 
     def add(self, document_id: int, document: Document, page: Page | None, fetched: float, keep: int) -> None:
         """The oldest versions make room, and the others keep their numbers."""
-        copy = (page.status, json.dumps(page.headers), zstandard.compress(page.body)) if page else (None, None, None)
         number = self._db.value(
             "UPDATE documents SET version = version + 1 WHERE id = ? RETURNING version", (document_id,)
         )
-        values = {"document_id": document_id, "number": number, "fetched": fetched, "body_checksum": checksum(*copy)}
-        values |= _text_columns(document) | dict(zip(_PAGE, copy, strict=True))
+        values = {"document_id": document_id, "number": number, "fetched": fetched}
+        values |= _text_columns(document) | _page_columns(page)
         self._db.execute(f"INSERT INTO versions ({', '.join(values)}) VALUES (:{', :'.join(values)})", values)
         self._trim(document_id, keep)
 
@@ -76,9 +75,11 @@ class Versions:
             (document_id, version_id),
         )
         if row:
-            values = _text_columns(document, row["url"])
-            assignments = ", ".join(f"{name} = ?" for name in values)
-            self._db.execute(f"UPDATE versions SET {assignments} WHERE id = ?", (*values.values(), row["id"]))
+            self._update(row["id"], _text_columns(document, row["url"]))
+
+    def replace_page(self, document_id: int, page: Page) -> None:
+        """Give the newest version a later copy of its page, which has the same text."""
+        self._update(self._newest(document_id), _page_columns(page))
 
     def merge(self, old_id: int, new_id: int, keep: int) -> None:
         """Give the document at a page's new URL the old one's versions, and number its own after them."""
@@ -102,21 +103,32 @@ class Versions:
         )
         self._trim(new_id, keep)
 
-    def damaged(self, document_id: int) -> list[int]:
-        """The ids of the versions that fail a checksum."""
+    def are_sound(self, document_id: int) -> bool:
+        """Whether the document has a version, and none is damaged."""
+        return self._newest(document_id) is not None and not self._damaged(document_id)
+
+    def drop_damaged(self, document_id: int) -> bool:
+        """Return True if the newest version is left."""
+        newest, damaged = self._newest(document_id), self._damaged(document_id)
+        self._db.execute_many("DELETE FROM versions WHERE id = ?", [(each,) for each in damaged])
+        return newest is not None and newest not in damaged
+
+    def _update(self, version_id: int | None, values: dict[str, Any]) -> None:
+        assignments = ", ".join(f"{name} = ?" for name in values)
+        self._db.execute(f"UPDATE versions SET {assignments} WHERE id = ?", (*values.values(), version_id))
+
+    def _newest(self, document_id: int) -> int | None:
+        query = f"SELECT id FROM versions WHERE document_id = ? {_NEWEST_FIRST} LIMIT 1"
+        newest: int | None = self._db.value(query, (document_id,))
+        return newest
+
+    def _damaged(self, document_id: int) -> list[int]:
         rows = self._db.execute("SELECT * FROM versions WHERE document_id = ?", (document_id,))
         return [
             row["id"]
             for row in rows
             if not (_is_sound(row, _TEXT, "checksum") and _is_sound(row, _PAGE, "body_checksum"))
         ]
-
-    def drop_damaged(self, document_id: int) -> bool:
-        """Return True if the newest version is left."""
-        query = f"SELECT id FROM versions WHERE document_id = ? {_NEWEST_FIRST} LIMIT 1"
-        newest, damaged = self._db.value(query, (document_id,)), self.damaged(document_id)
-        self._db.execute_many("DELETE FROM versions WHERE id = ?", [(each,) for each in damaged])
-        return newest is not None and newest not in damaged
 
     def _trim(self, document_id: int, keep: int) -> None:
         self._db.execute(
@@ -132,6 +144,11 @@ def _text_columns(document: Document, url: str | None = None) -> dict[str, Any]:
     text, authors = zstandard.compress(document.text.encode()), json.dumps(document.authors)
     values = (url or document.url, document.title, text, authors, published, document.utc_offset)
     return dict(zip(_TEXT, values, strict=True)) | {"checksum": checksum(*values)}
+
+
+def _page_columns(page: Page | None) -> dict[str, Any]:
+    values = (page.status, json.dumps(page.headers), zstandard.compress(page.body)) if page else (None, None, None)
+    return dict(zip(_PAGE, values, strict=True)) | {"body_checksum": checksum(*values)}
 
 
 def _version(row: Row) -> StoredVersion:

@@ -42,6 +42,11 @@ class DocumentWriter:
         self._change(stored.id, digest=fingerprint.digest, **_columns(document))
         stored.document, stored.digest, stored.readable = document, fingerprint.digest, True
 
+    def amend(self, stored: StoredDocument, document: Document) -> None:
+        """Rewrite a document whose title and text stay the same."""
+        bands = self._db.value("SELECT bands FROM contents WHERE document_id = ? AND json_valid(bands)", (stored.id,))
+        self.rewrite(stored, document, Fingerprint(stored.digest, tuple(json.loads(bands or "[]"))))
+
     def add_version(self, stored: StoredDocument, page: Page | None, fetched: float, keep: int) -> None:
         """Archive the document as it now stands. It becomes the newest version even if the clock has gone back."""
         self.versions.add(stored.id, stored.document, page, max(fetched, stored.changed), keep)

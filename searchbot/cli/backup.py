@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+from search.admin.opening import open_store
 from search.archive.files import replacing
 from search.store import upkeep
-from search.store.database import FILE_NAME, Database
+from search.store.database import FILE_NAME
 from search.vertical import load
 from searchbot.console import Name, note
 
@@ -20,7 +21,7 @@ def command(name: Name, file: Annotated[Path, typer.Argument(metavar="FILE", hel
     Example: searchbot backup news news-backup.sqlite
     """
     vertical = load(name)
-    with Database(vertical.data) as db, replacing(file, vertical) as draft:
+    with open_store(vertical) as db, replacing(file, vertical) as draft:
         count = upkeep.copy(db, draft)
     note(f"Wrote {file}: {count:,} searchable, {file.stat().st_size / 1e6:,.1f} MB.")
     note(f"To restore it, move {vertical.data} away and copy the file to {vertical.data / FILE_NAME}.")

@@ -29,10 +29,10 @@ def command(
     if as_json:
         say_json({"url": explanation.url, "versions": versions})
         return
-    for number, version in enumerate(versions):
-        say(f"{number + 1}. {local_time(version.fetched)}  {_marked('same', version.title)}")
-        if number:
-            _show_changes(versions[number - 1], version)
+    for position, version in enumerate(versions):
+        say(f"{version.number}. {local_time(version.fetched)}  {_marked('same', version.title)}")
+        if position:
+            _show_changes(versions[position - 1], version)
         else:
             say(f"   The oldest version kept: {len(version.text.split()):,} words.")
 
@@ -40,6 +40,13 @@ def command(
 def _show_changes(old: Version, new: Version) -> None:
     if old.title != new.title:
         typer.echo("   Title: " + "".join(_marked(*piece) for piece in word_diff(old.title, new.title)))
+    for label, before, after in (
+        ("By:   ", ", ".join(old.authors), ", ".join(new.authors)),
+        ("Date: ", *(local_time(each.published) if each.published else "" for each in (old, new))),
+    ):
+        if before != after:
+            pieces: list[tuple[Kind, str]] = [("removed", before), ("added", after)]
+            typer.echo(f"   {label} " + "".join(_marked(kind, text) for kind, text in pieces if text))
     if old.text != new.text:
         for passage in _passages(word_diff(old.text, new.text)):
             typer.echo(f"   Text:  {passage}")

@@ -7,10 +7,9 @@ from typing import Annotated
 import typer
 
 from search.admin import remove
+from search.admin.opening import open_store
 from search.errors import InputError
-from search.ingest.takedowns import finish_pending
 from search.store import removals
-from search.store.database import Database
 from search.vertical import load
 from searchbot.console import Name, note, printable, say
 
@@ -31,8 +30,7 @@ def command(
     Example: searchbot remove docs "*/drafts/*" --dry-run
     """
     vertical = load(name)
-    with Database(vertical.data, create=bool(pattern) and not (dry_run or lift or show)) as db:
-        finish_pending(vertical, db, time.time())
+    with open_store(vertical, create=bool(pattern) and not (dry_run or lift or show)) as db:
         if show:
             for text in removals.patterns(db):
                 say(text)

@@ -14,6 +14,7 @@ from search.frontier.frontier import Frontier
 from search.index.indexer import catch_up
 from search.model import Link, Outcome, Page, Result
 from search.store.database import Database
+from tests.archive.conftest import command  # noqa: F401
 
 RESULTS = {304: Result.NOT_MODIFIED, 404: Result.GONE, 410: Result.GONE}
 
@@ -32,18 +33,18 @@ def fetch(lease, source, now):
         outcome.permanent = page.status in (301, 308)
     elif page.status == 304:
         outcome.page = page
-    elif page.status == 200:
+    elif page.status < 300:
         outcome.result, outcome.page, outcome.reading = Result.PAGE, page, read(page, lease, source, now)
-        anchors = lxml.html.fromstring(page.body).xpath("//a[@href]") if is_html(page) else []
+        anchors = lxml.html.fromstring(page.body).xpath("//a[@href]") if page.body and is_html(page) else []
         outcome.links = [Link(urljoin(lease.url, a.get("href")), a.text_content()) for a in anchors]
     return outcome
 
 
 @pytest.fixture
 def quick_crawl(home, site, write_vertical, clock):
-    """Like `crawl`, and gives the summaries by source."""
+    """Like `crawl`, and gives the summaries by source. `alter` may change each outcome, as a pipeline would."""
 
-    def crawl(*, all=False, at_once=4, **keys):
+    def crawl(*, all=False, at_once=4, alter=lambda outcome: None, **keys):
         if keys or not (home / "verticals" / "test.toml").exists():
             write_vertical(sources={"site": {"start": site.url("/"), **keys}})
         vertical = verticals.load("test")
@@ -58,7 +59,10 @@ def quick_crawl(home, site, write_vertical, clock):
                 leases = frontier.lease(50, lambda source, host: at_once, now())
                 if not leases and frontier.wait(now()) is None:
                     break
-                frontier.apply([fetch(lease, vertical.sources[lease.source], now()) for lease in leases], now())
+                outcomes = [fetch(lease, vertical.sources[lease.source], now()) for lease in leases]
+                for outcome in outcomes:
+                    alter(outcome)
+                frontier.apply(outcomes, now())
             else:
                 pytest.fail("the crawl does not end")
             summaries = frontier.finish(now())
