@@ -163,12 +163,12 @@ class OpenVertical:
         return Documents(self.db)
 
     def _database(self, *, create: bool) -> Database:
-        from search.store.database import Database
+        from search.admin.opening import open_store
 
         with self._lock:
             if self._db and not self._db.is_current():
                 self._searcher = self._db = None  # Not closed, since other threads may still be reading them.
-            self._db = self._db or Database(self.settings.data, create=create)
+            self._db = self._db or open_store(self.settings, create=create)
             return self._db
 
     def _stored(self, url: str) -> StoredDocument | None:

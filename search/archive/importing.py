@@ -159,7 +159,9 @@ class _Intake:
             self._held -= len(capture.page.body)
             reading, now = future.result(), time.time()
             fetched = min(capture.fetched, now)
-            if refusal := self._importer.add_page(capture.page, reading, fetched, capture.ip, now, source.name or None):
+            if refusal := self._importer.add_page(
+                capture.page, reading, fetched, capture.ip, now, source.name or None, is_whole=capture.is_whole
+            ):
                 self.tally.left_out[refusal] += 1
             else:
                 self.tally.stored += 1

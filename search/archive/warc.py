@@ -6,6 +6,7 @@ was imported as text has no page, and becomes a `resource` record that holds its
 
 import io
 import json
+import re
 import string
 from collections.abc import Iterator
 from datetime import datetime
@@ -31,6 +32,8 @@ from search.vertical import Select, Source
 MAX_PAGE_BYTES = 64 * 2**20
 
 _READING = "Searchbot-Reading"
+_CHUNK = re.compile(rb"[0-9a-fA-F]+(;.*)?\r\n")
+_LAST_CHUNK = re.compile(rb"(^|\n)0+(;.*)?\r\n(.+\r\n)*(\r\n)?\Z")
 _LINE_TYPE = "application/json; profile=searchbot"
 # The body is kept decoded and whole, so these would misdescribe it; and cookies are never kept.
 _DROPPED_HEADERS = {"content-encoding", "transfer-encoding", "content-length", "set-cookie"}
@@ -52,6 +55,7 @@ class Capture(NamedTuple):
     fetched: float
     ip: str | None
     how_read: HowRead | None
+    is_whole: bool = True
 
 
 class Writer:
@@ -107,7 +111,7 @@ def read(stream: IO[bytes]) -> Iterator[Capture | Line | Problem]:
 def _content(record: Any, place: str) -> Capture | Line | None:
     field, http = record.rec_headers.get_header, record.http_headers
     if record.content_type == _LINE_TYPE:
-        return lines.decode(_body(record).decode())
+        return lines.decode(_body(record)[0].decode())
     if record.rec_type != "response" or http is None or http.get_statuscode() not in ("200", "203"):
         _read_to_end(record)
         return None
@@ -119,8 +123,9 @@ def _content(record: Any, place: str) -> Capture | Line | None:
         fetched = timestamp(field("WARC-Date", ""))
     except ValueError as error:
         raise ValueError(f"its WARC-Date {error}") from None
-    page = Page(url, _body(record), tuple(_kept(http.headers)), int(http.get_statuscode()))
-    return Capture(place, page, fetched, field("WARC-IP-Address"), _how_read(field(_READING)))
+    body, is_whole = _body(record)
+    page = Page(url, body, tuple(_kept(http.headers)), int(http.get_statuscode()))
+    return Capture(place, page, fetched, field("WARC-IP-Address"), _how_read(field(_READING)), is_whole)
 
 
 def _how_read(field: str | None) -> HowRead | None:
@@ -130,11 +135,25 @@ def _how_read(field: str | None) -> HowRead | None:
         raise ValueError(f"its {_READING} field is damaged. Export the file again") from None
 
 
-def _body(record: Any) -> bytes:
-    """At most one byte past the limit, so that a video costs little and the caller can tell what it was."""
-    body: bytes = record.content_stream().read(MAX_PAGE_BYTES + 1)
+def _body(record: Any) -> tuple[bytes, bool]:
+    """The body, and whether it is whole. It ends one byte past the limit, so that a video costs little."""
+    sent = record.raw_stream.read(2 * MAX_PAGE_BYTES)
     _read_to_end(record)
-    return body
+    record.raw_stream = io.BytesIO(sent)
+    stream = record.content_stream()
+    body: bytes = stream.read(MAX_PAGE_BYTES + 1)
+    is_cut = record.rec_headers.get_header("WARC-Truncated") or _ends_early(sent, record.http_headers)
+    return body, not is_cut and getattr(getattr(stream, "decompressor", None), "eof", True)
+
+
+def _ends_early(sent: bytes, http: Any) -> bool:
+    """Not every recorder marks a download that broke off. Some take the chunks apart, and leave their header."""
+    if http is None:
+        return False
+    if "chunked" in http.get_header("Transfer-Encoding", "").lower():
+        return bool(_CHUNK.match(sent[:256])) and not _LAST_CHUNK.search(sent[-1024:])
+    length = http.get_header("Content-Length", "").strip()
+    return length.isdecimal() and len(sent) < float(length)
 
 
 def _read_to_end(record: Any) -> None:

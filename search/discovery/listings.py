@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from search import urls
+from search.causes import Cause
 from search.discovery.discovery import Discovery, by_key
 from search.frontier import order
 from search.ingest.context import CrawlContext
@@ -15,6 +16,9 @@ _DATES = "dates"
 _FALSE_ALARMS = 3
 _PROMISING_ENDS = 3  # An undated sitemap index has its newest child at one end or the other.
 _MAX_ROOT_FEEDS = 5
+
+_OUT_OF_SCOPE = Cause("listing_out_of_scope", "All that %(url)s lists is out of scope. To collect it, %(edit)s.")
+_FALSE_DATES = Cause("notice", "%(url)s gives new dates to unchanged pages, so its dates are ignored.")
 
 
 class Listings:
@@ -64,7 +68,7 @@ class Listings:
                     self._urls.save(row)
         if outside and len(outside) == len(found) and (listing.role == Role.FEED or listing.origin == Origin.FILE):
             edit = how_to_include(self._context.source(listing), f"{urls.origin(outside[0])}/*")
-            self._context.summary(listing).note(f"All that {listing.url} lists is out of scope. To collect it, {edit}.")
+            self._context.summary(listing).note(_OUT_OF_SCOPE(url=listing.url, edit=edit))
         return complete
 
     def visited(self, row: UrlRow, changed: bool) -> None:
@@ -134,9 +138,7 @@ class Listings:
             or self._context.store.hosts.debt(moved_on[0].host, _DATES) < _FALSE_ALARMS
         ):
             return True
-        self._context.summary(listing).note(
-            f"{listing.url} gives new dates to unchanged pages, so its dates are ignored."
-        )
+        self._context.summary(listing).note(_FALSE_DATES(url=listing.url))
         return False
 
 

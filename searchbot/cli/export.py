@@ -8,11 +8,11 @@ from typing import IO, Annotated
 
 import typer
 
+from search.admin.opening import open_store
 from search.archive.export import Format, export_documents, export_links
 from search.archive.files import replacing
 from search.errors import InputError, SearchbotError
 from search.rank.searcher import Searcher
-from search.store.database import Database
 from search.vertical import Vertical, load
 from searchbot.console import Name, note
 
@@ -41,7 +41,7 @@ def command(
     if format is Format.WARC and output is None and sys.stdout.isatty():
         raise InputError("A WARC is not for a terminal. Name a file: -o pages.warc.gz")
     vertical = load(name)
-    with Database(vertical.data) as db, closing(Searcher(vertical, db)) as searcher:
+    with open_store(vertical) as db, closing(Searcher(vertical, db)) as searcher:
         documents = None if query is None else searcher.matches(query)
         with _opened(output, vertical) as out:
             if links:

@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
+from search.admin.opening import open_store
 from search.archive.importing import Tally, import_files
 from search.archive.inputs import STDIN
 from search.archive.lines import Problem
 from search.errors import InputError, VerticalError
-from search.store.database import Database
 from search.store.documents import Documents
 from search.vertical import load, path_of
 from searchbot.console import Name, note, say
@@ -43,7 +43,7 @@ def command(
     for path in files or ():
         if path != STDIN and not path.exists():
             raise InputError(f"{path}: there is no such file. Check its name; nothing was imported.")
-    with Database(vertical.data, create=True) as db:
+    with open_store(vertical, create=True) as db:
         tally = import_files(vertical, db, files or [STDIN], _report, _Progress())
         total = Documents(db).count()
     say(f"Imported {tally.stored:,} document{'' if tally.stored == 1 else 's'}. {vertical.name} now has {total:,}.")

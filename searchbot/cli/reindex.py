@@ -1,7 +1,7 @@
 """`searchbot reindex`."""
 
+from search.admin.opening import open_store
 from search.index.indexer import rebuild
-from search.store.database import Database
 from search.store.documents import Documents
 from search.vertical import load
 from searchbot.console import Name, note, say
@@ -13,6 +13,6 @@ def command(name: Name) -> None:
     Example: searchbot reindex news
     """
     vertical = load(name)
-    with Database(vertical.data) as db:
+    with open_store(vertical) as db:
         note(f"Indexing {vertical.name} with {vertical.engine.capitalize()}. Documents: {Documents(db).count():,}.")
         say(f"The index is rebuilt. Searchable documents: {rebuild(vertical, db):,}.")
