@@ -7,14 +7,14 @@ import sys
 
 
 def tune_for_start() -> None:
-    """Before the heavy imports, which make many objects and no garbage."""
+    """Call it before the heavy imports, which make many objects and no garbage."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that spin and are never used.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)  # Nor is there any point in looking for garbage at the exit.
 
 
 def tune_for_throughput() -> None:
-    """Once they are loaded, in a process that runs for long."""
+    """Call it after the imports, in a process that runs for long."""
     gc.freeze()
     # A page makes thousands of objects that die with it, and by default every 700 start a search for cycles.
     gc.set_threshold(20_000)

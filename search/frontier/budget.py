@@ -32,7 +32,7 @@ class Budget:
         return (self.source.max_pages or math.inf) - self._by_tier.total()
 
     def stop_reason(self, now: float) -> str:
-        """Why the clock allows no more fetches, if it does not."""
+        """The reason why `hours` or `time_limit` ends the run, or "" while it may go on."""
         if self.source.hours and self.source.hours.wait(now):
             return _OUTSIDE_HOURS(hours=str(self.source.hours))
         return _TIME_LIMIT() if now - self._started >= self.source.time_limit else ""
@@ -48,7 +48,7 @@ class Budget:
         return self._by_host[host] < self._shares.get(host, math.inf)
 
     def tiers(self) -> tuple[Tier, ...]:
-        """In the order to try them for the next fetch, so that neither revisits nor discovery starve the other."""
+        """The tiers in the order to try next. Revisits and new URLs take turns, so that neither starves."""
         discovered = sum(self._by_tier[tier] for tier in _DISCOVERY)
         per_revisit = 3 if self.source.kind == "news" else 1
         if discovered >= per_revisit * (self._by_tier[Tier.REVISIT] + 1):
@@ -59,11 +59,11 @@ class Budget:
 
     @property
     def roots_come_first(self) -> bool:
-        """Roots are due on every crawl, and a thousand seeds must not use up every run's budget."""
+        """False once roots have had their share: they are due on every crawl, and could use up every budget."""
         return 2 * (self._by_tier[Tier.ROOT] + 1) <= (self.source.max_pages or math.inf)
 
     def list_hosts(self, context: CrawlContext, busy: set[str], room: float, *, force: bool) -> None:
-        """List the hosts that wait, in turn. With many hosts this is done rarely enough to cost little."""
+        """Refresh the list of hosts that have queued URLs. The more hosts there are, the more rarely it is done."""
         began = time.monotonic()
         if began < self._stale_at and not force:
             return

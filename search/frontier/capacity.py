@@ -22,7 +22,7 @@ def room_left(context: CrawlContext) -> float:
 
 
 def make_room(context: CrawlContext, updater: DocumentUpdater, added: UrlRow) -> None:
-    """Drop the oldest article of any news source for one just added. Lowering the limit drops none by itself."""
+    """In a full vertical, drop the oldest article of any news source to make room for one just added."""
     if context.source(added).kind != "news" or added.state != State.INDEXED or room_left(context) >= 0:
         return
     news = [name for name, source in context.vertical.sources.items() if source.kind == "news"]

@@ -40,7 +40,7 @@ _LEFT_FOR_LATER = Cause(causes.LOCAL_FAULT.name, "Some pages are left for the ne
 class Frontier:
     """One run over some sources of a vertical, for one thread at a time.
 
-    `searchable` asks for all that is stored to be made searchable, and tells whether it is.
+    `searchable` asks the indexer to commit, and returns True once all that is stored is searchable.
     """
 
     def __init__(
@@ -58,7 +58,7 @@ class Frontier:
         self._follow = follow
         self._news_first = NewsFirst(searchable)
         self._held = ExitStack()
-        self._has_news = False  # Something has happened since the last report.
+        self._has_unreported = False  # Something has happened since the notes were last saved.
         self._faulted: list[Lease] = []  # They stay leased until the next round, so that this one does not repeat them.
         self._heartbeat = 0.0
 
@@ -107,13 +107,13 @@ class Frontier:
             if not (leases or self._leasing.was_cut_short) and self._news_first.none_is_waiting():
                 leases = self._leasing.lease(count, room)
             is_idle = not (leases or self._leasing.in_flight or self._leasing.was_cut_short)
-            if self._follow and is_idle and self._has_news:
+            if self._follow and is_idle and self._has_unreported:
                 self._report()
         return leases
 
     def apply(self, outcomes: Sequence[Outcome], now: float) -> None:
         """One transaction for all. An outcome whose lease has already ended is ignored."""
-        self._has_news = True
+        self._has_unreported = True
         with self._context.transaction(now):
             for outcome in outcomes:
                 if fault := _local_fault(outcome):
@@ -133,7 +133,7 @@ class Frontier:
                 self._save_record(name)
 
     def release(self, leases: Sequence[Lease]) -> None:
-        """Back into the table, at no cost to the URL or the budget."""
+        """Put unused leases back into the queue, at no cost to the URL or the budget."""
         with self._context.transaction(self._context.now):
             for row in filter(None, (self._end_lease(lease, refund=True) for lease in leases)):
                 self._put_back(row)
@@ -155,7 +155,7 @@ class Frontier:
         return [self._counted(self._summary(name)) for name in self._sources]
 
     def notices(self) -> dict[str, list[str]]:
-        """What each source had to report when it last came to rest."""
+        """Each source's notes, from the last time that its queue was empty."""
         return {name: record.notes for name, record in self._records.items()}
 
     def finish(self, now: float) -> list[Summary]:
@@ -170,7 +170,7 @@ class Frontier:
         self._held.close()
 
     def _lock(self, name: str) -> None:
-        """The system frees the lock when its process dies, so leases found under it are nobody's."""
+        """The system frees the lock when its process dies, so whoever holds it may take back all old leases."""
         path = self._vertical.data / "locks" / f"{name}.lock"
         try:
             self._held.enter_context(FileLock(path, blocking=False, thread_local=False))
@@ -193,7 +193,7 @@ class Frontier:
             self._roots_due[name] = now + self._sources[name].revisit.min
             summary = self._summary(name)
             summary.notes, summary.problem, summary.reached = [], "", False
-            self._has_news = True
+            self._has_unreported = True
             self._save_record(name)
         for row in context.store.urls.roots_of(names):
             if row.due is not None:
@@ -214,7 +214,7 @@ class Frontier:
 
     def _report(self) -> None:
         """Keep what each source has to say, for `status`."""
-        self._has_news = False
+        self._has_unreported = False
         for name, record in self._records.items():
             summary = self._summary(name)
             self._explain_what_waits(summary)

@@ -134,7 +134,7 @@ class Leasing:
         return outcomes.discovery.replaces(row) or outcomes.traps.refuses(row) or outcomes.mirrors.covers(row)
 
     def _closed_tiers(self, budget: Budget, host: str, is_full: bool, documents_left: float, fairly: bool) -> set[Tier]:
-        # What the roots say decides the order of the rest, and whether a 404 means anything.
+        # Roots come first: they list the newest URLs, and show whether a 404 is part of an outage.
         if self._roots[host] or (fairly and not budget.within_share(host)):
             return set(Tier) - ({Tier.ROOT} if budget.roots_come_first else set())
         is_news = budget.source.kind == "news"

@@ -11,7 +11,7 @@ class NewsFirst:
         self._searchable = searchable
         self._in_flight = 0
         self._began = self._progressed = 0.0
-        self._is_busy = False  # The wait since the last look was for our own work, and for no host.
+        self._is_busy = False  # The time since the last check went on our own work, so no host has stalled.
         self.is_holding = False
 
     def begin(self, now: float) -> None:
@@ -31,7 +31,7 @@ class NewsFirst:
         return self.is_holding
 
     def none_is_waiting(self) -> bool:
-        """Told when today's news has all been leased. Whether that has just ended the hold."""
+        """Call it when all of today's news has been leased. Return True if that ends the hold on older URLs."""
         if not self.is_holding or self._in_flight:
             return False
         self.is_holding = self._is_busy = not self._searchable()

@@ -65,7 +65,7 @@ def next_visit(
     """
     expected = _article_rate(history, now) if news else _site_rate(history, source_rate)
     pace = _PACE / (1 + popularity)
-    # No schedule keeps up with a page that changes faster than its pace, so chasing it only wastes fetches.
+    # No schedule keeps up with a page that changes faster than it is visited, so chasing it only wastes fetches.
     interval = math.sqrt(pace / (expected + min(_seen_rate(history), 1 / pace)))
     return now + min(max(interval, policy.min), policy.max)
 
@@ -79,7 +79,7 @@ def _seen_rate(history: ChangeHistory) -> float:
     if not history.changes:
         return 0.0
     gap = max(history.changing / history.changes, 1.0)
-    # Half a day of assumed quiet keeps one change, seen moments after the first fetch, from counting as a torrent.
+    # Half a day of assumed quiet keeps one change, seen just after the first fetch, from giving a huge rate.
     return math.log1p(history.changes * gap / (history.quiet + DAY / 2)) / gap
 
 
@@ -89,11 +89,11 @@ def _article_rate(history: ChangeHistory, now: float) -> float:
 
 
 def _site_rate(history: ChangeHistory, source_rate: float | None) -> float:
-    """The source's rate, which the page's own quiet time wears down."""
+    """The source's rate of change, lowered the longer this page has stayed the same."""
     if source_rate is None:
         life = _USUAL_LIFE
     else:
-        # A site changes in bursts, so its calm is believed only as far as the page's own bears it out.
+        # A site changes in bursts, so its low rate counts only as far as the page's own history agrees.
         longest = (DAY + history.quiet) ** 2 / _PACE
         life = max(1 / max(source_rate, 1 / longest), DAY)
     return _PRIOR_CHANGES / (_PRIOR_CHANGES * life + history.quiet)

@@ -24,7 +24,7 @@ def observe(row: UrlRow, record: SourceRow, changed: bool, since: float | None, 
 
 
 def planned(row: UrlRow, source: Source, record: SourceRow, popularity: float) -> float:
-    """When the policy wants a page with a history visited next."""
+    """The time of the next visit to a page that has been read before."""
     assert row.history is not None and row.fetched is not None
     history = revisit.ChangeHistory(*json.loads(row.history))
     rate = record.changes / record.watched if record.watched > 30 * DAY else None
@@ -33,7 +33,7 @@ def planned(row: UrlRow, source: Source, record: SourceRow, popularity: float) -
 
 
 def at(row: UrlRow, due: float) -> None:
-    """The longest overdue go first, and among those of one day the best-linked."""
+    """Schedule a revisit. The longest overdue go first, and among those of one day the best-linked."""
     row.schedule(due, Tier.REVISIT, -(due // DAY))
 
 

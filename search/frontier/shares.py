@@ -20,7 +20,7 @@ def in_turn(hosts: Sequence[WaitingHost], taken: Mapping[str, int], strategy: st
 
 
 def shares(hosts: Sequence[WaitingHost], taken: Mapping[str, int], left: float, strategy: str) -> dict[str, float]:
-    """The fetches that each host, given in turn, may have in all. What a finished host leaves goes to the others."""
+    """Each host's total of fetches, for hosts in the order of `in_turn`. What one cannot use goes to the others."""
     if strategy == "depth":
         at_once = int(min(_DEPTH_HOSTS, 1 + left / 1000))
         return {host.host: math.inf if place < at_once else 0 for place, host in enumerate(hosts)}

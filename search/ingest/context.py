@@ -19,13 +19,13 @@ _TOO_DEEP = Cause("too_deep", "It lies at depth %(depth)s, past max_depth = %(li
 
 
 class CrawlContext:
-    """A crawl, an import or one act of the owner. Under --follow each round starts the run afresh."""
+    """The tables, scope, time and summaries of one crawl, import or other command that writes to the store."""
 
     def __init__(self, vertical: Vertical, db: Database, now: float) -> None:
         self.vertical = vertical
         self.store = Tables(db)
         self.sessions = Sessions(self.store.hosts)
-        self.started = self.now = now
+        self.started = self.now = now  # Under --follow, `started` is that of the current round.
         self.summaries: dict[str, Summary] = {}
         self._removed = removals.patterns(db)
         self.scope = Scope(vertical, self._removed)
@@ -57,7 +57,7 @@ class CrawlContext:
         return self.store.urls.find(new.key) or new
 
     def judge(self, row: UrlRow) -> Decision:
-        """Scope, and then depth, for a URL as it was found."""
+        """Decide which source a URL belongs to, by scope and `max_depth`, or why none takes it."""
         if row.origin in (Origin.IMPORTED, Origin.UNFOLLOWED):
             unfollowed = Decision(None, State.OUT_OF_SCOPE, row.reason or _UNFOLLOWED())
             return self.scope.blocks(row.url) or (Decision(row.source) if row.origin == Origin.IMPORTED else unfollowed)

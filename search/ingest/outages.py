@@ -52,7 +52,7 @@ class Outages:
             del self._unconfirmed[root.host]
 
     def _starts(self, row: UrlRow) -> list[UrlRow]:
-        """The source's start URLs on the host, or what stands in for them."""
+        """The source's start URLs on the host, or with none its feeds and sitemaps there."""
         roots = [
             root
             for root in self._store.urls.roots_on(row.host)

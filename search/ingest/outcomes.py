@@ -55,7 +55,7 @@ class Outcomes:
         self._not_found = NotFoundPages(context, self.updater)
 
     def apply(self, row: UrlRow, outcome: Outcome) -> None:
-        """For a URL whose lease has just ended."""
+        """Store the outcome of a URL whose lease has just ended, and schedule its next visit."""
         if outcome.result == Result.PAGE and outcome.status in _NOT_THE_PAGE:
             reason = _NO_WHOLE_PAGE(status=outcome.status)
             outcome = replace(outcome, result=Result.FAILED, reason=reason, page=None, reading=None)
@@ -240,7 +240,7 @@ def _adverts(links: list[Link]) -> list[Link]:
 
 
 def _digest(outcome: Outcome, reading: Reading) -> str:
-    """By which a later visit tells whether anything changed."""
+    """A hash of the content, by which a later visit tells whether it has changed."""
     if outcome.documents:
         return digest(*(f"{each.url} {each.title} {each.text}" for each in outcome.documents))
     if reading.document is None:

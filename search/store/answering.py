@@ -6,7 +6,7 @@ from search.store.database import Database
 
 
 def is_down(db: Database, url: str) -> bool:
-    """Whether the last fetch failed, of this normal URL or else, more lately, of every root on its host."""
+    """Whether this URL's last fetch failed, or every root on its host has failed since."""
     own = db.one("SELECT result, fetched FROM urls WHERE key = ?", (urls.key(url),))
     if own and own["result"] == Result.FAILED:
         return True

@@ -99,11 +99,11 @@ class Documents:
         return int(self._db.value(f"SELECT total(documents) FROM tallies WHERE {condition}", given))
 
     def urls(self) -> Iterator[str]:
-        """Of every document, searchable or not."""
+        """The URL of every document, searchable or not."""
         return (row[0] for row in self._db.execute("SELECT url FROM documents ORDER BY id"))
 
     def on_host(self, host: str) -> Iterator[StoredDocument]:
-        """The searchable ones, each read when its turn comes."""
+        """The host's searchable documents, read one at a time."""
         ids = self._db.column("SELECT id FROM documents WHERE host = ? AND searchable", (host,))
         return filter(None, map(self.get, ids))
 

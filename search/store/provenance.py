@@ -19,7 +19,7 @@ class Edge(NamedTuple):
 
 
 def provenance(db: Database, url_id: int) -> Provenance:
-    """An imported document has neither."""
+    """A URL's depth and referrer. An imported document has neither."""
     row = db.one(
         "SELECT u.depth, r.url FROM urls u LEFT JOIN urls r ON r.id = u.referrer_id WHERE u.id = ? AND u.origin != ?",
         (url_id, Origin.IMPORTED),

@@ -24,11 +24,11 @@ class Queue:
         self._db.execute(query, (source,))
 
     def make_ready(self, source: str, until: float) -> None:
-        """Make ready what is due by then."""
+        """Put the source's URLs that are due by `until` into the queue."""
         self._db.execute(f"UPDATE urls SET ready = 1 WHERE {_SCHEDULED} AND source = ? AND due <= ?", (source, until))
 
     def bring_forward(self, source: str, after: float, now: float) -> None:
-        """Make due what is planned for later than any rule allows."""
+        """Make due now the URLs that are scheduled after `after`, as by a clock that was ahead."""
         self._db.execute(f"UPDATE urls SET due = ? WHERE {_SCHEDULED} AND source = ? AND due > ?", (now, source, after))
 
     def read_again(self, source: str, now: float) -> None:
@@ -40,7 +40,7 @@ class Queue:
         )
 
     def hosts(self, source: str) -> list[WaitingHost]:
-        """Hops from host to host in the index, so that their URLs are not read."""
+        """The hosts with queued URLs. It skips from host to host in the index, and reads none of their URLs."""
         rows = self._db.execute(
             """
             WITH RECURSIVE waiting(host) AS (
@@ -58,7 +58,7 @@ class Queue:
         return [WaitingHost(*row) for row in rows]
 
     def tiers(self, source: str, host: str) -> set[Tier]:
-        """Those in which something waits."""
+        """The tiers in which the host has queued URLs."""
         each = "EXISTS (SELECT 1 FROM urls WHERE ready AND source = :source AND host = :host AND tier = {:d})"
         found = self._db.one("SELECT " + ", ".join(map(each.format, Tier)), {"source": source, "host": host})
         return {tier for tier in Tier if found and found[tier]}

@@ -10,7 +10,7 @@ _MAX_BYTES = 16 * 2**20  # Reached only when no crawl comes to collect the count
 
 
 def record(folder: Path, document_ids: Iterable[int]) -> None:
-    """Does nothing where the folder cannot be written."""
+    """Count one showing of each document. It does nothing where the folder cannot be written."""
     line = " ".join(map(str, document_ids))
     with contextlib.suppress(OSError), (folder / _FILE_NAME).open("ab") as log:
         if line and log.tell() < _MAX_BYTES:

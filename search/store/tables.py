@@ -30,7 +30,7 @@ class Tables:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Rows read before it are forgotten, since another process may have changed them."""
+        """A write transaction. Cached rows are dropped, since another process may have changed them."""
         with self.db.transaction():
             self.urls.forget()
             self.hosts.forget()

@@ -13,7 +13,7 @@ from search.store.database import Database, Row
 
 
 class Origin(StrEnum):
-    """The best reason that a URL has for being in the table. A redirect hands it on."""
+    """How a URL was found. Of several ways the most direct is kept, and a redirect's target inherits it."""
 
     FILE = "file"
     ADVERT = "advert"
@@ -110,7 +110,7 @@ class UrlRow:
         self.due, self.ready, self.tier, self.priority = now, self.lease is None, tier, priority
 
     def forget_validators(self) -> None:
-        """The next fetch is to bring the whole page, changed or not."""
+        """Drop the ETag and Last-Modified, so that the next fetch cannot end in a 304."""
         self.etag = self.last_modified = None
 
 

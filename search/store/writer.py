@@ -64,7 +64,7 @@ class DocumentWriter:
             self.versions.add(stored.id, document, page, fetched, keep)
 
     def touch(self, url_id: int, fetched: float, ip: str | None, status: int | None = None) -> None:
-        """Note a fetch, which is no concern of the index."""
+        """Record a fetch. It needs no change number, since the index does not hold it."""
         self._db.execute(
             "UPDATE documents SET fetched = ?, ip = coalesce(?, ip), status = coalesce(?, status) WHERE url_id = ?",
             (fetched, ip, status, url_id),
@@ -77,7 +77,7 @@ class DocumentWriter:
             stored.searchable = True
 
     def hide(self, stored: StoredDocument, purge_from: float | None, *, noarchive: bool = False) -> None:
-        """Take it out of the results. With `purge_from` the days that its copy is kept for begin to run."""
+        """Take it out of the results. With `purge_from`, its copy is deleted `keep_gone` after that time."""
         if stored.searchable:
             self._change(stored.id, searchable=False)
             self._index_bands(stored.id, present=False)
@@ -117,7 +117,7 @@ class DocumentWriter:
             stored.story = stored.id
 
     def merge(self, old: StoredDocument, new: StoredDocument, keep: int) -> None:
-        """Make one document of two: the new one's URL and text, the elder's id, and the versions of both."""
+        """Make one document of two: the new one's URL and text, the lower id, and the versions of both."""
         survivor, other = sorted((old.id, new.id))
         self.versions.merge(old.id, new.id, keep)
         self._erase(old.id)
@@ -154,7 +154,7 @@ class DocumentWriter:
         return float(self._db.value("SELECT shown FROM documents WHERE url_id = ?", (url_id,)) or 0)
 
     def count_shown(self, counts: Counter[int]) -> list[int]:
-        """Gives the URL ids of the documents."""
+        """Add to the documents' counts of showings, and return their URL ids."""
         query = "UPDATE documents SET shown = shown + ? WHERE id = ? RETURNING url_id"
         return [url_id for shown, times in counts.items() for url_id in self._db.column(query, (times, shown))]
 
