@@ -23,6 +23,21 @@ _BOUND = re.compile(
     "back|bio|brenn|cyber|denk|elektro|ess|fahr|fernseh|fliess|giess|leih|lese|mikro|mini|nano|reit|schiess|schliess"
     "|schmelz|schneid|schreib|schwimm|sprech|trag|treib|trink|wasch"
 )
+# English words that German has taken in and the word list lacks. They can stand first or last.
+_LOANWORDS = """
+    account admin adapter app audit backend backup banking blog board booking browser budget business button cache camp
+    casting center chart chat check client cloud coach coaching code community compliance container content controller
+    controlling cookie crash dashboard deal design desktop device display domain download drive editor engine event
+    export feature feed feedback firewall fitness flyer framework frontend game gaming gateway guide hacker handy
+    headset helpdesk highlight home host hosting hotline hotspot image influencer input intranet label laptop launch
+    layout leasing live lockdown login logout mail management marketing meeting monitoring network news newsletter
+    notebook office offline onboarding online outdoor output party patch performance pipeline player plugin podcast pool
+    portal power proxy ranking rating recycling release remote report reporting repository review roaming rollout router
+    scan scanner screen screenshot security session setup sharing shop shopping show skript smart smartphone snapshot
+    sound sprint stack startup stick storage store story stream streaming support switch tablet task template ticket
+    timeout token tool touch tracker tracking training tutorial update upgrade upload user voucher wallet webinar
+    website wellness wiki workflow workshop
+"""
 # What can be a head that the list lacks: long, begun as a word is and no suffix, after no Latin vowel (Kombi-nation).
 _NEW_HEAD = re.compile(
     "(?<![aeiou])(?!lich|schaft|heit|keit|los|bar|haft|sam|chen|lein|ling|tum|tuem|nis|ste|.ier|.is[ci])"
@@ -93,4 +108,6 @@ def parts(word: str) -> set[str]:
 @cache
 def _lexicon() -> Lexicon:
     lines = gzip.decompress(PARTS_FILE.read_bytes()).decode().splitlines()
-    return Lexicon(*(frozenset(line.split()) for line in lines))
+    modifiers, heads, whole = (frozenset(line.split()) for line in lines)
+    loanwords = _LOANWORDS.split()
+    return Lexicon(modifiers.union(loanwords), heads.union(loanwords, (f"{word}s" for word in loanwords)), whole)

@@ -14,12 +14,17 @@ _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _VOWEL_AND_E = re.compile("(?<=[aou])e+")
 
 
-def normal(text: str) -> str:
-    """Lower case, composed, with one apostrophe and one hyphen. Accents stay."""
+def composed(text: str) -> str:
+    """In Unicode's form NFKC, with one apostrophe and one hyphen. Case and accents stay."""
     if text.isascii():
-        return text.lower()
+        return text
     text = _APOSTROPHES.sub("'", _INVISIBLE.sub("", _SIGNS.sub(" ", text)))
-    return unicodedata.normalize("NFKC", text).casefold().replace("\u2010", "-").replace("i\u0307", "i")
+    return unicodedata.normalize("NFKC", text).replace("\u2010", "-")
+
+
+def normal(text: str) -> str:
+    """Composed and in lower case."""
+    return text.lower() if text.isascii() else composed(text).casefold().replace("i\u0307", "i")
 
 
 def plain(word: str) -> str:

@@ -1,4 +1,4 @@
-"""Terms: the stems by which a word is found in any inflection."""
+"""Terms: what a word is indexed under and looked up by, so that it is found in any inflection and spelling."""
 
 import itertools
 import re
@@ -9,20 +9,25 @@ from functools import cache, lru_cache
 import Stemmer
 
 from search.analysis import compounds
+from search.analysis.pieces import ENDING, Piece, pieces
 from search.analysis.runs import ByRun
-from search.analysis.spelling import plain, spellings
-from search.analysis.words import chains, is_unspaced, pairs
+from search.analysis.spelling import normal, plain, spellings
+from search.analysis.stopwords import is_stop_word
+from search.analysis.words import is_unspaced, pairs, written_chains
 
-# A term is counted in halves, so that part of a German compound can count for less than a word.
+# A term is counted in halves, so that part of a word can count for less than a word.
 WHOLE = 2
 PART = 1
 
 Languages = tuple[str, ...]
 
-_JOINS = ("-", "'", ".", "_")
-_ENDING = re.compile(r"'(s|ll|re|ve|d|m)$")
 # German endings that Snowball leaves on: Autos, Europas, Trumps, Taxis, Ärztinnen.
 _GERMAN_ENDING = re.compile(r"(?:(?<=\w\w[acopvwy])s|(?<=\w\w[^aeino]i)s|(?<=\w{3}in)nen)$")
+_INNER_JOIN = re.compile(r"(?<=[^\W_])[._'](?=[^\W\d_])")
+_CONTRACTION = re.compile(r"(you|they)'\w+|\w+'(ve|m)")  # Not we'll or I'd, which would become other words.
+_VERSION = re.compile(r"v(\d+(?:\.\d+)+)")
+_GROUPED_NUMBER = re.compile(r"[1-9]\d{0,2}([.,'])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_WITH_DECIMAL_POINT = {"en", "ga", "he", "hi", "ja", "ko", "ne", "ta", "th", "zh"}
 _stemming = threading.Lock()  # A Snowball stemmer keeps its word in a buffer of its own.
 
 
@@ -39,11 +44,62 @@ def _halves(languages: Languages) -> ByRun:
     def of_chain(chain: str) -> tuple[str, ...]:
         return tuple(term for term, halves in terms(chain, languages) for _ in range(halves))
 
-    return ByRun(lambda run: itertools.chain.from_iterable(map(of_chain, chains(run))))
+    return ByRun(lambda run: itertools.chain.from_iterable(map(of_chain, written_chains(run))))
+
+
+def terms(chain: str, languages: Languages) -> tuple[tuple[str, int], ...]:
+    """Every term that a chain in a document is found by, with its weight. The chain is in its written case."""
+    if is_unspaced(chain):
+        return tuple((term, WHOLE) for term in [*chain, *(pairs(chain) if len(chain) > 1 else ())])
+    found: dict[str, int] = {}
+    for piece in pieces(chain):
+        for term, weight in terms_of_piece(piece, languages).items():
+            found[term] = max(weight, found.get(term, 0))
+    return tuple(found.items())
+
+
+def terms_of_piece(piece: Piece, languages: Languages) -> dict[str, int]:
+    word = normal(piece.text)
+    lesser = {capitals(piece.text)} if piece.is_word and is_in_capitals(piece.text) else set()
+    if not word.isalpha():
+        lesser.update(*(_stems(other, languages) for other in _other_forms(word, languages)))
+    elif "de" in languages:
+        lesser.update(*(_stems(part, ("de",)) for part in compounds.parts(word)))
+    return dict.fromkeys(lesser, PART) | dict.fromkeys(_stems(word, languages), WHOLE if piece.is_word else PART)
 
 
 def stems(chain: str, languages: Languages) -> set[str]:
-    """The terms of a chain as a whole. Hyphens do not count, so e-mail is email."""
+    """The terms by which a normal chain in a query is looked up. U.S. finds US, and leaves the pronoun alone."""
+    found = _stems(chain, languages)
+    for other in () if chain.isalpha() else _other_forms(chain, ("en", "de")):
+        is_acronym = "." in chain and is_stop_word(other, languages)
+        found |= {capitals(other.upper())} if is_acronym else _stems(other, languages)
+    return found
+
+
+def is_in_capitals(word: str) -> bool:
+    return len(word) > 1 and word.isupper() and word.isalnum()
+
+
+def capitals(word: str) -> str:
+    """The term that only a word in capitals has."""
+    return f"={word}"
+
+
+def _other_forms(chain: str, languages: Languages) -> list[str]:
+    """How else a chain is typed: vuejs, isnt, 1.8.3 for v1.8.3, and 1000 for 1,000 or, in German, 1.000."""
+    if version := _VERSION.fullmatch(chain):
+        return [version[1]]
+    if number := _GROUPED_NUMBER.fullmatch(chain):
+        decimal_marks = {"." if language in _WITH_DECIMAL_POINT else "," for language in languages}
+        return [] if decimal_marks == {number[1]} else [chain.replace(number[1], "")]
+    whole = chain if _CONTRACTION.fullmatch(chain) else ENDING.sub("", chain)
+    joined = _INNER_JOIN.sub("", whole)
+    return [joined] if joined != whole and len(joined) <= 24 else []
+
+
+def _stems(chain: str, languages: Languages) -> set[str]:
+    """Hyphens do not count, so e-mail is email."""
     found = _snowball_stems(chain, languages)
     if "de" in languages and chain.endswith(("s", "innen")) and (bare := _GERMAN_ENDING.sub("", chain)) != chain:
         found |= _snowball_stems(bare, ("de",))
@@ -53,37 +109,11 @@ def stems(chain: str, languages: Languages) -> set[str]:
 def _snowball_stems(chain: str, languages: Languages) -> set[str]:
     if chain.isascii() and chain.isalpha():
         return {_stem(chain, language) or chain for language in languages}
-    whole = _ENDING.sub("", chain).replace("-", "")
+    whole = ENDING.sub("", chain).replace("-", "")
     forms = {whole, *spellings(whole)}
     if not whole.replace("'", "").isalpha():
         return spellings(whole)
     return {plain(_stem(form, language)) or form for form in forms for language in languages}
-
-
-def pieces(chain: str) -> list[str]:
-    """A chain and all that it is made of: os.path.join gives os.path, os, path and join too."""
-    if chain.isalnum():
-        return [chain]
-    chain = _ENDING.sub("", chain)
-    join = next((join for join in _JOINS if join in chain), None)
-    if join is None:
-        return [chain]
-    parts = [part for part in chain.split(join) if part]
-    beginnings = [".".join(parts[:end]) for end in range(2, len(parts))] if join == "." else []
-    return [chain, *beginnings, *(piece for part in parts for piece in pieces(part))]
-
-
-def terms(chain: str, languages: Languages) -> tuple[tuple[str, int], ...]:
-    """Every term that a chain in a document is found by, with its weight."""
-    if is_unspaced(chain):
-        return tuple((term, WHOLE) for term in [*chain, *(pairs(chain) if len(chain) > 1 else ())])
-    found: dict[str, int] = {}
-    for piece in pieces(chain):
-        if "de" in languages:
-            for part in compounds.parts(piece):
-                found = dict.fromkeys(stems(part, ("de",)), PART) | found
-        found |= dict.fromkeys(stems(piece, languages), WHOLE)
-    return tuple(found.items())
 
 
 def _stem(word: str, language: str) -> str:

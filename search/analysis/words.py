@@ -1,7 +1,8 @@
 """Cutting text into words.
 
 A *word* is a run of letters, digits and underscores, or one character of a script that is written without spaces.
-Phrases count in words. A *chain* is words joined by hyphens, dots or apostrophes, such as COVID-19 or node.js.
+Phrases count in words. A *chain* is words joined by hyphens, dots or apostrophes, such as COVID-19 or node.js,
+or by a comma between digits, as in 7,40.
 """
 
 import re
@@ -9,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from search.analysis.runs import ByRun
-from search.analysis.spelling import normal, token
+from search.analysis.spelling import composed, normal, token
 
 # Scripts with no spaces between words, for a regex character class: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
 UNSPACED = (
@@ -35,7 +36,7 @@ def patterns(text: str) -> Patterns:
 def _patterns(with_unspaced: bool) -> Patterns:
     letter = rf"(?:[^\W{UNSPACED}]|[{_MARKS}])" if with_unspaced else rf"[\w{_MARKS}]"
     word = rf"(?:[a-zA-Z](?:\+\+|#(?!\w))|{letter}{{1,100}})"
-    chain = rf"{word}(?:[-.'’\u2010\u2011]{word}){{0,9}}"
+    chain = rf"{word}(?:(?:[-.'’\u2010\u2011]|(?<=\d),(?=\d)){word}){{0,9}}"
     if with_unspaced:
         return Patterns(re.compile(f"{word}|[{UNSPACED}]"), re.compile(f"{chain}|[{UNSPACED}]+"))
     return Patterns(re.compile(word), re.compile(chain))
@@ -57,6 +58,12 @@ _tokens = ByRun(lambda run: map(token, words(run)))
 def chains(text: str) -> list[str]:
     """The chains and lone words of a text. A run in an unspaced script is one chain."""
     text = normal(text)
+    return patterns(text).chain.findall(text)
+
+
+def written_chains(text: str) -> list[str]:
+    """As `chains`, in the case in which they are written."""
+    text = composed(text)
     return patterns(text).chain.findall(text)
 
 

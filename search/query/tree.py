@@ -10,6 +10,7 @@ class Word:
 
     text: str
     field: str | None = None
+    cased: str = ""  # As it was typed, if it has a capital after its first letter: WHO, getUserName.
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +20,7 @@ class Phrase:
     words: tuple[str, ...]
     field: str | None = None
     slop: int | None = None
+    cased: str = ""  # After an equals sign: the very spelling and case that a page must have.
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,8 +33,24 @@ class Prefix:
 
 @dataclass(frozen=True, slots=True)
 class Filter:
-    name: str  # site, source, language or type
+    name: str  # site, source, tag, language, type or a declared keyword field
     value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Between:
+    """A declared number, or date in seconds, from `low` to `high`, both included."""
+
+    field: str
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class Among:
+    """These documents."""
+
+    ids: tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +84,13 @@ class Or:
 
 
 @dataclass(frozen=True, slots=True)
+class Either(Or):
+    """One thing in several wordings: as it was typed, then its synonyms or completions. It is scored once."""
+
+    parts: tuple["Text", ...]
+
+
+@dataclass(frozen=True, slots=True)
 class AnyOf:
     """As Or, but the words are a question's: stop words do not count, and the parts of a chain do."""
 
@@ -73,18 +98,30 @@ class AnyOf:
 
 
 Text = Word | Phrase | Prefix
-Node = Text | Filter | InUrl | Published | Not | And | Or | AnyOf
+Node = Text | Filter | Between | Among | InUrl | Published | Not | And | Or | AnyOf
 
 EVERYTHING = And(())
 NOTHING = Or(())
 
 
-def wanted(node: Node, *, negated: bool = False) -> Iterator[Text]:
+def wanted(node: Node) -> Iterator[Text]:
     """The text that a match is there for, in the query's order: what is scored and highlighted."""
+    return (text for wordings in concepts(node) for text in wordings)
+
+
+def concepts(node: Node, *, negated: bool = False) -> Iterator[tuple[Text, ...]]:
+    """The same, with the wordings of one thing together."""
     if isinstance(node, Not):
-        yield from wanted(node.part, negated=not negated)
+        yield from concepts(node.part, negated=not negated)
+    elif isinstance(node, Text | Either):
+        if not negated:
+            yield node.parts if isinstance(node, Either) else (node,)
     elif isinstance(node, And | Or | AnyOf):
         for part in node.parts:
-            yield from wanted(part, negated=negated)
-    elif isinstance(node, Text) and not negated:
-        yield node
+            yield from concepts(part, negated=negated)
+
+
+def loose_parts(word: Word) -> list[Word]:
+    """The words of a chain such as boundary-layer, which people also write apart."""
+    parts = word.text.split("-")
+    return [Word(part, word.field) for part in parts] if len(parts) > 1 else []

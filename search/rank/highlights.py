@@ -2,23 +2,34 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-from search.analysis import spelling, terms
+from search.analysis import compounds, spelling, terms
+from search.analysis.pieces import apart, pieces
+from search.analysis.skimming import Skimmer
 from search.analysis.stopwords import is_stop_word
 from search.analysis.terms import Languages
-from search.analysis.words import is_unspaced, patterns, words
-from search.query.tree import Node, Phrase, Text, Word, wanted
-from search.rank.matching import loose_parts
+from search.analysis.words import is_unspaced, patterns
+from search.query.tree import Node, Phrase, Text, Word, concepts, loose_parts
 
 _LETTER = re.compile(r"\w")
 _SHORTEST_PART = 4
+_LONGEST_CACHED = 60
 
 
 class Highlight(NamedTuple):
     start: int
     end: int
-    what: int  # Which part of the query it is.
+    what: int  # An index into the highlighter's `parts`.
+
+
+class _Sequence(NamedTuple):
+    """Words that must follow each other to make a match, by the highlighter's numbers for them."""
+
+    what: int
+    numbers: list[int]
+    cased: str = ""
 
 
 class Highlighter:
@@ -29,54 +40,66 @@ class Highlighter:
         self._stems: dict[int, set[str]] = {}
         self._forms: dict[int, set[str]] = {}
         self._beginnings: dict[int, tuple[str, ...]] = {}
-        self._sequences: list[list[int]] = []  # The numbers that must follow each other to make a match.
+        self._sequences: list[_Sequence] = []
         self._numbers: dict[tuple[str, str], int] = {}
         self._seen: dict[str, list[Highlight]] = {}
-        texts = [text for text in dict.fromkeys(wanted(tree)) if text.field in (None, "title")]
-        telling = [text for text in texts if not (isinstance(text, Word) and is_stop_word(text.text, languages))]
-        for text in telling or texts:
-            self._add(text)
+        asked = [each for each in dict.fromkeys(concepts(tree)) if each[0].field not in ("url", "author")]
+        asked = [each for each in asked if not self._is_stop_word(each[0])] or asked
+        self.size = len(asked)  # So many of the parts are the query's own. The others are pieces of those.
+        self.parts: list[Text] = [wordings[0] for wordings in asked]
+        for what, wordings in enumerate(asked):
+            for text in wordings:
+                self._add(what, text)
         groups = (self._stems, self._forms, self._beginnings)
-        starts = "|".join({_start(each) for group in groups for found in group.values() for each in found})
-        edge = "" if "de" in languages else "(?<![a-zA-Z])"  # Only a compound has a match in the middle of a word.
-        self._could_match = re.compile(rf"[^\x00-\x7f“”„«»—…]|{edge}(?i:{starts})", re.ASCII).search
-
-    @property
-    def size(self) -> int:
-        """How many different matches there can be."""
-        return len(self._sequences)
+        self._skimmer = Skimmer(each for group in groups for found in group.values() for each in found)
 
     def matches(self, text: str) -> list[Highlight]:
         """In order of their start. They may overlap."""
         found: dict[int, dict[int, int]] = {number: {} for number in self._numbers.values()}
-        for run in filter(self._could_match, set(text.split())) if found else ():
-            if run not in self._seen:
+        for offset, stop in self._skimmer.runs(text) if found else ():
+            if (run := text[offset:stop]) not in self._seen:
                 self._seen[run] = list(self._in_run(run))
-            for offset in _offsets(run, text) if self._seen[run] else ():
-                for start, end, number in self._seen[run]:
-                    found[number][offset + start] = offset + end
+            for start, end, number in self._seen[run]:
+                found[number][offset + start] = offset + end
         return sorted(
-            Highlight(start, stop, what)
-            for what, (first, *rest) in enumerate(self._sequences)
-            for start, end in found[first].items()
-            if (stop := _end_of_sequence(text, end, [found[number] for number in rest]))
+            {
+                Highlight(start, stop, what)
+                for what, (first, *rest), cased in self._sequences
+                for start, end in found[first].items()
+                if (stop := _end_of_sequence(text, end, [found[number] for number in rest]) if rest else end)
+                and (not cased or cased.startswith(" ".join(spelling.composed(text[start:stop]).split())))
+            }
         )
 
-    def _add(self, text: Text) -> None:
-        if isinstance(text, Word) and is_unspaced(text.text):
-            self._sequences.append([self._form(character) for character in text.text])
-        elif isinstance(text, Word):
-            self._sequences.append([self._stem(text.text)])
-            self._sequences += [[self._stem(part.text)] for part in loose_parts(text) if len(part.text) > 3]
-            if len(apart := words(text.text)) > 1:
-                self._sequences.append([self._form(word) for word in apart])
+    def _is_stop_word(self, text: Text) -> bool:
+        return isinstance(text, Word) and not text.cased and is_stop_word(text.text, self._languages)
+
+    def _add(self, what: int, text: Text) -> None:
+        if isinstance(text, Word):
+            self._add_word(what, text)
         elif isinstance(text, Phrase):
             forms = [self._form(word) for word in text.words]
-            self._sequences += [forms] if text.slop is None else [[form] for form in forms]
+            together = [forms] if text.slop is None else [[form] for form in forms]
+            self._sequences += [_Sequence(what, numbers, text.cased) for numbers in together]
         else:
             number = self._number("beginning", text.words[-1])
             self._beginnings[number] = tuple(spelling.spellings(text.words[-1]))
-            self._sequences.append([*map(self._form, text.words[:-1]), number])
+            self._sequences.append(_Sequence(what, [*map(self._form, text.words[:-1]), number]))
+
+    def _add_word(self, what: int, word: Word) -> None:
+        if is_unspaced(word.text):
+            self._sequences.append(_Sequence(what, [self._form(character) for character in word.text]))
+            return
+        self._sequences.append(_Sequence(what, [self._stem(word.text)]))
+        spaced = apart(word.cased or word.text) or (compounds.split(word.text) if "de" in self._languages else ())
+        if spaced:
+            self._sequences.append(_Sequence(what, [self._form(each) for each in spaced]))
+        # A manual's definition of os.path.join may only say "join".
+        ending = [Word(word.text.rpartition(".")[2])] if "." in word.text else []
+        for part in loose_parts(word) or ending:
+            if len(part.text) >= _SHORTEST_PART:
+                self._sequences.append(_Sequence(len(self.parts), [self._stem(part.text)]))
+                self.parts.append(part)
 
     def _number(self, kind: str, word: str) -> int:
         return self._numbers.setdefault((kind, word), len(self._numbers))
@@ -91,47 +114,28 @@ class Highlighter:
 
     def _in_run(self, run: str) -> Iterator[Highlight]:
         """The matches of single words in a run of text without white space."""
-        word, chain = patterns(run)
-        for found in chain.finditer(run) if self._stems else ():
-            yield from self._by_stem(found[0], found.start())
-        for found in word.finditer(run) if self._forms or self._beginnings else ():
-            own = spelling.spellings(spelling.normal(found[0]))
-            yield from (Highlight(*found.span(), number) for number, forms in self._forms.items() if own & forms)
+        analyse = _terms_in if len(run) <= _LONGEST_CACHED else _terms_in.__wrapped__
+        for start, end, own in analyse(run, self._languages) if self._stems else ():
+            yield from (Highlight(start, end, number) for number, stems in self._stems.items() if own & stems)
+        for found in patterns(run).word.finditer(run) if self._forms or self._beginnings else ():
+            typed = spelling.spellings(spelling.normal(found[0]))
+            yield from (Highlight(*found.span(), number) for number, forms in self._forms.items() if typed & forms)
             for number, beginnings in self._beginnings.items():
-                if any(form.startswith(beginnings) for form in own):
+                if any(form.startswith(beginnings) for form in typed):
                     yield Highlight(*found.span(), number)
 
-    def _by_stem(self, written: str, offset: int) -> Iterator[Highlight]:
-        chain = spelling.normal(written)
-        for piece in terms.pieces(chain) if chain and not is_unspaced(chain) else ():
-            own = terms.stems(piece, self._languages)
-            for number, stems in self._stems.items():
-                if own & stems or self._is_part(stems, piece):
-                    at = chain.find(piece) if len(chain) == len(written) else -1
-                    start, end = (at, at + len(piece)) if at >= 0 else (0, len(written))
-                    yield Highlight(offset + start, offset + end, number)
 
-    def _is_part(self, stems: set[str], word: str) -> bool:
-        if "de" not in self._languages or not word.isalpha():
-            return False
-        within = spelling.skeleton(word)
-        return any(spelling.skeleton(stem)[:_SHORTEST_PART] in within for stem in stems) and any(
-            term in stems for term, _ in terms.terms(word, self._languages)
-        )
-
-
-def _start(term: str) -> str:
-    """A pattern that every ASCII word with this stem or spelling contains. Stemmers change only the end."""
-    return "[-e]*".join(map(re.escape, term[: max(1, min(6, len(term) - 2))]))
-
-
-def _offsets(run: str, text: str) -> Iterator[int]:
-    start = text.find(run)
-    while start >= 0:
-        end = start + len(run)
-        if (not start or text[start - 1].isspace()) and (end == len(text) or text[end].isspace()):
-            yield start
-        start = text.find(run, end)
+@lru_cache(maxsize=2**13)
+def _terms_in(run: str, languages: Languages) -> list[tuple[int, int, frozenset[str]]]:
+    """Where each piece of a run starts and ends, and its terms."""
+    found = []
+    for written in patterns(run).chain.finditer(run):
+        chain = spelling.composed(written[0])
+        for piece in pieces(chain, written.start()) if chain and not is_unspaced(chain) else ():
+            keeps_offsets = len(chain) == len(written[0])
+            start, end = (piece.start, piece.start + len(piece.text)) if keeps_offsets else written.span()
+            found.append((start, end, frozenset(terms.terms_of_piece(piece, languages))))
+    return found
 
 
 def _end_of_sequence(text: str, end: int, rest: list[dict[int, int]]) -> int:

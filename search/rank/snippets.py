@@ -1,97 +1,102 @@
-"""Choosing the passage that is shown with a hit."""
+"""What is shown of a document with its hit: the best section's link, headings and passage, and some further ones."""
 
 import re
-from collections import Counter
 from typing import NamedTuple
 
-from search.document import Document
+from search.document import Document, Section
 from search.rank.highlights import Highlight, Highlighter, spans
+from search.rank.sections import SectionFinder, SectionMatch, link
+from search.results import SectionHit
 
 LENGTH = 240
+MORE_SECTIONS = 3
 
 _LEAD = 70  # At most so many characters come before the first match.
-_MOST_MATCHES = 2000
-_FIRST_READ = 4000
+_WORTH_SHOWING = 0.75  # A further section has at least so much of what the best one has of the query.
 _SENTENCE_END = re.compile(r"[.!?:]\s+|[。！？]|\n\s*")
 _SPACE = re.compile(r"\s")
+_NOT_SPACE = re.compile(r"\S")
 
 
 class Snippet(NamedTuple):
     text: str
-    highlights: tuple[tuple[int, int], ...] = ()
+    highlights: tuple[tuple[int, int], ...]
 
 
 def snippet(document: Document, highlighter: Highlighter) -> Snippet:
-    """The passage with most of the query in it; else the description or the first lines."""
-    if document.nosnippet:
-        return Snippet("")
-    shown = _best_passage(document, highlighter) or _passage(
-        document.description or document.main or document.text, 0, 0
-    )
-    return Snippet(shown, tuple(spans(highlighter.matches(shown))))
+    finder = SectionFinder(highlighter)
+    first = shown(document, finder, finder.best(document))[0]
+    return Snippet(first.snippet, first.highlights)
 
 
-def _best_passage(document: Document, highlighter: Highlighter) -> str:
-    """A page's own text is preferred to its menus, where that has all or as much of the query."""
-    most, chosen = 0, ""
-    for text in filter(None, (document.main, document.text, document.description, "\n".join(document.alt))):
-        matches, window = _scan(text, highlighter)
-        if _parts(window) > most:
-            most, chosen = _parts(window), _passage(text, window[0].start, max(match.end for match in window))
-        if most == highlighter.size or (text is document.main and _parts(matches) == highlighter.size):
-            break
+def shown(document: Document, finder: SectionFinder, found: list[SectionMatch]) -> list[SectionHit]:
+    """First the hit's own part, then up to three more. `found` is what the finder gives for the document."""
+    if document.nosnippet or document.max_snippet == 0:
+        return [SectionHit(link(document.url, found[0].section) if found else document.url, (), "")]
+    text = document.quotable_text
+
+    def hit(section: Section, passage: str) -> SectionHit:
+        passage = _shortened(passage, document.max_snippet, finder)
+        headings = tuple(each for each in section.headings if not document.unquotable or each[:40] in text)
+        highlights = tuple(spans(finder.highlighter.matches(passage)))
+        return SectionHit(link(document.url, section), headings, passage, highlights)
+
+    def passage(match: SectionMatch) -> str:
+        start, end = match.section[:2]
+        return _passage(text, [] if match.defines else match.window, start, end)
+
+    if not found:
+        return [hit(Section(0, 0), _elsewhere(document, finder, 0) or _summary(document, text))]
+    best, *others = found
+    better = "" if best.defines else _elsewhere(document, finder, finder.share(best.window))
+    more = [each for each in others if each.section.anchor and each.coverage >= _WORTH_SHOWING * best.coverage]
+    more = [each for each in more if each.window] if document.max_snippet is None else []
+    first = hit(best.section, better or passage(best) or _summary(document, text))
+    return [first, *(hit(each.section, passage(each)) for each in more[:MORE_SECTIONS])]
+
+
+def _elsewhere(document: Document, finder: SectionFinder, share: float) -> str:
+    """A passage of the description or the alt texts that has more than this share of the query."""
+    chosen = ""
+    for text in filter(None, (document.description, "\n".join(document.alt))) if share < 0.999 else ():
+        window = finder.window(finder.highlighter.matches(text))
+        if finder.share(window) > share:
+            share, chosen = finder.share(window), _passage(text, window, 0, len(text))
     return chosen
 
 
-def _scan(text: str, highlighter: Highlighter) -> tuple[list[Highlight], list[Highlight]]:
-    """The matches and their best window. A long text is read only until a passage has all of the query."""
-    matches: list[Highlight] = []
-    start, window = 0, list[Highlight]()
-    while start < len(text) and len(matches) < _MOST_MATCHES and _parts(window) < highlighter.size:
-        end = text.find("\n", 2 * start + _FIRST_READ) + 1 or len(text)
-        found = highlighter.matches(text[start:end])[: _MOST_MATCHES - len(matches)]
-        matches += [Highlight(start + each.start, start + each.end, each.what) for each in found]
-        start, window = end, _best_window(matches)
-    return matches, window
+def _summary(document: Document, text: str) -> str:
+    """The description, or the first lines after any menu."""
+    if document.description:
+        return _passage(document.description, [], 0, len(document.description))
+    return _passage(text, [], max(0, text.find(document.main[:40])), len(text))
 
 
-def _parts(matches: list[Highlight]) -> int:
-    return len({match.what for match in matches})
-
-
-def _best_window(matches: list[Highlight]) -> list[Highlight]:
-    """The matches that fit in one snippet and have the most parts of the query, then the rarest, closest together."""
-    overall = Counter(match.what for match in matches)
-    if len(overall) == 1:
-        return matches[:1]
-    inside: Counter[int] = Counter()
-    top, chosen, first = (0, 0.0, 0), slice(0), 0
-    for last, match in enumerate(matches):
-        inside[match.what] += 1
-        while first < last and (match.end - matches[first].start > LENGTH - 20 or inside[matches[first].what] > 1):
-            inside[matches[first].what] -= 1
-            if not inside[matches[first].what]:
-                del inside[matches[first].what]
-            first += 1
-        if len(inside) < top[0]:
-            continue
-        rarity = round(sum(1 / overall[what] for what in inside), 6)
-        if (worth := (len(inside), rarity, (matches[first].start - match.end) // 40)) > top:
-            top, chosen = worth, slice(first, last + 1)
-    return matches[chosen]
-
-
-def _passage(text: str, start: int, end: int) -> str:
-    """About LENGTH characters that hold text[start:end], from the start of a sentence if one is near."""
-    earliest = max(0, start - min(_LEAD, max(0, LENGTH - (end - start))))
-    earliest = max(0, min(earliest, len(text) - LENGTH))
-    if earliest < _LEAD and end <= LENGTH:  # Cutting off a few first words would gain little.
-        earliest = 0
-    sentence = _SENTENCE_END.search(text, earliest, start) if earliest else None
-    space = _SPACE.search(text, earliest, start) if earliest else None
+def _passage(text: str, window: list[Highlight], low: int, high: int) -> str:
+    """About LENGTH characters of text[low:high] that hold the window, from the start of a sentence if one is near."""
+    if not (first := _NOT_SPACE.search(text, low, high)):
+        return ""
+    low = first.start()
+    start, end = (window[0].start, max(match.end for match in window)) if window else (low, low)
+    earliest = max(low, min(start - min(_LEAD, max(0, LENGTH - (end - start))), high - LENGTH))
+    if earliest - low < _LEAD and end - low <= LENGTH:  # Cutting off a few first words would gain little.
+        earliest = low
+    sentence = _SENTENCE_END.search(text, earliest, start) if earliest > low else None
+    space = _SPACE.search(text, earliest, start) if earliest > low else None
     begin = sentence.end() if sentence else space.end() if space else earliest
-    stop = max(end, begin + LENGTH)
-    if stop < len(text):
+    stop = max(end, min(high, begin + LENGTH))
+    if stop < high:
         stop = max((found.start() for found in _SPACE.finditer(text, max(end, stop - 60), stop + 1)), default=stop)
-    before, after = "… " if begin and not sentence else "", " …" if text[stop : stop + 100].strip() else ""
+    before = "… " if begin > low and not sentence else ""
+    after = " …" if text[stop : min(high, stop + 100)].strip() else ""
     return before + " ".join(text[begin:stop].split()) + after
+
+
+def _shortened(passage: str, limit: int | None, finder: SectionFinder) -> str:
+    """To the publisher's limit, in whole words, with the first match."""
+    if limit is None or not 0 <= limit < len(passage):
+        return passage
+    matches = finder.highlighter.matches(passage)
+    start = matches[0].start if matches and matches[0].end >= limit else 0
+    kept = passage[start : start + limit + 1]
+    return (kept if len(kept) <= limit else kept.rpartition(" ")[0] or kept[:limit]).strip()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from search.errors import QueryError
 from search.query.parser import parse
-from search.query.tree import NOTHING, Published
+from search.query.tree import NOTHING, Published, Word
 from search.rank import matching
 
 NOW = 1_800_000_000.0
@@ -33,7 +33,6 @@ PIECES = [
         ("a AND b OR c", "(a b) OR c"),
         ("NOT NOT a", "a"),
         ("NOT a", "-a"),
-        ("OR", "or"),
         ("*bour", "bour"),
         ("“a b”", '"a b"'),
         ("»a b«", '"a b"'),
@@ -53,6 +52,7 @@ def test_what_people_type_is_read_as_they_mean_it(typed, meant):
 
 def test_operators_are_capitals_only():
     assert parse("a or b", NOW) == parse("a AND or AND b", NOW)
+    assert parse("OR", NOW) == Word("or", cased="OR")
 
 
 @pytest.mark.parametrize("query", ["", "  ", "?!", '""', "()"])

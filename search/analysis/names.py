@@ -1,0 +1,55 @@
+"""The names that a manual defines. One such as unittest.TestCase.maxDiff often stands whole only in its anchor."""
+
+import re
+from typing import NamedTuple
+
+from search.document import Section
+
+_NAME = r"(?:[^\W\d]\w*\.)*[^\W\d]\w*"
+# What generators put around a name: module-os.path and std-setting-TIME_ZONE in Sphinx, split(int) in Javadoc.
+_ANCHOR = re.compile(rf"(?:[a-z]+-){{0,2}}({_NAME})(?:\(.*\))?")
+_CODE = re.compile(r"[._]|[a-z][A-Z]")
+_FILTER = re.compile(r"""\b\w+:(?:"[^"]*"|[^\s:]\S*)|(?<!\S)-\S+""")
+_MOST_NAMES = 4
+
+
+class Name(NamedTuple):
+    """A name in a query."""
+
+    typed: str
+    last: str  # Its last part, in lower case.
+    sureness: float  # That it is meant as a name: "split" may be a mere word.
+
+    def likeness(self, defined: str) -> float:
+        """From 0 to 1. The whole name counts more than its end, and the right case more than another."""
+        is_whole = defined.lower() == self.typed.lower()
+        if not is_whole and not defined.lower().endswith(f".{self.typed.lower()}"):
+            return 0
+        return self.sureness * (1 if is_whole else 0.7) * (1 if defined.endswith(self.typed) else 0.8)
+
+
+def in_query(query: str) -> list[Name]:
+    """The query's only word, or those of its words that look like code."""
+    found = re.findall(_NAME, _FILTER.sub(" ", query))
+    names = [
+        Name(name, name.rpartition(".")[2].lower(), (1 if is_code else 0.3) / len(found))
+        for name in found
+        if (is_code := _CODE.search(name) or f"{name}(" in query) or len(found) == 1
+    ]
+    return names[:_MOST_NAMES]
+
+
+def defined_by(section: Section) -> str:
+    """The name that a section defines, if any. Its heading must bear the name's end out."""
+    found = _ANCHOR.fullmatch(section.anchor)
+    if not found or not section.headings:
+        return ""
+    name = found[1]
+    is_name = name == section.anchor or _CODE.search(name) or section.anchor.startswith(("module-", f"{name}("))
+    return name if is_name and name.rpartition(".")[2] in section.headings[-1] else ""
+
+
+def endings(name: str) -> list[str]:
+    """A name and its shorter forms, the longest first: os.path.join, path.join and join."""
+    parts = name.split(".")
+    return [".".join(parts[start:]) for start in range(len(parts))]

@@ -1,0 +1,140 @@
+"""Which sections of a document answer a query, and how well."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+from urllib.parse import quote
+
+from search.analysis import names
+from search.document import Document, Section
+from search.query.tree import Text
+from search.rank.highlights import Highlight, Highlighter, spans
+
+# What a section gets for a word of the query, times the word's share of the query's weight.
+PRESENT = 0.4  # It stands in the section, in a heading above or in the title.
+FREQUENT = 0.4  # At most, by BM25.
+IN_HEADING = 0.3
+WHOLE_HEADING = 0.5  # At most, if the heading and the query are the same.
+CLOSE = 0.3  # It stands with the others in one snippet.
+DEFINES = 2.0  # It is the name that the section defines.
+PIECE = 0.3  # The weight of a piece of a word, such as "layer" of boundary-layer.
+
+_USUAL_LENGTH = 800
+_SATURATION, _LENGTH_EFFECT = 1.2, 0.6
+_WINDOW = 220
+_SHORTLIST = 6  # So many sections are searched for their best window,
+_MOST_MATCHES = 2000  # each among so many matches.
+
+
+class SectionMatch(NamedTuple):
+    section: Section
+    score: float  # From 0 to about 2, and more for a definition. It can be compared between documents.
+    coverage: float  # The share of the query's weight that the section has, with the headings above it.
+    defines: float  # From 0 to 1: how surely the query asks for the name that it defines.
+    window: list[Highlight]  # The matches that a snippet should show, by their offsets in the document's text.
+
+
+class SectionFinder:
+    """For one query and language. `rarity` weighs the query's words against each other."""
+
+    def __init__(
+        self, highlighter: Highlighter, query: str = "", rarity: Callable[[Text], float] = lambda _: 1
+    ) -> None:
+        self.highlighter = highlighter
+        weights = [rarity(part) * (1 if at < highlighter.size else PIECE) for at, part in enumerate(highlighter.parts)]
+        whole = sum(weights[: highlighter.size]) or 1
+        self._weights = [weight / whole for weight in weights]
+        self._names = names.in_query(query)
+
+    def best(self, document: Document) -> list[SectionMatch]:
+        """The few best sections that have some of the query, best first and each with another link."""
+        text = document.own_text
+        matches = self.highlighter.matches(text)
+        sections = document.sections or [Section(0, len(text))]
+        in_title = {match.what for match in self.highlighter.matches(document.title)}
+        scored = sorted(self._scored(text, sections, matches, in_title), key=lambda found: -found.score)
+        by_anchor: dict[str, SectionMatch] = {}
+        for found in scored:
+            by_anchor.setdefault(found.section.anchor, found)
+            if len(by_anchor) == _SHORTLIST:
+                break
+        shortlist = (self._with_window(found, document) for found in by_anchor.values())
+        return sorted(shortlist, key=lambda found: -found.score)
+
+    def window(self, matches: list[Highlight]) -> list[Highlight]:
+        """The matches that fit in one snippet and have most of the query, closest together."""
+        if len({match.what for match in matches}) < 2:
+            return matches[:1]
+        inside: Counter[int] = Counter()
+        top, chosen, first = (0.0, 0), slice(0), 0
+        for last, match in enumerate(matches):
+            inside[match.what] += 1
+            while first < last and (match.end - matches[first].start > _WINDOW or inside[matches[first].what] > 1):
+                inside[matches[first].what] -= 1
+                if not inside[matches[first].what]:
+                    del inside[matches[first].what]
+                first += 1
+            weight = round(sum(self._weights[what] for what in inside), 6)
+            if (worth := (weight, (matches[first].start - match.end) // 40)) > top:
+                top, chosen = worth, slice(first, last + 1)
+        return matches[chosen]
+
+    def share(self, matches: list[Highlight]) -> float:
+        """How much of the query's weight they have."""
+        return self._share({match.what for match in matches})
+
+    def _share(self, parts: set[int]) -> float:
+        return min(1.0, sum(self._weights[what] for what in parts))
+
+    def _scored(
+        self, text: str, sections: list[Section], matches: list[Highlight], in_title: set[int]
+    ) -> Iterator[SectionMatch]:
+        starts = [match.start for match in matches]
+        in_headings: dict[tuple[str, ...], set[int]] = {}
+        for section in sections:
+            inside = matches[bisect_left(starts, section.start) : bisect_left(starts, section.end)]
+            defines = self._defines(section) if self._names and section.anchor else 0
+            if not inside and not defines:
+                continue
+            heading = section.headings[-1] if section.headings else ""
+            heading_end = section.start + len(heading) if text.startswith(heading[:12], section.start) else 0
+            in_heading = [match for match in inside if match.start < heading_end]
+            in_headings.setdefault(section.headings, {match.what for match in in_heading})
+            above = (in_headings.get(section.headings[:depth], ()) for depth in range(1, len(section.headings) + 1))
+            coverage = max(defines, self._share(in_title.union(*above, (match.what for match in inside))))
+            score = PRESENT * coverage + FREQUENT * self._frequency(inside, section) + DEFINES * defines
+            if in_heading:
+                score += self.share(in_heading) * (IN_HEADING + WHOLE_HEADING * _part_of(heading, in_heading))
+            yield SectionMatch(section, score, coverage, defines, inside)
+
+    def _frequency(self, matches: list[Highlight], section: Section) -> float:
+        damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * (section.end - section.start) / _USUAL_LENGTH)
+        times = Counter(match.what for match in matches)
+        return sum(self._weights[what] * count / (count + damping) for what, count in times.items())
+
+    def _defines(self, section: Section) -> float:
+        if not any(name.last in section.anchor.lower() for name in self._names):
+            return 0
+        defined = names.defined_by(section)
+        return max(name.likeness(defined) for name in self._names) if defined else 0
+
+    def _with_window(self, found: SectionMatch, document: Document) -> SectionMatch:
+        quotable = [
+            match
+            for match in found.window[:_MOST_MATCHES]
+            if not any(start < match.end and match.start < end for start, end in document.unquotable)
+        ]
+        window = self.window(quotable)
+        return found._replace(score=found.score + CLOSE * self.share(window), window=window)
+
+
+def link(url: str, section: Section) -> str:
+    """The address that opens a page at a section."""
+    return f"{url}#{quote(section.anchor, safe='/?:@!$&()*+,;=~')}" if section.anchor else url
+
+
+def _part_of(heading: str, matches: list[Highlight]) -> float:
+    """How much of a heading's letters the matches are. Its number and what follows a bracket do not count."""
+    letters = sum(map(str.isalpha, heading.partition("(")[0]))
+    return min(1.0, sum(end - start for start, end in spans(matches)) / max(1, letters))
