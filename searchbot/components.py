@@ -1,6 +1,5 @@
 """The Scrapy components of a source's spider, and the settings that stand in for keys of the vertical file."""
 
-import functools
 import tomllib
 from collections.abc import Mapping
 from typing import Any
@@ -14,7 +13,7 @@ from search.errors import InputError
 from search.vertical import Vertical
 from search.vertical.keys import CrawlKeys
 from searchbot import settings as project
-from searchbot.console import note
+from searchbot.console import warn_once
 from searchbot.middlewares import politeness
 
 # The keys that `-a` may set. They bound one run and, unlike the scope, take nothing out of the results.
@@ -102,19 +101,14 @@ def prepare_crawl(settings: BaseSettings, vertical: Vertical) -> None:
     for name in settings:
         if _priority(settings, str(name)) >= SETTINGS_PRIORITIES["project"]:
             for why in (why for beginnings, why in unused.items() if str(name).startswith(beginnings)):
-                _warn_once(f"{name} has no effect on the crawl of a vertical: {why}.")
+                warn_once(f"{name} has no effect on the crawl of a vertical: {why}.")
     if other:
-        _warn_once(f"{other} looks up names by itself, so a host that changes its address is refused only afterwards.")
+        warn_once(f"{other} looks up names by itself, so a host that changes its address is refused only afterwards.")
     for source in vertical.sources.values():
         if source.ca_file and other and handlers["https"] in others:
-            _warn_once(f"sources.{source.name}.ca_file has no effect under {other}. Name the file in SSL_CERT_FILE.")
+            warn_once(f"sources.{source.name}.ca_file has no effect under {other}. Name the file in SSL_CERT_FILE.")
     if not settings.frozen:  # They are under `scrapy shell`, which schedules nothing.
         settings.setdict(_FIXED, priority="cmdline")
-
-
-@functools.cache
-def _warn_once(message: str) -> None:
-    note(message)
 
 
 def overridden(

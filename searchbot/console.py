@@ -1,6 +1,7 @@
 """What the commands share: their common arguments, and printing crawled text so that it stays text."""
 
 import dataclasses
+import functools
 import io
 import json
 import re
@@ -31,6 +32,11 @@ def say(text: str = "") -> None:
 def note(text: str) -> None:
     """Progress, a warning or an error, on stderr."""
     print(printable(text), file=sys.stderr, flush=True)
+
+
+@functools.cache
+def warn_once(text: str) -> None:
+    note(text)
 
 
 def log_to_stderr() -> None:

@@ -11,14 +11,19 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from twisted.python.failure import Failure
 
+from search.causes import LOCAL_FAULT, Cause
 from search.dedup.fingerprint import fingerprint
 from search.document import Document
 from search.index.background import BackgroundIndexer
-from search.model import Outcome, Reading, Verdict
-from searchbot.items import DocumentItem, edited
+from search.model import Reading, Verdict
+from searchbot.items import DocumentItem, edit, undeclared
+from searchbot.middlewares.errors import CRAWL_ENDED, local_fault
 from searchbot.spiders.leased import LeasedSpider
 
 _LONG_TEXT = 20_000
+_EMBEDDED_AT_ONCE = 64
+_DROPPED = Cause("pipeline_dropped", "An item pipeline dropped it%(detail)s.")
+_RAISED = Cause("pipeline_error", "An item pipeline raised %(exception)s.")
 
 # One task takes an item through every pipeline, so its outcome is still known if a pipeline returns a copy.
 _current: ContextVar[DocumentItem | None] = ContextVar("current", default=None)
@@ -36,6 +41,19 @@ class _Pipeline:
     def spider(self) -> LeasedSpider:
         return cast(LeasedSpider, self.crawler.spider)
 
+    def _settle(self, item: DocumentItem) -> None:
+        item.has_ended = True
+        self.spider.feeder.settle(item.outcome)
+
+    def _take_edits(self, original: DocumentItem, item: Any) -> Document:
+        reading, kinds = original.outcome.reading, self.spider.vertical.fields
+        assert reading is not None
+        before, values = reading.document, ItemAdapter(item if is_item(item) else original)
+        document = edit(reading, {**dict.fromkeys(kinds), **values}, kinds)  # A pipeline may delete a field.
+        if document != before:
+            original.outcome.fingerprint = None
+        return document
+
 
 class ExtractPipeline(_Pipeline):
     """Reads the page in another process. What is no document, such as a hub, has its outcome here."""
@@ -44,27 +62,49 @@ class ExtractPipeline(_Pipeline):
         _current.set(item if isinstance(item, DocumentItem) else None)
         if not isinstance(item, DocumentItem):
             return item
-        outcome = item.outcome
-        reading = outcome.reading = await self._read(outcome)
-        if "text" in item and reading.verdict in (Verdict.HUB, Verdict.REJECTED, Verdict.OBSTACLE):
+        reading = item.outcome.reading = await self._read(item)
+        await self._process_embedded(item, reading)
+        is_unread = reading.verdict in (Verdict.HUB, Verdict.REJECTED, Verdict.OBSTACLE)
+        if "text" in item and is_unread and reading.cause != LOCAL_FAULT:
             # The spider's callback has found the text, and it knows the site better.
             reading.verdict, reading.reason = Verdict.DOCUMENT, ""
-            reading.document = reading.document or Document(outcome.lease.url, "")
+            reading.document = reading.document or Document(item.outcome.lease.url, "")
         if reading.verdict is not Verdict.DOCUMENT or reading.document is None:
-            self.spider.feeder.settle(outcome)
+            self._settle(item)
             raise DropItem(reading.reason, log_level="DEBUG")
-        reading.document = edited(reading.document, item)
-        item.fill(reading.document)
+        if item.is_embedded:
+            reading.document.type = "html"  # Its URL most likely opens a web page.
+        item.fill(edit(reading, item, self.spider.vertical.fields))
         return item
 
-    async def _read(self, outcome: Outcome) -> Reading:
+    async def _read(self, item: DocumentItem) -> Reading:
+        outcome = item.outcome
         assert outcome.page is not None
         source = self.spider.vertical.source(outcome.lease.source)
         reading = asyncio.wrap_future(self.spider.extractor.submit(outcome.page, outcome.lease, source, time.time()))
         if not await self.spider.feeder.wait_for(reading):
-            self.spider.feeder.give_back(outcome.lease)
-            raise DropItem("The crawl ended first.", log_level="DEBUG")
+            raise self._given_back(item)
         return reading.result()
+
+    async def _process_embedded(self, carrier: DocumentItem, reading: Reading) -> None:
+        """Each goes through the pipelines, and those that come out are stored with their carrier's outcome."""
+        for start in range(0, len(carrier.embedded), _EMBEDDED_AT_ONCE):
+            items = carrier.embedded[start : start + _EMBEDDED_AT_ONCE]
+            scraper = self.crawler.engine.scraper
+            await asyncio.gather(*(scraper.start_itemproc_async(item, response=None) for item in items))
+            for own in (item.outcome.reading for item in items):
+                if own is None:
+                    raise self._given_back(carrier)
+                reading.warnings = list(dict.fromkeys(reading.warnings + own.warnings))
+                if own.cause == LOCAL_FAULT:
+                    reading.verdict, reading.reason = own.verdict, own.reason
+                elif own.verdict is Verdict.DOCUMENT and own.document:
+                    carrier.outcome.documents.append(own.document)
+
+    def _given_back(self, item: DocumentItem) -> DropItem:
+        item.has_ended = True
+        self.spider.feeder.give_back(item.outcome.lease)
+        return DropItem(CRAWL_ENDED(), log_level="DEBUG")
 
 
 class DuplicatesPipeline(_Pipeline):
@@ -72,7 +112,7 @@ class DuplicatesPipeline(_Pipeline):
 
     async def process_item(self, item: Any) -> Any:
         if (original := _current.get()) is not None:
-            document = _take_edits(original, item)
+            document = self._take_edits(original, item)
             is_long = len(document.text) > _LONG_TEXT
             original.outcome.fingerprint = (
                 await asyncio.to_thread(fingerprint, document) if is_long else fingerprint(document)
@@ -89,24 +129,26 @@ class StorePipeline(_Pipeline):
         crawler.signals.connect(self._failed, signals.item_error)
 
     async def process_item(self, item: Any) -> Any:
-        if (original := _current.get()) is not None:
-            _take_edits(original, item)
-            self.spider.feeder.settle(original.outcome)
+        if (original := _current.get()) is not None and (reading := original.outcome.reading):
+            self._take_edits(original, item)
+            reading.warnings += undeclared(ItemAdapter(item) if is_item(item) else {}, self.spider.vertical.fields)
+            self._settle(original)
             await self.spider.feeder.committed()
         return item
 
     def _dropped(self, item: Any, exception: DropItem) -> None:
         detail = f": {str(exception)[:200].rstrip('.')}" if str(exception) else ""
-        self._settle(item, Verdict.REJECTED, f"An item pipeline dropped it{detail}.")
+        self._refuse(item, Verdict.REJECTED, _DROPPED(detail=detail))
 
     def _failed(self, item: Any, failure: Failure) -> None:
-        self._settle(item, Verdict.OBSTACLE, f"An item pipeline raised {type(failure.value).__name__}.")
+        reason = local_fault(failure.value) or _RAISED(exception=type(failure.value).__name__)
+        self._refuse(item, Verdict.OBSTACLE, reason)
 
-    def _settle(self, item: Any, verdict: Verdict, reason: str) -> None:
-        if isinstance(item, DocumentItem) and self.spider.feeder.holds(item.outcome.lease):
+    def _refuse(self, item: Any, verdict: Verdict, reason: str) -> None:
+        if isinstance(item, DocumentItem) and not item.has_ended:
             reading = item.outcome.reading = item.outcome.reading or Reading(verdict)
             reading.verdict, reading.reason = verdict, reason
-            self.spider.feeder.settle(item.outcome)
+            self._settle(item)
 
 
 class IndexPipeline(_Pipeline):
@@ -115,13 +157,3 @@ class IndexPipeline(_Pipeline):
     def open_spider(self) -> None:
         if isinstance(self.crawler.spider, LeasedSpider):
             self.spider.indexer = BackgroundIndexer(self.spider.vertical)
-
-
-def _take_edits(original: DocumentItem, item: Any) -> Document:
-    reading = original.outcome.reading
-    assert reading is not None
-    assert reading.document is not None
-    document = edited(reading.document, ItemAdapter(item if is_item(item) else original))
-    if document != reading.document:
-        reading.document, original.outcome.fingerprint = document, None
-    return document

@@ -5,26 +5,28 @@ from typing import Annotated
 
 import typer
 
-from search.admin.reextract import reread
+from search.admin.reextract import Reextraction
 from search.index.indexer import catch_up
 from search.store.database import Database
 from searchbot.console import note, say
 from searchbot.target import Target
 
-_REPORT_EVERY = 500
-
 
 def command(name: Annotated[str, typer.Argument(metavar="NAME[.SOURCE]")]) -> None:
-    """Extract the stored pages again, with no fetch: a better `select` mends the past.
+    """Read the stored pages again with no fetch, so that a changed `select`, callback or pipeline reaches them.
 
     Example: searchbot reextract news.newsatonce
     """
+    from searchbot.leases.stored import SETTINGS, StoredSupply
+    from searchbot.runner.launch import crawl
+
     target = Target.named(name)
-    read = changed = 0
     with Database(target.vertical.data) as db:
-        for read, has_changed in enumerate(reread(target.vertical, db, target.source, time.time()), 1):
-            changed += has_changed
-            if read % _REPORT_EVERY == 0:
-                note(f"{read:,} read")
+        done = Reextraction(target.vertical, db, target.source, time.time())
+        crawl(target, overrides=SETTINGS, supply=(supply := StoredSupply(done)))
         catch_up(target.vertical, db)
-    say(f"Documents read again: {read:,}. Changed: {changed:,}.")
+    say(f"Documents read again: {done.read:,}. Changed: {done.changed:,}.")
+    if done.left_to_crawl:
+        say(f"Left to the next crawl, since they need a fetch: {done.left_to_crawl:,}.")
+    if supply.was_stopped:
+        note("Stopped before the end. Run it again to read all pages.")

@@ -13,6 +13,7 @@ from search.frontier.frontier import Frontier
 from search.index.background import BackgroundIndexer
 from search.model import Lease, Outcome
 from search.vertical import Vertical
+from searchbot.console import warn_once
 from searchbot.leases.progress import Progress
 
 ALERTS_EVERY = 60.0
@@ -58,6 +59,8 @@ class CrawlRun:
 
     def apply(self, outcomes: Sequence[Outcome]) -> None:
         self._frontier.apply(outcomes, time.time())
+        for warning in (each for outcome in outcomes if outcome.reading for each in outcome.reading.warnings):
+            warn_once(warning)
 
     def release(self, leases: Sequence[Lease]) -> None:
         self._frontier.release(leases)

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 from scrapy import Request, signals
@@ -21,6 +21,7 @@ class DownloadContext:
     def __init__(self, crawler: Crawler) -> None:
         spider: Any = crawler.spider or crawler.spidercls  # `scrapy shell` builds the engine before the spider.
         self.vertical: Vertical = spider.vertical
+        self.sources: Sequence[str] = spider.sources
         self.scope = Scope(self.vertical)
         self.resolver = Resolver(self.scope, crawler.settings)
         self.servers = Servers(crawler, follow=spider.follow is True)

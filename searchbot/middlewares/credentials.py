@@ -6,6 +6,7 @@ import ssl
 from collections.abc import Iterable
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from search import urls
@@ -20,6 +21,10 @@ _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 class CredentialsMiddleware(Component):
     """A Request holds secrets only while the handler has it, so no redirect, cache or callback gets them."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        _check(self.context.vertical, self.context.sources)
 
     def process_request(self, request: Request) -> None:
         if headers := headers_for(self.context.url(request), self.context.source(request), self.context.scope):
@@ -36,7 +41,7 @@ class CredentialsMiddleware(Component):
         request.headers = request.meta.pop("own_headers", request.headers)
 
 
-def check(vertical: Vertical, sources: Iterable[str]) -> None:
+def _check(vertical: Vertical, sources: Iterable[str]) -> None:
     """Find a missing secret or a bad certificate file before anything is fetched."""
     for source in map(vertical.source, sources):
         place = f"{vertical.path}: sources.{source.name}"

@@ -1,6 +1,7 @@
 """The ways in which a request ends with no response, and the reason that `why` shows for each."""
 
 import errno
+import os
 import socket
 import ssl
 import traceback
@@ -44,7 +45,7 @@ _NO_ANSWER = Cause("network", "It timed out: no answer within %(seconds)s s.")
 _NOT_VALID = Cause("network", "The server's answer is not valid HTTP.")
 
 _UNKNOWN_ISSUER = (2, 18, 19, 20, 21)  # OpenSSL's X509_V_ERR codes.
-_LOCAL_ERRORS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOSPC)
+_LOCAL_ERRORS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Fault(Enum):
@@ -74,6 +75,16 @@ def status_reason(status: int) -> str:
     return joined(_STATUS(status=_PHRASES.get(status, status)), _ADVICE.get(status, ""))
 
 
+def too_large(limit: int) -> str:
+    return _TOO_LARGE(size=f"{limit >> 20} MiB" if limit % 2**20 == 0 else f"{limit:,} bytes")
+
+
+def local_fault(error: BaseException | None) -> str:
+    """The reason if this machine is out of disk space, memory or file handles, which is never a page's fault."""
+    code = errno.ENOMEM if isinstance(error, MemoryError) else error.errno if isinstance(error, OSError) else None
+    return LOCAL_FAULT(problem=f"{os.strerror(code)}.") if code and code in _LOCAL_ERRORS else ""
+
+
 def explained(error: BaseException, request: Request) -> NotFetched:
     """What an exception of Scrapy's downloader means. Its message is not used: it may hold a proxy's password."""
     if isinstance(error, NotFetched):
@@ -82,11 +93,9 @@ def explained(error: BaseException, request: Request) -> NotFetched:
     if isinstance(error, exceptions.DownloadCancelledError) or isinstance(inner, DecompressedTooLarge):
         # The frames hold all that was unpacked, which would stay in memory until a full garbage collection.
         traceback.clear_frames((inner or error).__traceback__)
-        limit = request.meta["download_maxsize"]
-        size = f"{limit >> 20} MiB" if limit % 2**20 == 0 else f"{limit:,} bytes"
-        return NotFetched(Result.REFUSED, _TOO_LARGE(size=size))
-    if isinstance(inner, aiohttp.ClientOSError) and inner.errno in _LOCAL_ERRORS:
-        return NotFetched(Result.FAILED, LOCAL_FAULT(problem=f"{inner.strerror}."))
+        return NotFetched(Result.REFUSED, too_large(request.meta["download_maxsize"]))
+    if reason := local_fault(error) or local_fault(inner):
+        return NotFetched(Result.FAILED, reason)
     is_past_limit = isinstance(error, exceptions.DownloadTimeoutError) and not isinstance(inner, aiohttp.ClientError)
     if is_past_limit and request.meta.get("received"):
         return NotFetched(Result.REFUSED, TIME_LIMIT(seconds=seconds))

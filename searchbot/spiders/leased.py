@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Sequence
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
@@ -24,13 +24,13 @@ from search.model import Lease, Link, Outcome, Page, Result, Role, Via
 from search.scope import Scope
 from search.vertical import Vertical
 from searchbot import components
+from searchbot.items import DocumentItem
 from searchbot.leases import outcomes
 from searchbot.leases.feeder import Feeder
 from searchbot.leases.run import CrawlRun
 from searchbot.leases.supply import LocalSupply, Supply
 from searchbot.links import MAX_LINKS, Found, find_links, refresh_target
-from searchbot.middlewares import credentials
-from searchbot.middlewares.errors import Abandoned, explained
+from searchbot.middlewares.errors import Abandoned, explained, local_fault
 
 MAX_SELF_REDIRECTS = 4
 WORKER_SUPPLY = "searchbot.cluster.worker.supply_for"
@@ -42,14 +42,17 @@ _META_REFRESH = Cause("meta_refresh", "A meta refresh leads on from it.")
 _TOO_MANY_LINKS = Cause("too_many_links", "It is past the limit of %(limit)s links a page.")
 
 
-class PageReader(Protocol):
-    """The spider of one source, whose Rules and callbacks hold for its pages."""
+class PageReader:
+    """A source's spider overrides these with its Rules and callbacks. Imported pages of no source have none."""
 
-    async def read(self, response: Response, outcome: Outcome, found: Found | None) -> list[Any]: ...
+    async def read(self, response: Response, outcome: Outcome, found: Found | None) -> list[Any]:
+        return [DocumentItem(outcome)]
 
-    def tell_errback(self, lease: Lease, failed: Response | Failure) -> None: ...
+    def tell_errback(self, lease: Lease, failed: Response | Failure) -> None:
+        pass
 
-    def has_callback(self, lease: Lease) -> bool: ...
+    def has_callback(self, lease: Lease) -> bool:
+        return False
 
 
 class LeasedSpider(Spider):
@@ -78,7 +81,6 @@ class LeasedSpider(Spider):
         spider.all, spider.follow = is_on(spider.all), is_on(spider.follow)
         if not spider.is_member:
             spider.vertical = components.overridden(spider.vertical, crawler.settings, kwargs)
-            credentials.check(spider.vertical, spider.sources)
             components.prepare_crawl(crawler.settings, spider.vertical)
             crawler.signals.connect(spider._close_feeder, signals.spider_closed)
         return spider
@@ -143,7 +145,7 @@ class LeasedSpider(Spider):
             self.feeder.give_back(lease)
             return []
         except Exception as error:
-            reason = _SPIDER_ERROR(exception=type(error).__name__)
+            reason = local_fault(error) or _SPIDER_ERROR(exception=type(error).__name__)
             if isinstance(error, CloseSpider):
                 self.feeder.give_back(lease)
             self.feeder.settle(Outcome(lease, Result.FAILED, outcome.fetched, outcome.status, reason))

@@ -20,12 +20,12 @@ from search.causes import Cause
 from search.model import Lease, Link, Outcome, Result, Role, Verdict
 from search.vertical import Source
 from searchbot import scrapy_internals
-from searchbot.items import DocumentItem, edited
+from searchbot.items import DocumentItem, edit
 from searchbot.leases import outcomes
-from searchbot.links import NOFOLLOW, Found, SourceLinkExtractor
+from searchbot.links import NOFOLLOW, Found, SourceLinkExtractor, absolute
 from searchbot.middlewares.errors import Abandoned, NotFetched, status_reason
 from searchbot.spiders import steps
-from searchbot.spiders.leased import LeasedSpider, links_of
+from searchbot.spiders.leased import LeasedSpider, PageReader, links_of
 from searchbot.spiders.steps import Step
 
 MAX_EXTRA_REQUESTS = 50
@@ -36,12 +36,13 @@ _PAST_LIMIT = Cause("scrapy_limit", "It is past the %(setting)s of %(limit)s.")
 _OUT_OF_SCOPE = Cause("out_of_scope", "%(url)s is out of the vertical's scope.")
 
 
-class SourceSpider(LeasedSpider, CrawlSpider):
+class SourceSpider(LeasedSpider, PageReader, CrawlSpider):
     """With no `rules` it follows every link that the source's `include` and `exclude` admit.
 
     A subclass gives its own `rules` and callbacks. A callback may yield:
 
-    - one item for the page, whose title, text, published, authors, language and description replace the extracted ones;
+    - one item for the page, whose fields replace the extracted ones;
+    - items with a `text` and another `url`, which are documents of their own;
     - other items, which go to the item pipelines and `-O` but not into the vertical;
     - Requests, which join the URL table with their callback, cb_kwargs and meta. One that a table cannot hold (a POST,
       `dont_filter=True`, values that are not JSON) is fetched at once as a part of the page that yielded it.
@@ -82,10 +83,7 @@ class SourceSpider(LeasedSpider, CrawlSpider):
         if requests or type(self).rules:
             links = _first_for_each_url([*map(self._link, requests), *links])
         outcome.links = self._within_limits(links, lease)
-        own = [item for item in items if _is_about(item, lease)]
-        if len(own) != 1:
-            return [DocumentItem(outcome), *items]
-        return [DocumentItem(outcome, ItemAdapter(own[0]).asdict()), *(item for item in items if item is not own[0])]
+        return _with_documents(items, outcome)
 
     def has_callback(self, lease: Lease) -> bool:
         return self._step(lease).callback is not None
@@ -111,11 +109,11 @@ class SourceSpider(LeasedSpider, CrawlSpider):
             self.extractor.submit(outcome.page, outcome.lease, self.source, time.time())
         )
         if reading.verdict is Verdict.DOCUMENT and reading.document:
-            item.fill(edited(reading.document, item))
+            item.fill(edit(reading, item, self.vertical.fields))
             yield dict(item)
         else:
             self.logger.info("%s is no document: %s", url, reading.reason)
-        for other in others:
+        for other in (*map(dict, item.embedded), *others):
             yield other
         admitted = SourceLinkExtractor(self.scope, self.source.name).matches
         for link in (*([] if reading.nofollow else outcome.links), *reading.links):
@@ -229,8 +227,18 @@ def _refused(links: list[Link], reason: str) -> list[Link]:
     return [link if link.refused else dataclasses.replace(link, refused=reason) for link in links]
 
 
-def _is_about(item: Any, lease: Lease) -> bool:
-    if not is_item(item):
-        return False
-    url = ItemAdapter(item).get("url") or lease.url
-    return outcomes.is_same_page(lease, str(url[0] if isinstance(url, list) else url))
+def _with_documents(items: list[Any], outcome: Outcome) -> list[Any]:
+    """The page's DocumentItem, which takes in the items that are documents, and then the other items."""
+    own, embedded, others, lease = [], [], [], outcome.lease
+    for item in items:
+        fields = ItemAdapter(item) if is_item(item) else None
+        url = fields is not None and absolute(lease.url, str(next(iter(arg_to_iter(fields.get("url"))), "")))
+        if url and outcomes.is_same_page(lease, url):
+            own.append(item)
+        elif url and fields and (fields.get("text") or fields.get("body")):
+            embedded.append(DocumentItem.embedded_in(outcome, url, fields.asdict()))
+        else:
+            others.append(item)
+    page = DocumentItem(outcome, ItemAdapter(own.pop()).asdict() if len(own) == 1 else None)
+    page.embedded = embedded
+    return [page, *own, *others]

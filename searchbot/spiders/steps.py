@@ -20,7 +20,7 @@ _TRANSIENT = {
     *("lease", "source", "depth", "rule", "link_text", "self_redirects", "crawl_delay", "robots", "began"),
     *("dont_redirect", "handle_httpstatus_all", "verbatim_url", "download_latency", "download_timeout", "proxy"),
     *("address", "received", "first_try", "retry_times", "dont_retry", "dont_cache", "standard_proxy", "_auth_proxy"),
-    *("download_slot", "download_maxsize", "found", "any_type"),
+    *("download_slot", "download_maxsize", "found", "any_type", "is_name_only"),
 }
 
 

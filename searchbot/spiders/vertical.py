@@ -10,7 +10,7 @@ from scrapy.settings import BaseSettings
 
 from search import urls
 from searchbot import components
-from searchbot.spiders.leased import LeasedSpider
+from searchbot.spiders.leased import LeasedSpider, PageReader
 from searchbot.spiders.source import SourceSpider
 
 
@@ -47,8 +47,8 @@ class VerticalSpider(LeasedSpider):
     async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
         """For `scrapy parse --spider VERTICAL`."""
         if source := self.scope.decide(urls.normalise(response.url)).source:
-            async for result in self.reader(source).parse(response, **kwargs):
+            async for result in self._readers[source].parse(response, **kwargs):
                 yield result
 
-    def reader(self, source: str) -> SourceSpider:
-        return self._readers[source]
+    def reader(self, source: str) -> PageReader:
+        return self._readers.get(source) or PageReader()

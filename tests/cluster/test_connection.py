@@ -59,3 +59,19 @@ def test_tls_is_verified(make_redis, tmp_path):
     assert Connection(f"rediss://127.0.0.1:{port}?ssl_ca_certs={tmp_path / 'ca.pem'}").redis.ping()
     with pytest.raises(SearchbotError, match="certificate verify failed"):
         Connection(f"rediss://127.0.0.1:{port}")
+
+
+@pytest.mark.parametrize("command", ["crawl", "worker"])
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        (["--cluster-enabled", "yes", "--cluster-port", free_port], "cluster mode"),
+        (["--user", "default", "on", "nopass", "~*", "+@all", "-@scripting"], "may run scripts"),
+    ],
+)
+def test_a_redis_that_will_never_serve_ends_with_its_cause(
+    make_redis, write_vertical, site, searchbot, command, options, advice
+):
+    write_vertical(sources={"site": {"start": site.url("/")}})
+    server = make_redis(*(option() if callable(option) else option for option in options))
+    assert advice in searchbot(command, "test", "--redis", server.url, code=1).stderr.splitlines()[-1]

@@ -4,6 +4,7 @@ import signal
 import time
 
 from tests.cluster.rig import PAGES, ended, until
+from tests.crawl.world import refusing_socket
 from tests.site import article
 
 CLOGGED = """
@@ -75,4 +76,17 @@ def test_a_slow_worker_gets_less_and_its_work_passes_on(local_crawl, home, site,
     ended(coordinator())
     slow = [seen for seen in site.page_requests if agents([seen]) == {"slow"}]
     assert 0 < len(slow) < PAGES / 2
+    assert stored() == local_crawl
+
+
+def test_a_server_that_one_worker_cannot_reach_is_left_to_another(
+    local_crawl, site, library, workers, coordinator, stored, monkeypatch
+):
+    with refusing_socket() as closed:
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        workers("cut-off", scrapy={"RETRY_TIMES": 0})
+        monkeypatch.delenv("http_proxy")
+        workers("healthy")
+        ended(coordinator())
+    assert agents(site.seen) == {"healthy"}
     assert stored() == local_crawl

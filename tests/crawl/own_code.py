@@ -1,5 +1,6 @@
 """A user's own spider, pipelines and middleware."""
 
+import errno
 import json
 from collections import Counter
 from pathlib import Path
@@ -65,6 +66,8 @@ class EditingPipeline:
             raise DropItem("it is an advert")
         if "crash" in title:
             raise RuntimeError("crash")
+        if "full disk" in title and Path("full").exists():
+            raise OSError(errno.ENOSPC, "No space left on device")
         return {**adapter, "text": adapter["text"] + " zeppelin"} if "edit" in title else item
 
 
@@ -86,3 +89,24 @@ class SignalCounter:
     @classmethod
     def from_crawler(cls, crawler):
         return cls(crawler)
+
+
+class ShopSpider(SourceSpider):
+    rules = (
+        Rule(LinkExtractor(allow="/api"), callback="parse_api"),
+        Rule(LinkExtractor(allow="/part/"), callback="parse_part"),
+        Rule(LinkExtractor(allow="/long"), callback="parse_long"),
+    )
+    parse_long, parse_rest = DailySpider.parse_long, DailySpider.parse_rest
+
+    def parse_api(self, response):
+        yield from response.json()
+
+    def parse_part(self, response):
+        yield {"title": f"Part {response.css('h1::text').get()}", "price": "1,299.50 EUR", "colour": "red", "tmp": 1}
+
+
+class DeskPipeline:
+    def process_item(self, item):
+        item.pop("tmp", None)
+        return {**item, "desk": ["cheap" if item.get("price") == 2 else "dear", "shop"]}

@@ -1,7 +1,10 @@
 import base64
 import contextlib
+import shutil
 import socket
 import socketserver
+import ssl
+import subprocess
 import threading
 from pathlib import Path
 
@@ -121,6 +124,21 @@ def test_a_missing_secret_or_certificate_file_is_named_before_any_fetch(world):
     assert site.seen == []
 
 
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
+def test_ca_file_takes_an_authority_made_by_plain_openssl(world):
+    """It has no key usage, which Python's default context demands since 3.13."""
+    new = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256"
+    signed = "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1"
+    for options in ("-keyout ca.key -out ca.pem -subj /CN=ca", f"-keyout s.key -out s.pem -subj /CN=site {signed}"):
+        subprocess.run(f"{new} {options}".split(), cwd=world.home, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(world.home / "s.pem", world.home / "s.key")
+    world.site("company", tls=context, ca_file="ca.pem")
+    world.write()
+    world.run("crawl", "test")
+    assert world.state("company", "/") == "indexed"
+
+
 class Tunnel(socketserver.StreamRequestHandler):
     """A proxy for CONNECT that leads to the same port on loopback, whatever the name."""
 
@@ -153,7 +171,7 @@ def test_the_standard_proxy_variables_work_and_the_target_is_checked_not_the_pro
         world.environment |= {
             "http_proxy": f"http://ada:key@127.0.0.1:{proxy.port}",
             "https_proxy": f"ada:key@127.0.0.1:{tunnel.server_address[1]}",
-            "no_proxy": "127.0.0.1",
+            "no_proxy": "::1, 127.0.0.0/8",
         }
         world.run("crawl", "test")
         tunnel.shutdown()

@@ -4,6 +4,7 @@ import gzip
 import socketserver
 import threading
 import time
+import zlib
 
 import pytest
 
@@ -11,6 +12,14 @@ from searchbot.links import MAX_LINKS, find_links
 from tests.site import Reply, article, page, prose, redirect, status
 
 LINKED = "/cookie /session /loop /ping /moved /reloads /refresh /noscript /bomb /large /farm /frames /odd /tagged /gz"
+OTHER = article("Something else", prose("else", 1200))
+PARTIAL = {
+    "/202": Reply(OTHER, 202),
+    "/204": Reply("", 204),
+    "/206": Reply(OTHER, 206, {"Content-Range": "bytes 0-99/9999"}),
+    "/cut-gzip": Reply(gzip.compress(OTHER.encode())[:-500], headers={"Content-Encoding": "gzip"}),
+    "/cut-deflate": Reply(zlib.compress(OTHER.encode())[:-500], headers={"Content-Encoding": "deflate"}),
+}
 
 
 class Endless(socketserver.StreamRequestHandler):
@@ -30,7 +39,9 @@ class Endless(socketserver.StreamRequestHandler):
 @pytest.fixture(scope="module")
 def web(shared_world):
     web = shared_world
-    site = web.site("site", [*LINKED.split(), "/header", "/withdrawn"])
+    site = web.site("site", [*LINKED.split(), "/header", "/withdrawn", "/small.zip", "/huge.zip", *PARTIAL])
+    for path, size in (("/small.zip", 2**16), ("/huge.zip", 5 * 2**20)):
+        site[path] = Reply(b"PK\x03\x04".ljust(30, b"\0") + b"photos/one.raw".ljust(size), type="application/zip")
     site["/cookie"] = lambda seen: (
         article("Cookie") if seen.headers["Cookie"] == "ok=1" else status(302, Location="/cookie", Set_Cookie="ok=1")
     )
@@ -127,9 +138,28 @@ def test_a_film_is_not_downloaded_whole(web):
     assert web.endless.sent["/film"] < 1000 * 65536
 
 
-def test_a_revisit_is_conditional_and_heeds_the_rules_of_a_304(web):
+@pytest.mark.parametrize("path", ["/small.zip", "/huge.zip"])
+def test_an_archive_of_any_size_is_found_by_its_name_from_its_first_bytes(web, path):
+    assert web.find(path.strip("/").removesuffix(".zip") + " zip") == [web["site"].url(path)]
+
+
+@pytest.fixture(scope="module")
+def revisited(web):
     web["site"].pages["/withdrawn"].headers["X-Robots-Tag"] = "noindex"
+    web["site"].pages |= PARTIAL
     web.run("crawl", "test.site", "--all")
+
+
+@pytest.mark.usefixtures("revisited")
+@pytest.mark.parametrize("path", PARTIAL)
+def test_an_answer_that_is_not_the_whole_page_keeps_the_stored_copy(web, path):
+    assert web["site"].paths.count(path) >= 2
+    assert web.state("site", path) == "indexed"
+    assert web.document(web["site"].url(path)).title == f"site {path}"
+
+
+@pytest.mark.usefixtures("revisited")
+def test_a_revisit_is_conditional_and_heeds_the_rules_of_a_304(web):
     headers = [seen.headers for seen in web["site"].seen if seen.path == "/tagged"][-1]
     assert (headers["If-None-Match"], headers["If-Modified-Since"]) == ('"1"', "Fri, 02 Jan 2026 00:00:00 GMT")
     assert web.state("site", "/tagged") == "indexed"
@@ -150,6 +180,14 @@ def test_a_revisit_is_conditional_and_heeds_the_rules_of_a_304(web):
 def test_an_href_is_resolved_as_a_browser_does(href, url):
     body = f'<meta charset="iso-8859-1"><a href="{href}">text</a>'.encode("latin-1")
     assert [link.url for link in find_links("http://a.test/x/y?q=1", body, "text/html").links] == [url]
+
+
+@pytest.mark.parametrize(
+    ("href", "path"), [("rel", "/x//y/rel"), ("../up", "/x//up"), ("./", "/x//y/"), ("a//b", "/x//y/a//b")]
+)
+def test_the_empty_steps_of_a_path_stay(href, path):
+    [link] = find_links("http://a.test/x//y/z", f'<a href="{href}">text</a>'.encode(), "text/html").links
+    assert link.url == f"http://a.test{path}"
 
 
 def test_a_link_after_the_end_of_the_page_counts():

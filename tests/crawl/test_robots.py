@@ -116,6 +116,25 @@ def test_a_bom_and_a_version_after_our_name_change_nothing():
     assert "/*.pdf$" in rules.refusal("http://a.test/a.pdf")
 
 
+@pytest.mark.parametrize(
+    ("text", "refused", "allowed"),
+    [
+        (b"User-agent: searchbot/0.1 (+https://example.org/bot)\nDisallow: /a", "/a", "/b"),
+        (b"User-agent: *\nDisallow: /\n\nUser-agent: SearchBot2\nDisallow: /a", "/a", "/b"),
+        ("User-agent: *\nDisallow: /поиск".encode("cp1251"), "/%D0%BF%D0%BE%D0%B8%D1%81%D0%BA", "/news"),
+        ("User-agent: *\nDisallow: /поиск".encode("cp1251"), "/%EF%EE%E8%F1%EA", "/"),
+        ("User-agent: *\nDisallow: /über/".encode("latin-1"), "/%C3%BCber/uns", "/ber/uns"),
+        (b"User-agent: *\nDisallow: /%C4%E0/", "/%c4%e0/x", "/%CD%E5/x"),
+        (b"User-agent: *\nAllow: /*?\nDisallow: /shop", "/shop?p=2", "/news?p=2"),
+        (b"User-agent: searchbot\nCrawl-delay: 1\nUser-agent: other\nDisallow: /a", "/a", "/b"),
+        (b"User-agent: searchbot\nHost: a.test\nUser-agent: other\nDisallow: /a", "/a", "/b"),
+    ],
+)
+def test_files_as_webmasters_write_them(text, refused, allowed):
+    assert Rules(text).refusal(f"http://a.test{refused}")
+    assert not Rules(text).refusal(f"http://a.test{allowed}")
+
+
 def test_the_standard_cases_pass_but_three_that_contradict_the_rfc(shared_data):
     cases = json.loads((shared_data / "robots" / "cases.json").read_text(encoding="utf-8"))
     failed = [
