@@ -5,7 +5,9 @@ has been accepted. So a crash or an outage loses nothing.
 """
 
 import sys
+import time
 from contextlib import closing
+from dataclasses import replace
 from typing import NamedTuple
 
 from search.alerts import mail, webhook, wording
@@ -32,6 +34,8 @@ class Delivery(NamedTuple):
 
     def __str__(self) -> str:
         fate = f"{wording.new_matches(self.stories)} sent"
+        if self.alert.every:
+            fate += " (it sends digests)"
         if self.error:
             fate = f"{self.error.rstrip('.')}. Its matches are kept, and it is tried again after the next crawl"
         return wording.one_line(f"Alert {self.alert.id} ({self.alert.query}) to {destination(self.alert)}: {fate}.")
@@ -54,12 +58,13 @@ def run(vertical: Vertical, db: Database) -> list[Delivery]:
     """Report the searchable stories that are new to each alert, after those that could not be delivered before."""
     if not Alerts(db).all():
         return []
-    deliveries = []
+    deliveries, poster = [], webhook.Poster()
     with exclusive(vertical), closing(Searcher(vertical, db)) as searcher:
         for alert in Alerts(db).all():
             try:
                 _queue_new_stories(db, searcher, alert)
-                deliveries.append(_deliver(vertical, Alerts(db), alert))
+                _queue_digest(db, alert, time.time())
+                deliveries.append(_deliver(vertical, Alerts(db), alert, poster))
             except QueryError as error:
                 deliveries.append(Delivery(alert, 0, str(error)))
     return deliveries
@@ -68,7 +73,7 @@ def run(vertical: Vertical, db: Database) -> list[Delivery]:
 def _queue_new_stories(db: Database, searcher: Searcher, alert: Alert) -> None:
     alerts = Alerts(db)
     stories = alerts.unseen(alert.id, searcher.matching_ids(alert.query, match=alert.match))
-    size = STORIES_PER_CHAT_MESSAGE if alert.channel in (Channel.SLACK, Channel.MATTERMOST) else STORIES_PER_MESSAGE
+    size = _message_size(alert)
     for start in range(0, len(stories), size):
         batch = stories[start : start + size]
         loaded = (list(Documents(db).many(ids).values()) for ids in batch)
@@ -76,7 +81,24 @@ def _queue_new_stories(db: Database, searcher: Searcher, alert: Alert) -> None:
         with db.transaction():
             alerts.mark_seen(alert.id, (document_id for ids in batch for document_id in ids))
             if matches:
-                alerts.queue(alert.id, matches)
+                alerts.queue(alert.id, matches, held=bool(alert.every))
+
+
+def _queue_digest(db: Database, alert: Alert, now: float) -> None:
+    """Digests keep to the time of day at which the alert was added, however late a run comes."""
+    if now < alert.due:
+        return
+    alerts, size = Alerts(db), _message_size(alert)
+    with db.transaction():
+        matches = alerts.take_held(alert.id)
+        for start in range(0, len(matches), size):
+            alerts.queue(alert.id, matches[start : start + size])
+        if alert.every:
+            alerts.schedule(alert.id, alert.every, now + alert.every - (now - alert.due) % alert.every)
+
+
+def _message_size(alert: Alert) -> int:
+    return STORIES_PER_CHAT_MESSAGE if alert.channel in (Channel.SLACK, Channel.MATTERMOST) else STORIES_PER_MESSAGE
 
 
 def _is_news(alerts: Alerts, alert: Alert, copies: list[StoredDocument]) -> bool:
@@ -102,25 +124,29 @@ def _match(searcher: Searcher, alert: Alert, copies: list[StoredDocument]) -> Al
     )
 
 
-def _deliver(vertical: Vertical, alerts: Alerts, alert: Alert) -> Delivery:
+def _deliver(vertical: Vertical, alerts: Alerts, alert: Alert, poster: webhook.Poster) -> Delivery:
     """Oldest first, up to the first failure: a server that is down costs one time-out, and the order is kept."""
+    if time.time() < alert.retry_at:
+        return Delivery(alert, 0, alert.error)
     sent = 0
     while message := alerts.next_message(alert.id):
         try:
-            _send(vertical, alert, message)
+            _send(vertical, alert, message, poster)
         except (SearchbotError, OSError) as error:
-            alerts.set_error(alert.id, wording.one_line(str(error)))
+            retry_at = time.time() + error.seconds if isinstance(error, webhook.RateLimitError) else 0.0
+            alerts.set_error(alert.id, wording.one_line(str(error)), retry_at)
             return Delivery(alert, sent, str(error))
         alerts.delivered(alert.id, message.id)
         sent += len(message.matches)
     return Delivery(alert, sent, "")
 
 
-def _send(vertical: Vertical, alert: Alert, message: AlertMessage) -> None:
+def _send(vertical: Vertical, alert: Alert, message: AlertMessage, poster: webhook.Poster) -> None:
     heading = f"{vertical.title}: {wording.new_matches(len(message.matches))} for {alert.query}"
+    titled = [replace(match, source=vertical.source(match.source).title or match.source) for match in message.matches]
     if alert.channel is Channel.STDOUT:
-        print(wording.plain(heading, message.matches), flush=True)
+        print(wording.plain(heading, titled), flush=True)
     elif alert.channel is Channel.EMAIL:
-        mail.send(alert.address, wording.one_line(heading), wording.plain(heading, message.matches), message.key)
+        mail.send(alert.address, wording.one_line(heading), wording.plain(heading, titled), message.key)
     else:
-        webhook.post(alert.address, webhook.payload(vertical.name, alert, heading, message))
+        poster.post(alert, webhook.payload(vertical.name, alert, heading, message, titled))

@@ -1,7 +1,9 @@
 """Adding, listing and removing alerts."""
 
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 from filelock import FileLock, Timeout
 
@@ -23,8 +25,12 @@ def add(
     channel: Channel = Channel.STDOUT,
     address: str = "",
     match: str = "all",
+    every: float = 0.0,
 ) -> Alert:
-    """Save a search. What matches it already is never reported. An alert that exists is returned as it is."""
+    """Save a search. What matches it already is never reported.
+
+    `every` is the time between digests in seconds, and the one thing that changes for an alert that exists already.
+    """
     query, address = " ".join(query.split()), address.strip()
     if not query:
         raise InputError('An alert needs a query. "*" matches every new document.')
@@ -37,8 +43,14 @@ def add(
         with db.transaction():
             if alert_id := alerts.add(query, match, channel, address, since):
                 alerts.mark_seen(alert_id, past)
-        wanted = (query, match, channel, address)
-        return next(each for each in alerts.all() if (each.query, each.match, each.channel, each.address) == wanted)
+            wanted = (query, match, channel, address)
+            alert = next(
+                each for each in alerts.all() if (each.query, each.match, each.channel, each.address) == wanted
+            )
+            if alert.every != every:
+                alert = replace(alert, every=every, due=time.time() + every)
+                alerts.schedule(alert.id, alert.every, alert.due)
+        return alert
 
 
 def check(channel: Channel, address: str) -> None:

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from search.store.alerts import AlertMatch
@@ -38,18 +38,25 @@ def plain(heading: str, matches: Sequence[AlertMatch]) -> str:
 
 
 def slack(heading: str, matches: Sequence[AlertMatch]) -> str:
-    return _chat(heading, matches, _without_mentions, lambda url: html.escape(url, quote=False))
+    items = (f"• {_without_mentions(_headline(match))}\n{html.escape(_link(match), quote=False)}" for match in matches)
+    return "\n".join([_without_mentions(one_line(heading)), *items])
 
 
 def mattermost(heading: str, matches: Sequence[AlertMatch]) -> str:
+    """A URL is the target of a Markdown link, where an "@" in it mentions nobody."""
+    targets = (re.sub(r"[()]", r"\\\g<0>", _link(match)) for match in matches)
+    items = (f"• [{_markdown(_headline(match))}]({target})" for match, target in zip(matches, targets, strict=True))
+    return "\n".join([_markdown(one_line(heading)), *items])
+
+
+def _link(match: AlertMatch) -> str:
+    """Only what no URL may hold is escaped: "/@u" and "/%40u" are different pages."""
+    return quote(match.url, safe="%:/?#[]@!$&'()*+,;=")
+
+
+def _markdown(text: str) -> str:
     """Mattermost reads Slack's marks and Markdown too."""
-    return _chat(heading, matches, lambda text: _without_mentions(_MARKDOWN.sub(r"\\\g<0>", text)), str)
-
-
-def _chat(heading: str, matches: Sequence[AlertMatch], text: Callable[[str], str], link: Callable[[str], str]) -> str:
-    # A URL may hold brackets and "@" as well.
-    items = (f"• {text(_headline(match))}\n{link(quote(match.url, safe='%/:?&=;,+'))}" for match in matches)
-    return "\n".join([text(one_line(heading)), *items])
+    return _without_mentions(_MARKDOWN.sub(r"\\\g<0>", text))
 
 
 def _without_mentions(text: str) -> str:

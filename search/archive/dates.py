@@ -32,14 +32,20 @@ _PARSER = parser.parser(_EnglishAndGerman())
 
 
 def timestamp(text: str) -> float:
-    """Seconds since the epoch. A time with no zone is in UTC. A ValueError says what is wrong with the text."""
+    return parse(text).timestamp()
+
+
+def parse(text: str) -> datetime:
+    """A time with no zone is in UTC. A ValueError says what is wrong with the text."""
     if first := _DAY_OR_MONTH_FIRST.search(text[:_MAX_LENGTH]):
         one, other = int(first[1]), int(first[2])
         if one != other and max(one, other) <= 12:
             raise ValueError("is ambiguous: the day or the month could come first. Write it as YYYY-MM-DD")
     try:
         moment = _from_number(text) if _NUMBER.fullmatch(text) else _from_words(text)
-        return (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        moment.astimezone(UTC)  # Fails where the offset leads out of the years 1 to 9999.
+        return moment
     except (ValueError, ArithmeticError, OSError):
         raise ValueError(
             "is not a date that can be read. Write it as 2026-03-14 or 2026-03-14T09:30:00+01:00"

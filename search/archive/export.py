@@ -6,14 +6,12 @@ from contextlib import nullcontext
 from enum import StrEnum
 from typing import IO, Any, cast
 
-from search.archive import lines, spreadsheet, warc
+from search.archive import lines, rows, spreadsheet, warc
 from search.errors import InputError
 from search.store.database import Database
 from search.store.documents import Documents, StoredDocument
 from search.store.provenance import linking_pages, links_from, provenance
 from search.vertical import Vertical
-
-_COLUMNS = "url title published language source authors type fetched content_hash depth referrer text".split()  # noqa: SIM905
 
 
 class Format(StrEnum):
@@ -35,8 +33,8 @@ def export_documents(
     documents = Documents(db).each() if documents is None else documents
     if format is Format.WARC:
         return _write_warc(vertical, db, out, documents, compress)
-    rows = (lines.fields_of(stored, provenance(db, stored.url_id)) for stored in documents)
-    return _write_rows(out, format, _COLUMNS, rows, compress)
+    values = (rows.values_of(stored, provenance(db, stored.url_id)) for stored in documents)
+    return _write_rows(out, format, rows.COLUMNS, values, compress)
 
 
 def export_links(
@@ -52,18 +50,18 @@ def export_links(
         raise InputError("WARC holds pages and no link graph. Use --links with --format jsonl or csv.")
     pages = linking_pages(db) if documents is None else (stored.url_id for stored in documents)
     columns = ("from", "to", "text")
-    rows = (dict(zip(columns, edge, strict=True)) for url_id in pages for edge in links_from(db, url_id))
-    return _write_rows(out, format, columns, rows, compress)
+    edges = (dict(zip(columns, edge, strict=True)) for url_id in pages for edge in links_from(db, url_id))
+    return _write_rows(out, format, columns, edges, compress)
 
 
 def _write_rows(
-    out: IO[bytes], format: Format, columns: Sequence[str], rows: Iterator[dict[str, Any]], compress: bool
+    out: IO[bytes], format: Format, columns: Sequence[str], table: Iterator[dict[str, Any]], compress: bool
 ) -> int:
     count = 0
     with cast(IO[bytes], gzip.GzipFile("", "wb", 6, out)) if compress else nullcontext(out) as stream:
         if format is Format.CSV:
             stream.write(spreadsheet.header(columns))
-        for row in rows:
+        for row in table:
             stream.write(
                 spreadsheet.encode(row[name] for name in columns) if format is Format.CSV else lines.encode(row)
             )
@@ -76,7 +74,7 @@ def _write_warc(
 ) -> int:
     writer, count = warc.Writer(out, vertical.name, compress=compress), 0
     for stored in documents:
-        fields = lines.fields_of(stored, provenance(db, stored.url_id))
+        fields = rows.values_of(stored, provenance(db, stored.url_id))
         if page := Documents(db).page(stored.id):
             writer.write_page(fields, page, stored.ip, vertical.source(stored.source))
         else:

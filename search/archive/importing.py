@@ -10,9 +10,9 @@ from pathlib import Path
 
 from search import urls
 from search.admin.import_ import Importer
-from search.archive import inputs, warc
-from search.archive.lines import Line, Problem
-from search.archive.warc import Capture
+from search.archive import inputs, spreadsheet, warc
+from search.archive.rows import Problem, Row
+from search.archive.warc import Capture, Skipped
 from search.extract import kinds, language
 from search.extract.process import Extractor
 from search.index.background import BackgroundIndexer
@@ -23,7 +23,7 @@ from search.store.documents import Documents
 from search.vertical import Source, Vertical
 
 # What is held in memory at once. A batch is also one transaction, which a running crawl has to wait for.
-_BATCH_LINES = 500
+_BATCH_ROWS = 500
 _PAGES_IN_FLIGHT = 48
 _BATCH_SIZE = 8 * 2**20
 # An import that is over sooner is indexed at its end, which spares starting a process.
@@ -34,7 +34,9 @@ _INDEX_ALONGSIDE_SECONDS = 1.0
 class Tally:
     stored: int = 0
     bad: int = 0
-    left_out: Counter[str] = field(default_factory=Counter)  # Sound, and no document: the reasons with their counts.
+    left_out: Counter[str] = field(default_factory=Counter)  # Why pages gave no document, with counts.
+    skipped: Counter[str] = field(default_factory=Counter)  # The same for WARC records that are no pages.
+    cut: int = 0  # Texts that a CSV export had shortened.
 
 
 def import_files(
@@ -73,50 +75,54 @@ def import_files(
 
 
 class _Intake:
-    """Stores lines and pages in the order in which they come, so that the last one for a URL is its newest version."""
+    """Stores rows and pages in the order in which they come, so that the last one for a URL is its newest version."""
 
     def __init__(self, vertical: Vertical, db: Database) -> None:
         self.tally = Tally()
         self._documents = Documents(db)
         self._importer = Importer(vertical, db)
         self._extractor = Extractor()
-        self._lines: list[Line] = []
+        self._rows: list[Row] = []
         self._pages: deque[tuple[Capture, Source, Future[Reading]]] = deque()
         self._held = 0
 
-    def take(self, item: Line | Capture | Problem) -> Problem | None:
-        if isinstance(item, Line):
-            self._take_line(item)
+    def take(self, item: Row | Capture | Skipped | Problem) -> Problem | None:
+        if isinstance(item, Skipped):
+            self.tally.skipped[item.reason] += 1
+            return None
+        if isinstance(item, Row):
+            self._take_row(item)
             return None
         problem = self._take_page(item) if isinstance(item, Capture) else item
         self.tally.bad += problem is not None
         return problem
 
     def flush(self) -> None:
-        self._store_lines()
+        self._store_rows()
         self._store_pages(keep=0)
 
     def close(self) -> None:
         self._extractor.close()
 
-    def _take_line(self, line: Line) -> None:
+    def _take_row(self, row: Row) -> None:
         self._store_pages(keep=0)
-        line.document.language = line.document.language or language.identify(line.document.text)
-        self._lines.append(line)
-        self._held += len(line.document.text)
-        if len(self._lines) >= _BATCH_LINES or self._held > _BATCH_SIZE:
-            self._store_lines()
+        row.document.language = row.document.language or language.identify(row.document.text)
+        self.tally.cut += spreadsheet.is_cut(row.document.text)
+        self._rows.append(row)
+        self._held += len(row.document.text)
+        if len(self._rows) >= _BATCH_ROWS or self._held > _BATCH_SIZE:
+            self._store_rows()
 
     def _take_page(self, capture: Capture) -> Problem | None:
         page = capture.page
         if urls.path_and_query(page.url) == "/robots.txt":
-            return None
-        if reason := kinds.unreadable(page.header("Content-Type"), page.body):
+            self.tally.skipped["it is a robots.txt"] += 1
+        elif reason := kinds.unreadable(page.header("Content-Type"), page.body):
             self.tally.left_out[reason] += 1
         elif len(page.body) > warc.MAX_PAGE_BYTES:
             return Problem(capture.place, f"{page.url} is past the page size limit of {warc.MAX_PAGE_BYTES >> 20} MiB")
         else:
-            self._store_lines()
+            self._store_rows()
             source = self._source_of(capture)
             self._pages.append((capture, source, self._extract(capture, source)))
             self._held += len(page.body)
@@ -137,21 +143,21 @@ class _Intake:
             lease = replace(lease, listed=how.published, listed_title=how.title, is_entry=True)
         return self._extractor.submit(capture.page, lease, source, capture.fetched)
 
-    def _store_lines(self) -> None:
-        if self._lines:
+    def _store_rows(self) -> None:
+        if self._rows:
             now = time.time()
-            documents = [(line.document, line.source, self._fetched(line, now)) for line in self._lines]
+            documents = [(row.document, row.source, self._fetched(row, now)) for row in self._rows]
             refusals = self._importer.add_documents(documents, now)
             self.tally.left_out.update(refusals)
             self.tally.stored += len(documents) - len(refusals)
-            self._lines, self._held = [], 0
+            self._rows, self._held = [], 0
 
-    def _fetched(self, line: Line, now: float) -> float:
-        """A line replaces what is stored, so an earlier time of its own would put the history out of order."""
-        if line.fetched is None or line.fetched > now:
+    def _fetched(self, row: Row, now: float) -> float:
+        """A row replaces what is stored, so an earlier time of its own would put the history out of order."""
+        if row.fetched is None or row.fetched > now:
             return now
-        stored = self._documents.at_key(urls.key(line.document.url))
-        return now if stored and stored.fetched > line.fetched else line.fetched
+        stored = self._documents.at_key(urls.key(row.document.url))
+        return now if stored and stored.fetched > row.fetched else row.fetched
 
     def _store_pages(self, keep: int) -> None:
         while len(self._pages) > keep or (len(self._pages) > 1 and self._held > _BATCH_SIZE):

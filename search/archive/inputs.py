@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -9,14 +10,22 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from search.archive import lines, warc
-from search.archive.lines import Line, Problem
-from search.archive.warc import Capture
+from w3lib.encoding import read_bom
+
+from search.archive import lines, spreadsheet, warc
+from search.archive.rows import Problem, Row
+from search.archive.warc import Capture, Skipped
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 STDIN = Path("-")
+
+_START_BYTES = 2**16  # What a file's format is told by.
+# An array or an indented object. Scrapy's array has one object on each line, and is read as JSON Lines.
+_ARRAY = re.compile(r'\s*(\[(?!\r?\n\{".*\},?\r?\n)\s*[{\]]|\{\s*\n)')
+_JSON_LINE = re.compile(r"(^|[\r\n])[ \t\ufeff]*\{")
+_UNKNOWN = 'it is not JSON, WARC or CSV with the columns "url" and "text"'
 
 
 class _Gunzipped(io.RawIOBase):
@@ -35,20 +44,35 @@ class _Gunzipped(io.RawIOBase):
             raise OSError(0, "its compressed data is cut off or damaged. Copy or make the file again") from error
 
 
-def read(path: Path) -> Iterator[Line | Capture | Problem]:
-    """The documents or pages in a file of JSON Lines or WARC, gzipped or not."""
+def read(path: Path) -> Iterator[Row | Capture | Skipped | Problem]:
+    """The documents or pages in a file of JSON, CSV or WARC, gzipped or not."""
     try:
         with ExitStack() as stack:
-            stream: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
-            if stream.peek(2).startswith(b"\x1f\x8b"):
-                stream = io.BufferedReader(_Gunzipped(stream))
-            start = stream.peek(16)[:16]
-            if start.startswith(b"WARC/"):
-                yield from warc.read(stream)
-            elif b"\x00" in start:
-                yield Problem("", "it is neither a WARC nor UTF-8 text. If it is UTF-16, save it again as UTF-8")
-            else:
-                yield from lines.read(stream)
+            file: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
+            # Over a buffered file, `peek` waits for a full buffer, even if a pipe fills it line by line.
+            stream: Any = io.BufferedReader(file, _START_BYTES)
+            if stream.peek().startswith(b"\x1f\x8b"):
+                stream = io.BufferedReader(_Gunzipped(stream), _START_BYTES)
+            yield from warc.read(stream) if stream.peek().startswith(b"WARC/") else _read_text(stream)
     except OSError as error:
         advice = ". Check its name and permissions" if error.errno else ""
         yield Problem("", f"cannot be read: {error.strerror}{advice}")
+    except UnicodeError:
+        yield Problem("", "its text is cut off or damaged. Save the file again with the encoding UTF-8")
+
+
+def _read_text(stream: Any) -> Iterator[Row | Problem]:
+    encoding, mark = read_bom(stream.peek())
+    stream.read(len(mark or b""))
+    start = stream.peek().decode(encoding or "utf-8", "replace")
+    reader = io.TextIOWrapper(stream, encoding or "utf-8", errors="surrogateescape")
+    if "\x00" in start[:1024] or start.startswith("%PDF"):
+        yield Problem("", _UNKNOWN)
+    elif _ARRAY.match(start):
+        yield from lines.read_array(reader)
+    elif not start.lstrip().startswith(("{", "[")) and (header := spreadsheet.find_header(start)):
+        yield from spreadsheet.read(reader, header)
+    elif _JSON_LINE.search(start) or not start.strip():
+        yield from lines.read(reader)
+    else:
+        yield Problem("", _UNKNOWN)

@@ -4,6 +4,7 @@ What Searchbot knows of a page goes into record fields named Searchbot-*, which 
 was imported as text has no page, and becomes a `resource` record that holds its JSON line.
 """
 
+import copy
 import io
 import json
 import re
@@ -16,8 +17,9 @@ from typing import IO, Any, Literal, NamedTuple
 from urllib.parse import quote
 
 from pydantic import BaseModel
+from urllib3 import HTTPResponse
+from urllib3.exceptions import DecodeError
 from warcio.archiveiterator import WARCIterator
-from warcio.bufferedreaders import BufferedReader
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
@@ -25,12 +27,14 @@ from warcio.warcwriter import WARCWriter
 from search import urls
 from search.archive import lines
 from search.archive.dates import timestamp
-from search.archive.lines import Line, Problem
+from search.archive.rows import Problem, Row
+from search.document import Document
 from search.model import Page
 from search.vertical import Select, Source
 
 MAX_PAGE_BYTES = 64 * 2**20
 
+_MAX_TITLE_LENGTH = 300
 _READING = "Searchbot-Reading"
 _CHUNK = re.compile(rb"[0-9a-fA-F]+(;.*)?\r\n")
 _LAST_CHUNK = re.compile(rb"(^|\n)0+(;.*)?\r\n(.+\r\n)*(\r\n)?\Z")
@@ -56,6 +60,12 @@ class Capture(NamedTuple):
     ip: str | None
     how_read: HowRead | None
     is_whole: bool = True
+
+
+class Skipped(NamedTuple):
+    """A sound record that holds no document."""
+
+    reason: str
 
 
 class Writer:
@@ -93,14 +103,16 @@ class Writer:
         self._warc.write_record(record)
 
 
-def read(stream: IO[bytes]) -> Iterator[Capture | Line | Problem]:
-    """The pages that were fetched with success, from an uncompressed stream."""
-    number = 0
+def read(stream: IO[bytes]) -> Iterator[Capture | Row | Skipped | Problem]:
+    """What each record of an uncompressed stream holds."""
+    number, last_page = 0, None
     try:
         for number, record in enumerate(WARCIterator(stream), 1):
             try:
-                if found := _content(record, f"record {number}"):
-                    yield found
+                found = _content(record, f"record {number}", last_page)
+                _read_to_end(record)
+                last_page = found.page.url if isinstance(found, Capture) else last_page
+                yield found
             except ValueError as error:
                 yield Problem(f"record {number}", str(error))
     # warcio raises AttributeError for a response that names no URL, as one cut off in its header does.
@@ -108,24 +120,41 @@ def read(stream: IO[bytes]) -> Iterator[Capture | Line | Problem]:
         yield Problem(f"record {number + 1}", "the WARC is damaged from here on. Copy or make the file again")
 
 
-def _content(record: Any, place: str) -> Capture | Line | None:
-    field, http = record.rec_headers.get_header, record.http_headers
+def _content(record: Any, place: str, last_page: str | None) -> Capture | Row | Skipped:
+    field, http, kind = record.rec_headers.get_header, record.http_headers, record.rec_type
     if record.content_type == _LINE_TYPE:
-        return lines.decode(_body(record)[0].decode())
-    if record.rec_type != "response" or http is None or http.get_statuscode() not in ("200", "203"):
-        _read_to_end(record)
-        return None
+        return lines.decode(_body(record)[0].decode())._replace(place=place)
+    if kind not in ("response", "resource", "conversion"):
+        return Skipped(f"a {kind} record holds no page")
+    if not field("WARC-Target-URI", "").lower().startswith(("http:", "https:")):
+        return Skipped("its address is not http or https")
+    if kind == "response" and (status := http.get_statuscode() if http else "missing") not in ("200", "203"):
+        return Skipped(f"its HTTP status is {status}")
     url = urls.normalise(field("WARC-Target-URI"))
-    encoding = http.get_header("Content-Encoding", "").lower().removeprefix("x-")
-    if encoding in ("br", "zstd") and encoding not in BufferedReader.get_supported_decompressors():
-        raise ValueError(f"{url} is compressed with {encoding}, which is not read. Record it with gzip or none")
     try:
         fetched = timestamp(field("WARC-Date", ""))
     except ValueError as error:
         raise ValueError(f"its WARC-Date {error}") from None
     body, is_whole = _body(record)
-    page = Page(url, body, tuple(_kept(http.headers)), int(http.get_statuscode()))
+    if kind == "response":
+        page = Page(url, body, tuple(_kept(http.headers)), int(status))
+    elif kind == "conversion" and url == last_page:
+        return Skipped("it is a conversion of the page before it")
+    elif kind == "conversion" and (record.content_type or "").startswith("text/plain"):
+        return _converted(url, body, fetched, place)
+    else:
+        page = Page(url, body, (("Content-Type", record.content_type or ""),))
     return Capture(place, page, fetched, field("WARC-IP-Address"), _how_read(field(_READING)), is_whole)
+
+
+def _converted(url: str, body: bytes, fetched: float, place: str) -> Row | Skipped:
+    """A page's text, as in Common Crawl's WET files. Its first line is the page's title."""
+    if len(body) > MAX_PAGE_BYTES:
+        raise ValueError(f"{url} is past the page size limit of {MAX_PAGE_BYTES >> 20} MiB")
+    if not (text := body.decode(errors="replace").strip()):
+        return Skipped("its text is empty")
+    title = text.partition("\n")[0].strip()
+    return Row(Document(url, text, title if len(title) <= _MAX_TITLE_LENGTH else ""), None, fetched, place)
 
 
 def _how_read(field: str | None) -> HowRead | None:
@@ -137,12 +166,19 @@ def _how_read(field: str | None) -> HowRead | None:
 
 def _body(record: Any) -> tuple[bytes, bool]:
     """The body, and whether it is whole. It ends one byte past the limit, so that a video costs little."""
-    sent = record.raw_stream.read(2 * MAX_PAGE_BYTES)
+    sent, http = record.raw_stream.read(2 * MAX_PAGE_BYTES), record.http_headers
     _read_to_end(record)
-    record.raw_stream = io.BytesIO(sent)
-    stream = record.content_stream()
-    body: bytes = stream.read(MAX_PAGE_BYTES + 1)
-    is_cut = record.rec_headers.get_header("WARC-Truncated") or _ends_early(sent, record.http_headers)
+    in_memory = copy.copy(record)
+    in_memory.raw_stream = io.BytesIO(sent)
+    stream = in_memory.content_stream()
+    encoding = http.get_header("Content-Encoding", "").lower() if http else ""
+    if encoding in ("br", "zstd"):  # warcio decodes only gzip and deflate.
+        stream = HTTPResponse(io.BytesIO(stream.read()), {"Content-Encoding": encoding}, preload_content=False)
+    try:
+        body: bytes = stream.read(MAX_PAGE_BYTES + 1)
+    except DecodeError:
+        raise ValueError(f"its body is not the {encoding} that its Content-Encoding says") from None
+    is_cut = record.rec_headers.get_header("WARC-Truncated") or _ends_early(sent, http)
     return body, not is_cut and getattr(getattr(stream, "decompressor", None), "eof", True)
 
 

@@ -27,6 +27,9 @@ class Alert:
     since: int
     error: str
     waiting: int  # Stories that are not delivered yet.
+    every: float = 0.0  # Seconds between digests. With 0, matches go out at once.
+    due: float = 0.0  # When the next digest is.
+    retry_at: float = 0.0  # The receiver asked for no message before then.
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,20 +99,35 @@ class Alerts:
         rows = ((alert_id, document_id) for document_id in document_ids)
         self._db.execute_many("INSERT OR IGNORE INTO alert_matches VALUES (?, ?)", rows)
 
-    def queue(self, alert_id: int, matches: Sequence[AlertMatch]) -> None:
-        row = (alert_id, uuid.uuid4().hex, json.dumps([asdict(match) for match in matches]))
-        self._db.execute("INSERT INTO alert_messages (alert_id, key, matches) VALUES (?, ?, ?)", row)
+    def queue(self, alert_id: int, matches: Sequence[AlertMatch], *, held: bool = False) -> None:
+        row = (alert_id, uuid.uuid4().hex, json.dumps([asdict(match) for match in matches]), held)
+        self._db.execute("INSERT INTO alert_messages (alert_id, key, matches, held) VALUES (?, ?, ?, ?)", row)
+
+    def take_held(self, alert_id: int) -> list[AlertMatch]:
+        """Remove and return the matches that wait for a digest, oldest first."""
+        held = self._db.column(
+            "SELECT matches FROM alert_messages WHERE alert_id = ? AND held ORDER BY id", (alert_id,)
+        )
+        self._db.execute("DELETE FROM alert_messages WHERE alert_id = ? AND held", (alert_id,))
+        return [match for matches in held for match in _matches(matches)]
+
+    def schedule(self, alert_id: int, every: float, due: float) -> None:
+        self._db.execute("UPDATE alerts SET every = ?, due = ? WHERE id = ?", (every, due, alert_id))
 
     def next_message(self, alert_id: int) -> AlertMessage | None:
-        row = self._db.one("SELECT * FROM alert_messages WHERE alert_id = ? ORDER BY id LIMIT 1", (alert_id,))
-        if row is None:
-            return None
-        return AlertMessage(row["id"], row["key"], [AlertMatch(**fields) for fields in json.loads(row["matches"])])
+        row = self._db.one(
+            "SELECT * FROM alert_messages WHERE alert_id = ? AND NOT held ORDER BY id LIMIT 1", (alert_id,)
+        )
+        return AlertMessage(row["id"], row["key"], _matches(row["matches"])) if row else None
 
     def delivered(self, alert_id: int, message_id: int) -> None:
         with self._db.transaction():
             self._db.execute("DELETE FROM alert_messages WHERE id = ?", (message_id,))
             self.set_error(alert_id, "")
 
-    def set_error(self, alert_id: int, error: str) -> None:
-        self._db.execute("UPDATE alerts SET error = ? WHERE id = ?", (error, alert_id))
+    def set_error(self, alert_id: int, error: str, retry_at: float = 0.0) -> None:
+        self._db.execute("UPDATE alerts SET error = ?, retry_at = ? WHERE id = ?", (error, retry_at, alert_id))
+
+
+def _matches(stored: str) -> list[AlertMatch]:
+    return [AlertMatch(**fields) for fields in json.loads(stored)]

@@ -20,7 +20,7 @@ _NEW_FILE = """\
 # Goes into the User-Agent, so that a webmaster can reach you:
 # contact = "https://example.org/bot"
 """
-_ORDER = ("kind", "start", "feeds", "sitemaps", "include")
+_ORDER = ("title", "tags", "kind", "start", "feeds", "sitemaps", "include")
 _LINE_WIDTH = 100
 
 

@@ -112,10 +112,10 @@ def _possible_listings(found: Findings, outcome: Outcome) -> list[str]:
 
 
 def _note_listing(found: Findings, outcome: Outcome) -> None:
-    role = outcome.reading.role if outcome.reading else Role.PAGE
-    if role is Role.PAGE:
+    if outcome.reading is None or (role := outcome.reading.role) is Role.PAGE:
         return
     listings, entries = found.feeds if role is Role.FEED else found.sitemaps, _entries(outcome)
+    found.feed_title = found.feed_title or outcome.reading.title
     # Many sites offer the same entries as RSS and as Atom.
     if {entry.url for entry in entries} not in [{link.url for link in links} for links in listings.values()]:
         listings[outcome.lease.url] = entries

@@ -30,6 +30,7 @@ class Findings:
     page: Document | None = None
     links: list[Link] = field(default_factory=list)  # The page's, with normal URLs like all others here.
     feeds: dict[str, list[Link]] = field(default_factory=dict)  # With their newest entries.
+    feed_title: str = ""  # That of the first feed.
     sitemaps: dict[str, list[Link]] = field(default_factory=dict)
     samples: list[Document] = field(default_factory=list)  # A few of the pages that it links to or lists.
     other_sites: set[str] = field(default_factory=set)  # Where entries lie that the crawler may connect to.

@@ -78,6 +78,21 @@ class SourcePlan:
             placement.left_out = sum(not _admits(scope, entry.url, name) for entry in entries)
         return placement
 
+    def label(self, placement: Placement, title: str, tags: Iterable[str]) -> None:
+        """Give a source the tags that it lacks, and a title unless it has one."""
+        source = self._sources[placement.source]
+        if source.open_web:
+            return
+        known = {tag.casefold() for tag in source.tags}
+        new = [tag for key, tag in {tag.casefold(): tag for tag in tags}.items() if key not in known]
+        if title and not source.title:
+            placement.added["title"] = title
+        if new:
+            placement.added["tags"] = new
+        self._sources[source.name] = source.model_copy(
+            update={"title": source.title or title, "tags": (*source.tags, *new)}
+        )
+
     def seed_open_web(self, seeds: Sequence[Seed]) -> Placement:
         home = next((name for name, source in self._sources.items() if source.open_web), None)
         defaults = {"kind": self._vertical.kind, **OPEN_WEB_LIMITS}

@@ -4,7 +4,8 @@ import csv
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from html.entities import html5
 from html.parser import HTMLParser
 from pathlib import Path
 from typing import NamedTuple
@@ -13,14 +14,17 @@ from w3lib.encoding import html_to_unicode
 
 from search import urls
 from search.errors import InputError
+from searchbot.adding.naming import label
 
 MAX_FILE_BYTES = 8 * 2**20
 
+_MAX_FOLDER_DEPTH = 8
 _FILE_NAME = re.compile(r"(\.{0,2}[/\\](?!/)|~|[a-z]:[/\\]).*|([^.:/]+/)*[^:/]+\.(txt|opml|xml|csv|tsv|list)", re.I)
 _MARKUP = re.compile(r"\s*<(\?xml|!|opml|html|body|outline)", re.IGNORECASE)
 _URL_COLUMN = re.compile(r'([,;])"?(?:url|link|website|feed)s?\b|\b(?:url|link|website|feed)s?"?([,;])', re.I)
 _PATH = re.compile(r"(?<![:/])/|[?=]|\.(s?html?|php|aspx?|xml|rss)$")
 _BREAK = re.compile(r"[\s\"“”„<>|]+|\]\(|[,;](?=[a-z]+://|www\.)", re.IGNORECASE)
+_AMPERSAND = re.compile(r"&(?!#\w+;)(\w+;)?")
 _HOST = re.compile(r"(localhost|\d{1,3}(\.\d{1,3}){3}|([\w-]+\.)+[^\W\d][\w-]+|[\w-]+(?=:\d))(:\d+)?([/?#].*)?", re.I)
 
 
@@ -29,6 +33,8 @@ class Seed:
     url: str
     is_feed: bool = False  # An OPML file says so.
     site: str | None = None  # The page that such a feed belongs to.
+    title: str = ""  # Its name in an OPML file,
+    tags: tuple[str, ...] = ()  # and the folders that it is in.
 
 
 class _Listed(NamedTuple):
@@ -36,6 +42,8 @@ class _Listed(NamedTuple):
     url: str  # As it is written.
     is_feed: bool = False
     site: str = ""
+    title: str = ""
+    tags: tuple[str, ...] = ()
 
 
 def read(arguments: Iterable[str]) -> tuple[list[Seed], list[str]]:
@@ -45,7 +53,8 @@ def read(arguments: Iterable[str]) -> tuple[list[Seed], list[str]]:
     for argument in arguments:
         for found in in_file(argument) if is_file(argument) else [Seed(_url(argument))]:
             if isinstance(found, Seed):
-                seeds.setdefault(spelling(found.url), found)
+                first = seeds.get(spelling(found.url), found)
+                seeds[spelling(found.url)] = replace(first, tags=tuple(dict.fromkeys((*first.tags, *found.tags))))
             else:
                 problems.append(found)
     return list(seeds.values()), problems
@@ -78,11 +87,11 @@ def in_file(name: str) -> Iterator[Seed | str]:
     listed = _outlines(text) if _MARKUP.match(text) else _lines(text)
     if not any(entry.url for entry in listed):
         raise InputError(f"{name}: it lists no URLs. Give an OPML file, or a text file with one URL a line.")
-    for number, url, is_feed, site in listed:
+    for number, url, is_feed, site, title, tags in listed:
         try:
             if not url:
                 raise InputError("There is no URL. Start a comment with #.")
-            yield Seed(_url(url), is_feed, _url(site) if site.startswith("http") else None)
+            yield Seed(_url(url), is_feed, _url(site) if site.startswith("http") else None, title, tags)
         except InputError as error:
             yield f"{name}, line {number}: {error}"
 
@@ -135,7 +144,8 @@ def _trimmed(cell: str) -> str:
 
 def _outlines(text: str) -> list[_Listed]:
     parser = _Outlines()
-    parser.feed(text)
+    # In HTML, "&reg" needs no semicolon, so a bare "&region=2" would become "®ion=2".
+    parser.feed(_AMPERSAND.sub(lambda match: match[0] if match[1] in html5 else f"&amp;{match[0][1:]}", text))
     return parser.listed
 
 
@@ -145,9 +155,20 @@ class _Outlines(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.listed: list[_Listed] = []
+        self._open: list[str] = []  # The name of each outline that is not closed yet, or "" if it is no folder.
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag != "outline":
+            return
         values = {name: (value or "").strip() for name, value in attrs}
         feed, site = values.get("xmlurl"), values.get("htmlurl") or values.get("url") or ""
-        if tag == "outline" and (url := feed or site):
-            self.listed.append(_Listed(self.getpos()[0], url, bool(feed), site if feed else ""))
+        name = values.get("text") or values.get("title", "")
+        if url := feed or site:
+            folders = [*self._open[:_MAX_FOLDER_DEPTH], *re.split("[,/]", values.get("category", ""))]
+            tags = tuple(filter(None, map(label, folders)))
+            self.listed.append(_Listed(self.getpos()[0], url, bool(feed), site if feed else "", label(name), tags))
+        self._open.append("" if url else name)
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag == "outline" and self._open:
+            self._open.pop()

@@ -67,7 +67,7 @@ def _reminders(tell: Callable[[str], None]) -> Iterator[None]:
 
     def remind() -> None:
         while not done.wait(REMIND_EVERY):
-            tell(f"  still fetching, with a pause between requests to each server ({time.monotonic() - began:.0f} s)")
+            tell(f"  still fetching after {time.monotonic() - began:.0f} s")
 
     threading.Thread(target=remind, daemon=True).start()
     try:

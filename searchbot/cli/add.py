@@ -10,7 +10,7 @@ from search import vertical as verticals
 from search.errors import InputError, SearchbotError
 from search.scope import Scope
 from search.vertical import Vertical
-from searchbot.adding import editing, seeds
+from searchbot.adding import editing, naming, seeds
 from searchbot.adding.plan import Placement, SourcePlan
 from searchbot.console import Name, note, say
 
@@ -58,7 +58,7 @@ def command(
         plan.seed_open_web(wanted)
     else:
         paced = vertical if delay is None else vertical.model_copy(update={"delay": delay})
-        warnings = _place(plan, paced, [seed.url for seed in wanted], even_unreached=kind is not None)
+        warnings = _place(plan, paced, wanted, even_unreached=kind is not None)
     is_written = (plan.placements or not wanted) and editing.save(path, plan.placements)
     for placement in plan.placements:
         _show(placement)
@@ -73,25 +73,25 @@ def command(
         raise typer.Exit(InputError.exit_code)
 
 
-def _place(plan: SourcePlan, vertical: Vertical, urls: list[str], *, even_unreached: bool) -> list[str]:
+def _place(plan: SourcePlan, vertical: Vertical, wanted: list[seeds.Seed], *, even_unreached: bool) -> list[str]:
     """Returns a sentence for each URL that could not be read."""
     from searchbot.adding.survey import survey
 
     scope, new, warnings = Scope(vertical), [], []
-    for url in urls:
-        if plan.has(url):
-            plan.keep(url)
-        elif refusal := scope.blocks(url):
-            warnings.append(f"{url} is not added. {refusal.reason}")
+    for seed in wanted:
+        if plan.has(seed.url):
+            plan.label(plan.keep(seed.url), seed.title, seed.tags)
+        elif refusal := scope.blocks(seed.url):
+            warnings.append(f"{seed.url} is not added. {refusal.reason}")
         else:
-            new.append(url)
-    for found in survey(vertical, new, note):
+            new.append(seed)
+    for seed, found in zip(new, survey(vertical, [seed.url for seed in new], note), strict=True):
         if found.problem and not even_unreached:
             warnings.append(f"{found.url} is not added. {found.problem}")
             continue
         if warning := found.problem or found.warning:
             warnings.append(f"{found.url} is added, but could not be read. {warning}")
-        plan.add(found)
+        plan.label(plan.add(found), seed.title or naming.source_title(found), seed.tags)
     return warnings
 
 

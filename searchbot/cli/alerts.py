@@ -12,9 +12,11 @@ from search.errors import InputError, NotCrawledError
 from search.index.indexer import catch_up
 from search.query.parser import parse
 from search.rank.searcher import Searcher
+from search.reports import moment
 from search.store.database import Database
 from search.vertical import Vertical, load
-from searchbot.console import AsJson, Name, note, say, say_json
+from search.vertical.values import seconds
+from searchbot.console import AsJson, Name, local_time, note, say, say_json
 
 command = typer.Typer(no_args_is_help=True)
 
@@ -46,6 +48,9 @@ def _add(
             "SEARCHBOT_SMTP_USER, SEARCHBOT_SMTP_PASSWORD and SEARCHBOT_SMTP_FROM.",
         ),
     ] = None,
+    every: Annotated[
+        str | None, typer.Option(metavar="SPAN", help="Gather the matches into one digest for each span, such as 1d.")
+    ] = None,
 ) -> None:
     """Save a search. With no destination, its matches go to stdout. What matches already is not reported.
 
@@ -58,11 +63,12 @@ def _add(
     given = {Channel.WEBHOOK: webhook, Channel.SLACK: slack, Channel.MATTERMOST: mattermost, Channel.EMAIL: email}
     wanted = [(channel, address) for channel, addresses in given.items() for address in addresses or ()]
     match = "any" if any_word else "all"
+    period = _period(every) if every else 0.0
     for channel, address in wanted:
         alerts.check(channel, address)
     with Database(vertical.data, create=True) as db:
         for channel, address in wanted or [(Channel.STDOUT, "")]:
-            say(_described(alerts.add(vertical, db, query, channel, address, match)))
+            say(_described(alerts.add(vertical, db, query, channel, address, match, period)))
         with closing(Searcher(vertical, db)) as searcher:
             past = len(searcher.matching_ids(query, match=match))
     note(f"Matches so far: {past:,}. Only new ones are reported, after each crawl.")
@@ -78,7 +84,7 @@ def _list(context: typer.Context, as_json: AsJson = False) -> None:
     """
     saved = _saved(load(context.obj))
     if as_json:
-        shown = ("id", "query", "match", "waiting", "error")
+        shown = ("id", "query", "match", "every", "waiting", "error")
         say_json([{key: getattr(each, key) for key in shown} | {"to": alerts.destination(each)} for each in saved])
         return
     for alert in saved:
@@ -119,6 +125,16 @@ def _run(context: typer.Context) -> None:
         raise typer.Exit(1)
 
 
+def _period(text: str) -> float:
+    try:
+        period = seconds(text)
+    except ValueError as error:
+        raise InputError(f"--every: {error}.") from None
+    if period > seconds("1y"):
+        raise InputError("--every: a digest comes at least once a year.")
+    return period
+
+
 def _saved(vertical: Vertical) -> list[Alert]:
     try:
         with Database(vertical.data) as db:
@@ -131,4 +147,6 @@ def _saved(vertical: Vertical) -> list[Alert]:
 
 
 def _described(alert: Alert) -> str:
-    return f"{alert.id}  {alert.query}{' (any word)' if alert.match == 'any' else ''}  ->  {alerts.destination(alert)}"
+    query = f"{alert.query} (any word)" if alert.match == "any" else alert.query
+    digest = f", next digest {local_time(moment(alert.due))}" if alert.every else ""
+    return f"{alert.id}  {query}  ->  {alerts.destination(alert)}{digest}"

@@ -11,7 +11,7 @@ import typer
 from search.admin.opening import open_store
 from search.archive.importing import Tally, import_files
 from search.archive.inputs import STDIN
-from search.archive.lines import Problem
+from search.archive.rows import Problem
 from search.errors import InputError, VerticalError
 from search.store.documents import Documents
 from search.vertical import load, path_of
@@ -24,12 +24,12 @@ def command(
     name: Name,
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="FILE...", help='JSON Lines or WARC, gzipped or not. "-" or none reads stdin.'),
+        typer.Argument(metavar="FILE...", help='JSON, CSV or WARC, gzipped or not. "-" or none reads stdin.'),
     ] = None,
 ) -> None:
-    """Add documents from files, with no network. Bad lines are reported and the good ones kept.
+    """Add documents from files, with no network. Bad rows are reported and the good ones kept.
 
-    A JSON line needs "url" and "text", and may have "title", "published", "language", "source" and "authors".
+    An object or row needs "url" and "text", and may have "title", "published", "language", "source" and "authors".
 
     Example: searchbot import news stories.jsonl pages.warc.gz
     """
@@ -49,11 +49,22 @@ def command(
     say(f"Imported {tally.stored:,} document{'' if tally.stored == 1 else 's'}. {vertical.name} now has {total:,}.")
     if total < tally.stored:
         note("Some share a URL (what follows a # does not count), or are captures of one page at several URLs.")
-    for reason, count in tally.left_out.most_common(10):
-        note(f"Left out {count:,}: {reason}")
+    _explain(tally)
     if tally.bad:
-        note(f"Not imported because of the errors above: {tally.bad:,}. Mend them and import the file again.")
+        errors = "the error above. Mend it" if tally.bad == 1 else f"the {tally.bad:,} errors above. Mend them"
+        note(f"Not all was imported: see {errors} and import the file again.")
         raise typer.Exit(InputError.exit_code)
+
+
+def _explain(tally: Tally) -> None:
+    """Every WARC has records that are no pages, so they are named only if nothing else was found."""
+    left_out = tally.left_out if tally.stored else tally.left_out + tally.skipped
+    for reason, count in left_out.most_common(10):
+        note(f"Left out {count:,}: {reason}")
+    if not (tally.stored or tally.bad or left_out):
+        note("The input is empty: it holds no rows or records.")
+    if tally.cut:
+        note(f"Texts that the CSV export had cut short: {tally.cut:,}. An export as JSON Lines keeps them whole.")
 
 
 def _report(path: Path, problem: Problem) -> None:

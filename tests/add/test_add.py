@@ -111,6 +111,24 @@ def test_a_list_of_all_sorts_of_urls_becomes_the_right_sources(home, make_site, 
     assert f"{dead_url} is not added" in added.stderr
 
 
+def test_sources_get_titles_and_tags_that_readers_know(home, make_site, searchbot):
+    named, feed, listed, manual = (make_site() for _ in range(4))
+    named["/"] = page("Latest", head='<meta property="og:site_name" content="The Daily">')
+    feed["/x"] = Reply(rss(feed.url("/a")).body.replace(">Feed<", ">Harbour Post » Feed<"), type="text/xml")
+    listed["/x"] = rss(listed.url("/a"))
+    manual["/"], manual["/a"] = page("Welcome | Tool manual", links=["/a"]), article("Backups | Tool manual")
+    outline = f'<outline text="Regional"><outline text="Küstenbote" xmlUrl="{listed.url("/x")}"/></outline>'
+    for folder in ("Regional", "Coast"):
+        (home / "feeds.opml").write_text(f"<opml>{outline.replace('Regional', folder)}</opml>", encoding="utf-8")
+        searchbot("add", "test", named.url("/"), feed.url("/x"), manual.url("/"), "feeds.opml", "--delay", "0")
+    assert [(source.title, source.tags) for source in verticals.load("test").sources.values()] == [
+        ("The Daily", ()),
+        ("Harbour Post", ()),
+        ("Tool manual", ()),
+        ("Küstenbote", ("Regional", "Coast")),
+    ]
+
+
 def test_an_unreachable_url_is_added_only_with_its_kind(home, searchbot, dead_url):
     assert "--kind" in searchbot("add", "test", dead_url, code=1).stderr
     assert not verticals.names()

@@ -37,12 +37,13 @@ def test_a_list_is_read_as_people_save_it(tmp_path, content):
 def test_opml_gives_its_feeds_from_any_folder(tmp_path):
     opml = f"""\ufeff<?xml version="1.0"?><opml version="2.0"><body><outline text="Arts & Letters">
       <outline text="A" xmlUrl=" feed://a.example/rss?x=1&amp;y=2 " htmlUrl="{A}"/></outline>
-      <outline type="rss" XMLURL="https://b.example/atom?a=1&b=2"></outline>
+      <outline type="rss" XMLURL="https://b.example/atom?a=1&region=2&copy=3" category="/Europe/Local"></outline>
+      <outline text="Daily"><outline xmlUrl="https://a.example/rss?x=1&#38;y=2"/></outline>
       <!-- <outline xmlUrl="https://c.example/"/> --></body></opml>"""
     (tmp_path / "export").write_text(opml, encoding="utf-8")
     assert seeds.read([str(tmp_path / "export")])[0] == [
-        seeds.Seed("https://a.example/rss?x=1&y=2", True, A),
-        seeds.Seed("https://b.example/atom?a=1&b=2", True),
+        seeds.Seed("https://a.example/rss?x=1&y=2", True, A, "A", ("Arts & Letters", "Daily")),
+        seeds.Seed("https://b.example/atom?a=1&region=2&copy=3", True, tags=("Europe", "Local")),
     ]
 
 

@@ -5,11 +5,13 @@ import socket
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 from aiosmtpd.controller import Controller
 
 from search.admin.import_ import Importer
+from search.alerts import running, webhook
 from search.document import Document
 from search.index.indexer import catch_up
 from search.store.database import Database
@@ -44,14 +46,18 @@ class _Hook(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         time.sleep(self.server.wait)
+        if self.server.pauses:
+            self.answer(429, self.server.pauses.pop(0))
+            return
         self.server.posts.append(body)
         self.answer(self.server.status)
 
     def do_GET(self):
         self.answer(200)
 
-    def answer(self, status):
+    def answer(self, status, pause=""):
         self.send_response(status)
+        self.send_header("Retry-After", pause)
         self.send_header("Location", "/elsewhere")
         self.end_headers()
 
@@ -59,11 +65,24 @@ class _Hook(BaseHTTPRequestHandler):
         pass
 
 
+@pytest.fixture(autouse=True)
+def skipped(monkeypatch):
+    """Delivery's clock jumps over each pause. This list holds the seconds skipped, and a test may add to it."""
+    pauses = []
+    clock = SimpleNamespace(sleep=pauses.append, time=lambda: time.time() + sum(pauses), monotonic=lambda: sum(pauses))
+    for module in (running, webhook):
+        monkeypatch.setattr(module, "time", clock)
+    return pauses
+
+
 @pytest.fixture
 def hook():
-    """A webhook that keeps its `posts`, and answers with `status` after `wait` seconds."""
+    """A webhook that keeps its `posts`, and answers with `status` after `wait` seconds.
+
+    It first refuses one message for each Retry-After value in `pauses`.
+    """
     server = ThreadingHTTPServer(("127.0.0.1", 0), _Hook)
-    server.posts, server.status, server.wait = [], 200, 0
+    server.posts, server.status, server.wait, server.pauses = [], 200, 0, []
     server.url = f"http://127.0.0.1:{server.server_port}/hooks/s3cret"
     threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
     yield server

@@ -46,7 +46,9 @@ def test_a_title_stays_text_in_a_chat_and_a_terminal(vertical, db, publish, hook
     alerts.run(vertical, db)
     slack, mattermost = hook.posts
     for text in (slack["text"], mattermost["text"]):
-        assert not [mark for mark in ("<", "@here", "@all", "\x1b", "\nBcc") if mark in text]
+        assert not [mark for mark in ("<", "@here", "\x1b", "\nBcc") if mark in text]
+    assert slack["text"].endswith("\nhttps://a.example/@all")
+    assert mattermost["text"].endswith("](https://a.example/@all)")
     assert slack["mrkdwn"] is False
     assert r"\[a\]\(https\://b.example\) \*bold\*" in mattermost["text"]
     assert "*bold* Bcc: c@d.example [2J Fähre" in capsys.readouterr().out
@@ -59,6 +61,42 @@ def test_many_stories_make_several_chat_messages(vertical, db, publish, hook, mo
         publish(f"Story {number}", f"a.example/{number}")
     alerts.run(vertical, db)
     assert [post["text"].count("•") for post in hook.posts] == [2, 1]
+
+
+def test_slack_gets_a_message_a_second_and_the_pause_that_it_asks_for(vertical, db, publish, hook, skipped):
+    for query in ("harbour", "reopens", "*"):
+        alerts.add(vertical, db, query, Channel.SLACK, hook.url)
+    publish("Harbour reopens", "a.example/1")
+    hook.pauses = ["7"]
+    assert [delivery.stories for delivery in alerts.run(vertical, db)] == [1, 1, 1]
+    assert skipped == [0, 7, 1, 1]
+
+
+def test_a_long_pause_is_kept_across_runs(vertical, db, publish, hook, skipped):
+    alerts.add(vertical, db, "harbour", Channel.WEBHOOK, hook.url)
+    publish("Harbour reopens", "a.example/1")
+    hook.pauses = ["600"]
+    for _ in range(2):
+        assert "pause of 600 s" in alerts.run(vertical, db)[0].error
+    skipped.append(600)
+    assert (alerts.run(vertical, db)[0].stories, len(hook.posts)) == (1, 1)
+
+
+def test_a_digest_gathers_the_matches_of_its_span(vertical, db, publish, hook, skipped):
+    alerts.add(vertical, db, "harbour", Channel.WEBHOOK, hook.url, every=24 * 3600)
+    for number, hours in enumerate([1, 10, 20, 10, 8]):
+        skipped.append(hours * 3600)
+        publish(f"Harbour {number}", f"a.example/{number}")
+        alerts.run(vertical, db)
+    assert [[hit["url"][-1] for hit in post["hits"]] for post in hook.posts] == [["0", "1", "2"], ["3", "4"]]
+
+
+def test_a_digest_that_is_turned_off_sends_what_it_held(vertical, db, publish, hook):
+    alerts.add(vertical, db, "harbour", Channel.WEBHOOK, hook.url, every=3600)
+    publish("Harbour reopens", "a.example/1")
+    assert (alerts.run(vertical, db)[0].stories, alerts.saved(db)[0].waiting) == (0, 1)
+    alerts.add(vertical, db, "harbour", Channel.WEBHOOK, hook.url)
+    assert alerts.run(vertical, db)[0].stories == 1
 
 
 def test_mail_waits_for_its_server_and_no_text_becomes_a_header(vertical, db, publish, mail_server):

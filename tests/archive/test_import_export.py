@@ -6,8 +6,12 @@ import shutil
 import subprocess
 import sys
 
+import brotli
 import pytest
+import urllib3
+import zstandard
 from warcio.archiveiterator import ArchiveIterator
+from warcio.warcwriter import WARCWriter
 
 import search
 from search.archive import importing, lines
@@ -169,6 +173,65 @@ def test_a_cut_off_warc_keeps_its_whole_pages_and_says_so(command, wget_warc, ho
     (home / "cut.warc").write_bytes(whole[: whole.index(b"<h1>Zebra") + 200])
     assert "ends in the middle" in command("import", "test", "cut.warc", code=2).stderr
     assert {row["title"] for row in exported(command)} == {"Manual", "Vacuum"}
+
+
+def write_warc(path, *records):
+    with path.open("wb") as file:
+        writer = WARCWriter(file)
+        for kind, url, content_type, body in records:
+            writer.write_record(writer.create_warc_record(url, kind, io.BytesIO(body), warc_content_type=content_type))
+    return path
+
+
+def response(url, body, status="200 OK", encoding="identity"):
+    head = f"HTTP/1.1 {status}\r\nContent-Type: text/html\r\nContent-Encoding: {encoding}\r\n\r\n"
+    return "response", url, "application/http; msgtype=response", head.encode() + body
+
+
+def test_wet_and_resource_records_and_every_encoding_are_imported(command, home):
+    file = write_warc(
+        home / "mixed.warc.gz",
+        ("conversion", "https://a.example/wet", "text/plain", "Fähre fährt\nAb Montag wieder.".encode()),
+        ("resource", "https://a.example/saved", "text/html", article("Saved").encode()),
+        response("https://a.example/br", brotli.compress(article("Brotli").encode()), encoding="br"),
+        ("conversion", "https://a.example/br", "text/plain", b"Only its text"),
+        response("https://a.example/zstd", zstandard.compress(article("Zstandard").encode()), encoding="zstd"),
+    )
+    command("import", "test", file)
+    assert [row["title"] for row in exported(command)] == ["Fähre fährt", "Saved", "Brotli", "Zstandard"]
+
+
+def test_an_import_of_nothing_says_why(command, jsonl, home):
+    file = write_warc(home / "none.warc.gz", response("https://a.example/", b"Gone", "404 Not Found"))
+    assert "Left out 1: its HTTP status is 404" in command("import", "test", file).stderr
+    assert "empty" in command("import", "test", jsonl()).stderr
+
+
+def test_a_csv_export_imports_as_the_same_rows(command, jsonl, home):
+    rows = [NOTE | {"title": "=1+1", "text": '\'-2,\n"three"', "authors": ["A", "B, Jr."]}, STORY | {"text": "Kurz"}]
+    command("import", "test", jsonl(*rows))
+    command("export", "test", "-o", "out.csv")
+    command("import", "copy", "out.csv")
+    assert command("export", "copy", "--format", "csv").stdout.encode() == (home / "out.csv").read_bytes()
+    assert exported(command, "copy")[0].items() >= rows[0].items()
+
+
+@pytest.mark.skipif(not shutil.which("wayback"), reason="pywb is not installed: pipx install pywb")
+def test_an_exported_warc_replays_in_pywb(command, site, crawl, home):
+    site["/"] = Reply(gzip.compress(article("Fähre sinkt").encode()), headers={"Content-Encoding": "gzip"})
+    crawl()
+    command("export", "test", "-o", "out.warc.gz")
+    for arguments in (["init", "test"], ["add", "test", "out.warc.gz"]):
+        subprocess.run(["wb-manager", *arguments], cwd=home, check=True, timeout=60)
+    site.close()  # Its port now serves the replay.
+    server = subprocess.Popen(["wayback", "--bind", "127.0.0.1", "--port", str(site.port)], cwd=home)
+    try:
+        patient = urllib3.Retry(connect=100, backoff_factor=0.1, backoff_max=0.5)
+        replayed = urllib3.request("GET", site.url(f"/test/2id_/{site.url('/')}"), retries=patient, timeout=30)
+    finally:
+        server.kill()
+        server.wait()
+    assert (replayed.status, replayed.data.decode()) == (200, article("Fähre sinkt"))
 
 
 def test_csv_cells_stay_text_and_fit_a_spreadsheet(command, jsonl):

@@ -8,11 +8,15 @@ import pytest
 
 from search.archive import inputs, lines
 from search.archive.dates import timestamp
-from search.archive.lines import Line, Problem
+from search.archive.rows import Problem, Row
 
 FIRST = {"url": "https://a.example/1", "title": "Häfen", "text": "Ships", "language": "de", "authors": ["Ann Lee"]}
 SECOND = {"url": "https://a.example/2", "text": "Boats", "published": "2026-03-14T09:30:00+00:00"}
 CLEAN = f"{json.dumps(FIRST, ensure_ascii=False)}\n{json.dumps(SECOND)}\n"
+TABLE = (
+    'url,title,text,language,authors,published\nhttps://a.example/1,Häfen,"Ships",de,Ann Lee,\n'
+    "https://a.example/2,,Boats,,,14.03.2026 09:30\n"
+)
 
 
 @pytest.fixture
@@ -20,7 +24,7 @@ def read(tmp_path):
     def read(content):
         path = tmp_path / "file"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(inputs.read(path))
+        return [each._replace(place="") if isinstance(each, Row) else each for each in inputs.read(path)]
 
     return read
 
@@ -43,6 +47,14 @@ def read(tmp_path):
         CLEAN.replace('"2026-03-14T09:30:00+00:00"', "1773480600000"),
         "[\n" + CLEAN.replace("\n", ",\n", 1) + "]",
         gzip.compress(CLEAN.encode()),
+        CLEAN.encode("utf-16"),
+        json.dumps([FIRST, SECOND]),
+        "\ufeff" + json.dumps([FIRST, SECOND], indent=2).replace("\n", "\r\n"),
+        json.dumps([FIRST]) + json.dumps([SECOND]),
+        json.dumps(FIRST, indent=2) + json.dumps(SECOND, indent=2),
+        TABLE,
+        "\ufeffStories of March\r\n\r\n" + TABLE.replace(",", ";").replace("url", " URL") + ";;;;;\r\n",
+        TABLE.replace(",", "\t").encode("utf-16"),
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(read, saved):
@@ -61,7 +73,7 @@ def test_a_file_reads_the_same_however_it_was_saved(read, saved):
         (b'{"url": "https://a.example/", "text": "H\xe4fen"}', "not UTF-8"),
         (b'{"url": "https://a.example/", "text": "x", "published": "03/04/2026"}', '"03/04/2026" is ambiguous'),
         (b'{"url": "https://a.example/", "text": "x", "language": "Klingon"}', "not a language code"),
-        (b'[{"url": "https://a.example/", "text": "x"}]', "JSON array"),
+        (b'[{"url": "https://a.example/", "text": "x"}]', "not a JSON object"),
         (b"42", "not a JSON object"),
         pytest.param(b"[" * 100_000, "nested too deeply", id="deep"),
     ],
@@ -76,24 +88,45 @@ def test_a_bad_line_is_named_and_costs_no_other(read, line, cause):
 
 def test_a_line_past_the_limit_is_skipped_whole(read, monkeypatch):
     monkeypatch.setattr(lines, "MAX_LINE_LENGTH", 200)
-    found = read("x" * 1000 + "\n" + CLEAN)
-    assert [type(each) for each in found] == [Problem, Line, Line]
+    found = read("{" * 1000 + "\n" + CLEAN)
+    assert [type(each) for each in found] == [Problem, Row, Row]
     assert "limit of 200" in found[0].message
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(CLEAN.encode("utf-16"), "UTF-16"), (json.dumps([FIRST, SECOND], indent=2), "indented JSON")]
+    ("content", "cause"),
+    [
+        (b"%PDF-1.7\n1 0 obj\n{\n", "not JSON, WARC or CSV"),
+        ("<!doctype html>\n<p>Ships\n" * 9, "not JSON, WARC or CSV"),
+        ("url,body\n" + "https://a.example/,Ships\n" * 9, 'no column "text"'),
+        ('{"url": {"0": "https://a.example/"}, "text": {"0": "Ships"}}', 'orient="records"'),
+    ],
 )
 def test_another_kind_of_file_gets_one_message(read, content, cause):
     [problem] = read(content)
     assert cause in problem.message
 
 
-def test_a_csv_file_is_named_as_such_and_not_reported_line_by_line(read):
-    *problems, first, second = read("url,text\n" + "https://a.example/,Ships\n\n" * 500 + CLEAN)
-    assert [problem.place for problem in problems] == ["line 1", "line 2", "line 4", "line 6"]
-    assert "CSV" in problems[-1].message
+@pytest.mark.parametrize("chunk", [1, 7, 1000])
+def test_an_array_keeps_its_good_items_up_to_where_it_is_cut_off(read, monkeypatch, chunk):
+    monkeypatch.setattr(lines, "_CHUNK_LENGTH", chunk)
+    first, bad, second, cut = read(json.dumps([FIRST, {"text": "]}"}, SECOND, FIRST])[:-20])
     assert [first, second] == read(CLEAN)
+    assert (bad.place, cut.place) == ("item 2", "item 4")
+
+
+@pytest.mark.parametrize(
+    "row", [b"https://a.example/,a,b,de,,,c", b"https://a.example/,H\xe4fen,x", b'a.example,"a"b,c']
+)
+def test_a_bad_csv_row_is_named_and_costs_no_other(read, row):
+    header, first, second = TABLE.encode().splitlines()
+    before, problem, after = read(b"\n".join([header, first, row, second]))
+    assert ([before, after], problem.place) == (read(CLEAN), "line 3")
+
+
+def test_the_publishers_offset_is_kept(read):
+    [row] = read(json.dumps(SECOND | {"published": "2026-03-14T23:30:00-05:00"}))
+    assert row.document.utc_offset == -5 * 3600
 
 
 def test_a_cut_off_download_gives_what_it_holds_and_says_so(read):
