@@ -34,7 +34,9 @@ def export_documents(
     if format is Format.WARC:
         return _write_warc(vertical, db, out, documents, compress)
     values = (rows.values_of(stored, provenance(db, stored.url_id)) for stored in documents)
-    return _write_rows(out, format, rows.COLUMNS, values, compress)
+    own = {rows.column_of(name): name for name in vertical.fields} if format is Format.CSV else {}
+    flat = (row | {column: row["fields"].get(name) for column, name in own.items()} for row in values)
+    return _write_rows(out, format, [*rows.COLUMNS, *own], flat, compress)
 
 
 def export_links(

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from search import urls
 from search.admin.import_ import Importer
-from search.archive import inputs, spreadsheet, warc
+from search.archive import inputs, rows, spreadsheet, warc
 from search.archive.rows import Problem, Row
 from search.archive.warc import Capture, Skipped
-from search.extract import kinds, language
+from search.extract import fields, kinds, language
 from search.extract.process import Extractor
 from search.index.background import BackgroundIndexer
 from search.index.indexer import catch_up
@@ -26,6 +26,7 @@ from search.vertical import Source, Vertical
 _BATCH_ROWS = 500
 _PAGES_IN_FLIGHT = 48
 _BATCH_SIZE = 8 * 2**20
+_NAMED_UNDECLARED = 10
 # An import that is over sooner is indexed at its end, which spares starting a process.
 _INDEX_ALONGSIDE_SECONDS = 1.0
 
@@ -37,6 +38,7 @@ class Tally:
     left_out: Counter[str] = field(default_factory=Counter)  # Why pages gave no document, with counts.
     skipped: Counter[str] = field(default_factory=Counter)  # The same for WARC records that are no pages.
     cut: int = 0  # Texts that a CSV export had shortened.
+    undeclared: set[str] = field(default_factory=set)  # The first few names of values that were not kept.
 
 
 def import_files(
@@ -51,10 +53,11 @@ def import_files(
     `on_progress` is also told whether the reading is over, and only the indexing is left.
     """
     started, indexer = time.monotonic(), None
+    lists = {rows.column_of(name) for name, kind in vertical.fields.items() if kind == "keyword"}
     try:
         with closing(_Intake(vertical, db)) as intake:
             for path in paths:
-                for item in inputs.read(path):
+                for item in inputs.read(path, lists):
                     if problem := intake.take(item):
                         on_problem(path, problem)
                     on_progress(intake.tally, False)
@@ -79,6 +82,7 @@ class _Intake:
 
     def __init__(self, vertical: Vertical, db: Database) -> None:
         self.tally = Tally()
+        self._kinds = vertical.fields
         self._documents = Documents(db)
         self._importer = Importer(vertical, db)
         self._extractor = Extractor()
@@ -91,9 +95,9 @@ class _Intake:
             self.tally.skipped[item.reason] += 1
             return None
         if isinstance(item, Row):
-            self._take_row(item)
-            return None
-        problem = self._take_page(item) if isinstance(item, Capture) else item
+            problem = self._take_row(item)
+        else:
+            problem = self._take_page(item) if isinstance(item, Capture) else item
         self.tally.bad += problem is not None
         return problem
 
@@ -104,14 +108,30 @@ class _Intake:
     def close(self) -> None:
         self._extractor.close()
 
-    def _take_row(self, row: Row) -> None:
+    def _take_row(self, row: Row) -> Problem | None:
         self._store_pages(keep=0)
         row.document.language = row.document.language or language.identify(row.document.text)
+        try:
+            self._fill_fields(row)
+        except ValueError as error:
+            return Problem(row.place, str(error))
         self.tally.cut += spreadsheet.is_cut(row.document.text)
         self._rows.append(row)
         self._held += len(row.document.text)
         if len(self._rows) >= _BATCH_ROWS or self._held > _BATCH_SIZE:
             self._store_rows()
+        return None
+
+    def _fill_fields(self, row: Row) -> None:
+        for name, given in row.others.items():
+            if name in self._kinds:
+                try:
+                    value = fields.field_value(self._kinds[name], given, row.document.language)
+                except ValueError as error:
+                    raise ValueError(f'"{name}": its value {error}') from None
+                row.document.fields |= {} if value is None else {name: value}
+            elif len(self.tally.undeclared) < _NAMED_UNDECLARED:
+                self.tally.undeclared.add(name)
 
     def _take_page(self, capture: Capture) -> Problem | None:
         page = capture.page

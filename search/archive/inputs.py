@@ -5,7 +5,7 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -44,8 +44,11 @@ class _Gunzipped(io.RawIOBase):
             raise OSError(0, "its compressed data is cut off or damaged. Copy or make the file again") from error
 
 
-def read(path: Path) -> Iterator[Row | Capture | Skipped | Problem]:
-    """The documents or pages in a file of JSON, CSV or WARC, gzipped or not."""
+def read(path: Path, lists: Collection[str] = ()) -> Iterator[Row | Capture | Skipped | Problem]:
+    """The documents or pages in a file of JSON, CSV or WARC, gzipped or not.
+
+    `lists` names the CSV columns, besides the authors, in which semicolons part several values.
+    """
     try:
         with ExitStack() as stack:
             file: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
@@ -53,7 +56,7 @@ def read(path: Path) -> Iterator[Row | Capture | Skipped | Problem]:
             stream: Any = io.BufferedReader(file, _START_BYTES)
             if stream.peek().startswith(b"\x1f\x8b"):
                 stream = io.BufferedReader(_Gunzipped(stream), _START_BYTES)
-            yield from warc.read(stream) if stream.peek().startswith(b"WARC/") else _read_text(stream)
+            yield from warc.read(stream) if stream.peek().startswith(b"WARC/") else _read_text(stream, lists)
     except OSError as error:
         advice = ". Check its name and permissions" if error.errno else ""
         yield Problem("", f"cannot be read: {error.strerror}{advice}")
@@ -61,7 +64,7 @@ def read(path: Path) -> Iterator[Row | Capture | Skipped | Problem]:
         yield Problem("", "its text is cut off or damaged. Save the file again with the encoding UTF-8")
 
 
-def _read_text(stream: Any) -> Iterator[Row | Problem]:
+def _read_text(stream: Any, lists: Collection[str]) -> Iterator[Row | Problem]:
     encoding, mark = read_bom(stream.peek())
     stream.read(len(mark or b""))
     start = stream.peek().decode(encoding or "utf-8", "replace")
@@ -71,7 +74,7 @@ def _read_text(stream: Any) -> Iterator[Row | Problem]:
     elif _ARRAY.match(start):
         yield from lines.read_array(reader)
     elif not start.lstrip().startswith(("{", "[")) and (header := spreadsheet.find_header(start)):
-        yield from spreadsheet.read(reader, header)
+        yield from spreadsheet.read(reader, header, {"authors", *lists})
     elif _JSON_LINE.search(start) or not start.strip():
         yield from lines.read(reader)
     else:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from search import urls
-from search.archive import dates
 from search.document import Document
+from search.extract import timestamps
 from search.filetypes import type_named
 from search.reports import moment
 from search.store.documents import StoredDocument
@@ -19,11 +19,13 @@ from search.store.provenance import Provenance
 COLUMNS = "url title published language source authors type fetched content_hash depth referrer text".split()  # noqa: SIM905
 
 # Attributes of a Document that JSON has where they are set, so that an export imports as the same documents.
-_RANGES = ("sections", "template", "unquotable")
+_RANGES = ("sections", "template", "margins", "unquotable")
 _DETAILS = (
     *("description", "main", "canonical", "headings", "alt", "meta", "paywalled", "noarchive", "nosnippet"),
     *("max_snippet", "expires", "utc_offset", *_RANGES),
 )
+_KNOWN = {*COLUMNS, *_DETAILS, "author", "fields"}
+_FIELD = "fields."
 _NO_VALUE = {"", "null", "none", "n/a", "nan", "und", "unknown"}
 
 
@@ -33,6 +35,7 @@ class Row(NamedTuple):
     document: Document
     source: str | None
     fetched: float | None
+    others: dict[str, Any]  # The values with any other name, as they are given. Declared fields are among them.
     place: str = ""
 
 
@@ -58,6 +61,7 @@ def values_of(stored: StoredDocument, provenance: Provenance) -> dict[str, Any]:
         "content_hash": stored.digest,
         "depth": provenance.depth,
         "referrer": provenance.referrer,
+        "fields": document.fields,
     } | {name: value for name in _DETAILS if (value := getattr(document, name)) != getattr(unset, name)}
 
 
@@ -77,8 +81,12 @@ def read(given: dict[str, Any]) -> Row:
     _set_details(document, values)
     fetched = None
     with contextlib.suppress(ValueError):
-        fetched = dates.timestamp(_text(values, "fetched")) if "fetched" in values else None
-    return Row(document, _text(values, "source") or None, fetched)
+        fetched = timestamp(_text(values, "fetched")) if "fetched" in values else None
+    return Row(document, _text(values, "source") or None, fetched, _others(values))
+
+
+def timestamp(text: str) -> float:
+    return timestamps.seconds(timestamps.parse(text))
 
 
 def check_encoding(text: str) -> None:
@@ -87,6 +95,18 @@ def check_encoding(text: str) -> None:
         text.encode()
     except UnicodeEncodeError:
         raise ValueError("it is not UTF-8. Save the file again with the encoding UTF-8") from None
+
+
+def column_of(field: str) -> str:
+    """A declared field's column in CSV: its name, unless every document has a value of that name."""
+    return _FIELD + field if field in _KNOWN else field
+
+
+def _others(values: dict[str, Any]) -> dict[str, Any]:
+    others = {name.removeprefix(_FIELD): value for name, value in values.items() if name not in _KNOWN}
+    if isinstance(nested := values.get("fields"), dict):
+        others |= {name.strip().lower(): value for name, value in nested.items()}
+    return {name: value for name, value in others.items() if name and value is not None and value == value}
 
 
 def _check_required(values: dict[str, Any]) -> None:
@@ -120,10 +140,10 @@ def _published(text: str) -> tuple[float | None, int | None]:
     if text.lower() in _NO_VALUE:
         return None, None
     try:
-        published = dates.parse(text)
+        published = timestamps.parse(text)
     except ValueError as error:
         raise ValueError(f'"published": {_quoted(text)} {error}') from None
-    return published.timestamp(), int(offset.total_seconds()) if (offset := published.utcoffset()) else None
+    return timestamps.seconds(published), int(offset.total_seconds()) if (offset := published.utcoffset()) else None
 
 
 def _language(text: str) -> str | None:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from typing import IO, Any, NamedTuple
 
 from search.archive import lines, rows
@@ -44,7 +45,7 @@ def find_header(start: str) -> Header | None:
     return None
 
 
-def read(reader: IO[str], header: Header) -> Iterator[Row | Problem]:
+def read(reader: IO[str], header: Header, lists: set[str]) -> Iterator[Row | Problem]:
     if "text" not in header.names:
         yield Problem(f"line {header.line}", 'the header has no column "text". Name the one with the content so')
         return
@@ -60,7 +61,7 @@ def read(reader: IO[str], header: Header) -> Iterator[Row | Problem]:
             if (cells := next(table, None)) is None:
                 return
             if any(map(str.strip, cells)):
-                yield _row(header.names, cells)._replace(place=place)
+                yield _row(header.names, cells, lists)._replace(place=place)
         except csv.Error as error:
             yield Problem(place, f"it is not valid CSV ({error}). Check its quotation marks")
         except ValueError as error:
@@ -72,16 +73,19 @@ def is_cut(text: str) -> bool:
     return text.endswith("…") and MAX_CELL_LENGTH - 2 <= len(text.encode("utf-16-le")) // 2 <= MAX_CELL_LENGTH
 
 
-def _row(names: list[str], cells: list[str]) -> Row:
+def _row(names: list[str], cells: list[str], lists: set[str]) -> Row:
     rows.check_encoding("".join(cells))
     if any(map(str.strip, cells[len(names) :])):
         raise ValueError("it has more cells than the header. Put a text that holds the separator in quotation marks")
     texts = (cell.removeprefix("'") if _FORMULA.match(cell) else cell for cell in cells)
     values: dict[str, Any] = {name: text for name, text in zip(names, texts, strict=False) if text or name == "text"}
-    return rows.read(values | {"authors": values["authors"].split(";") if "authors" in values else None})
+    return rows.read(values | {name: values[name].split(";") for name in lists & values.keys()})
 
 
 def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        # Without a decimal mark where it needs none. 1.299 gets a fourth digit, or it could be read as thousands.
+        value = int(value) if value.is_integer() else Decimal(re.sub(r"\.\d{3}$", r"\g<0>0", repr(value)))
     if isinstance(value, list):
         value = "; ".join(value)
     if not isinstance(value, str):

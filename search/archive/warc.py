@@ -26,8 +26,7 @@ from warcio.warcwriter import WARCWriter
 
 from search import urls
 from search.archive import lines
-from search.archive.dates import timestamp
-from search.archive.rows import Problem, Row
+from search.archive.rows import Problem, Row, timestamp
 from search.document import Document
 from search.model import Page
 from search.vertical import Select, Source
@@ -154,7 +153,7 @@ def _converted(url: str, body: bytes, fetched: float, place: str) -> Row | Skipp
     if not (text := body.decode(errors="replace").strip()):
         return Skipped("its text is empty")
     title = text.partition("\n")[0].strip()
-    return Row(Document(url, text, title if len(title) <= _MAX_TITLE_LENGTH else ""), None, fetched, place)
+    return Row(Document(url, text, title if len(title) <= _MAX_TITLE_LENGTH else ""), None, fetched, {}, place)
 
 
 def _how_read(field: str | None) -> HowRead | None:

@@ -1,6 +1,7 @@
 """`searchbot import`."""
 
 import os
+import re
 import sys
 import time
 from pathlib import Path
@@ -63,6 +64,10 @@ def _explain(tally: Tally) -> None:
         note(f"Left out {count:,}: {reason}")
     if not (tally.stored or tally.bad or left_out):
         note("The input is empty: it holds no rows or records.")
+    if names := sorted(name[:40] for name in tally.undeclared):
+        example = next((name for name in names if re.fullmatch("[a-z][a-z0-9_]*", name)), "desk")
+        line = f'fields = {{ {example} = "keyword" }}'
+        note(f"Not kept, because they are not declared: {', '.join(names)}. To keep one, add to the vertical: {line}")
     if tally.cut:
         note(f"Texts that the CSV export had cut short: {tally.cut:,}. An export as JSON Lines keeps them whole.")
 

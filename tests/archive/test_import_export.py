@@ -216,10 +216,26 @@ def test_a_csv_export_imports_as_the_same_rows(command, jsonl, home):
     assert exported(command, "copy")[0].items() >= rows[0].items()
 
 
+@pytest.mark.parametrize("file", ["out.jsonl", "out.csv", "out.warc"])
+def test_declared_fields_are_imported_and_exported(command, jsonl, write_vertical, file):
+    for name in ("test", "copy"):
+        write_vertical(name, fields={"desk": "keyword", "price": "number", "depth": "number", "due": "date"})
+    given = NOTE | {"Desk": ["sport", "=local"], "price": "1,299", "language": "de", "shelf": 3}
+    given["fields"] = {"depth": -4, "due": "14.03.2026"}
+    done = command("import", "test", jsonl(given, STORY | {"price": "ask us"}), code=2)
+    assert 'line 2: "price": its value is not a number' in done.stderr
+    assert 'fields = { shelf = "keyword" }' in done.stderr
+    command("export", "test", "-o", file)
+    assert not command("import", "copy", file).stderr
+    with search.open("copy") as vertical:
+        fields = vertical.document(NOTE["url"]).fields
+    assert fields == {"desk": ["sport", "=local"], "price": 1.299, "depth": -4, "due": "2026-03-14"}
+
+
 @pytest.mark.skipif(not shutil.which("wayback"), reason="pywb is not installed: pipx install pywb")
 def test_an_exported_warc_replays_in_pywb(command, site, crawl, home):
     site["/"] = Reply(gzip.compress(article("Fähre sinkt").encode()), headers={"Content-Encoding": "gzip"})
-    crawl()
+    crawl(kind="site")
     command("export", "test", "-o", "out.warc.gz")
     for arguments in (["init", "test"], ["add", "test", "out.warc.gz"]):
         subprocess.run(["wb-manager", *arguments], cwd=home, check=True, timeout=60)

@@ -7,8 +7,7 @@ from datetime import datetime
 import pytest
 
 from search.archive import inputs, lines
-from search.archive.dates import timestamp
-from search.archive.rows import Problem, Row
+from search.archive.rows import Problem, Row, timestamp
 
 FIRST = {"url": "https://a.example/1", "title": "Häfen", "text": "Ships", "language": "de", "authors": ["Ann Lee"]}
 SECOND = {"url": "https://a.example/2", "text": "Boats", "published": "2026-03-14T09:30:00+00:00"}
