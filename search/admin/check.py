@@ -25,12 +25,11 @@ def find_and_queue(vertical: Vertical, db: Database, now: float) -> list[Damaged
         for row in store.urls.many(url_ids):
             if stored := store.documents.at(row.id):
                 store.writer.mark_damaged(stored.id)
-            fetched = store.urls.get(row.referrer_id) if row.origin == Origin.EMBEDDED else row
-            is_queued = False
-            if fetched and fetched.due is not None and row.state in (State.INDEXED, State.DUPLICATE):
-                fetched.forget_validators()
-                fetched.lease, is_queued = None, True  # A fetch that is under way may end in a 304.
-                fetched.queue(now, Tier.ROOT if fetched.root else Tier.FRESH, now)
-                store.urls.save(fetched)
+            is_visited = row.due is not None or row.origin == Origin.EMBEDDED
+            if is_queued := is_visited and row.state in (State.INDEXED, State.DUPLICATE):
+                row.forget_validators()
+                row.lease = None  # A fetch that is under way may end in a 304.
+                row.queue(now, Tier.ROOT if row.root else Tier.FRESH, now)
+                store.urls.save(row)
             found.append(Damaged(row.url, is_queued))
     return found

@@ -45,12 +45,13 @@ def warnings(store: Tables, source: Source, record: SourceRow, now: float) -> li
         return [_NOT_CRAWLED()]
     documents = store.documents.count(source.name)
     news = yield_warnings(store.sources.runs(source.name)) if source.kind == "news" else []
+    is_unreached = UNREACHED in map(cause_of, record.notes)  # That note gives the cause already.
     found = [
         "" if documents else _NOTHING(),
         *(note for note in record.notes if cause_of(note) != NOTICE),
         _STALLED(time=f"{moment(record.heartbeat):%Y-%m-%d %H:%M} UTC") if is_stalled(record, now) else "",
-        "" if UNREACHED in map(cause_of, record.notes) else _failing_roots(store, source),
-        joined(*news, _failing_pages(store, source, record.last_crawl)),
+        "" if is_unreached else _failing_roots(store, source),
+        joined(*news, "" if is_unreached else _failing_pages(store, source, record.last_crawl)),
         _lost_documents(store, source, documents, now),
     ]
     return list(filter(None, found))

@@ -54,7 +54,7 @@ def _submit(context: CrawlContext, text: str) -> Explanation:
     decision = context.scope.decide(url, row.source, Role(row.role), listed=row.origin in (Origin.FEED, Origin.SITEMAP))
     if decision.source is None:
         return Explanation(url, decision.state, decision.reason)
-    if row.due is None:
+    if row.due is None and row.origin != Origin.EMBEDDED:
         row.origin, row.source = Origin.SUBMITTED, decision.source
         if row.state not in (State.INDEXED, State.DUPLICATE):
             row.set_state(State.QUEUED)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 
 from filelock import FileLock, Timeout
 
@@ -13,10 +12,10 @@ from search.causes import Cause
 from search.discovery import permissions
 from search.discovery.rescope import reading_digest, rescope
 from search.errors import BusyError, StoreError
-from search.frontier.capacity import FULL, room_left
 from search.frontier.leasing import Leasing, Room
 from search.frontier.newsfirst import NewsFirst
 from search.frontier.pauses import Pauses
+from search.frontier.records import SourceRecords
 from search.ingest import takedowns, upkeep
 from search.ingest.context import CrawlContext
 from search.ingest.outcomes import Outcomes
@@ -24,16 +23,12 @@ from search.ingest.summary import Summary
 from search.model import Lease, Outcome, Result
 from search.store import clock
 from search.store.database import Database
-from search.store.sources import RunRow
 from search.store.urls import Tier, UrlRow
 from search.vertical import Vertical
 
 _SOON = 0.05
 _POLL = 1.0  # How often a crawl that waits looks for submissions.
-_HEARTBEAT = 30.0  # How often it records that it is alive.
 
-_MAX_PAGES = Cause("notice", "It reached max_pages = %(limit)s. The next crawl carries on.")
-_MAX_PER_HOST = Cause("notice", "Hosts that have max_per_host = %(limit)s documents get no new ones.")
 _LEFT_FOR_LATER = Cause(causes.LOCAL_FAULT.name, "Some pages are left for the next crawl. %(reason)s")
 
 
@@ -60,7 +55,6 @@ class Frontier:
         self._held = ExitStack()
         self._has_unreported = False  # Something has happened since the notes were last saved.
         self._faulted: list[Lease] = []  # They stay leased until the next round, so that this one does not repeat them.
-        self._heartbeat = 0.0
 
     def begin(self, now: float) -> None:
         """Take the sources over, also from a run that died, and make their roots due."""
@@ -74,20 +68,19 @@ class Frontier:
             if clock.was_ahead(db, now):
                 clock.set_back(db, now)
         self._context = context = CrawlContext(self._vertical, db, now)
-        self._records = {name: context.store.sources.get(name) for name in self._sources}
-        self._outcomes = Outcomes(context, self._records)
+        rescope(context)
         self._pauses = Pauses(context)
+        self._records = SourceRecords(context, self._sources, self._pauses)
+        self._outcomes = Outcomes(context, self._records.rows)
         self._leasing = Leasing(context, self._outcomes, self._pauses, self._news_first)
         self._roots_due = dict.fromkeys(self._sources, now)
-        rescope(context)
-        self._documents_before = {name: context.store.documents.count(name) for name in self._sources}
         with context.transaction(now):
             for name, source in self._sources.items():
                 context.store.queue.free_leases(name)
                 context.store.queue.bring_forward(name, now + source.revisit.max + clock.TOLERANCE, now)
-                if self._records[name].reading not in (None, reading_digest(source)):
+                if self._records.rows[name].reading not in (None, reading_digest(source)):
                     context.store.queue.read_again(name, now)
-                self._records[name].reading = reading_digest(source)
+                self._records.rows[name].reading = reading_digest(source)
                 if self._everything:
                     context.store.queue.make_ready(name, math.inf)
             self._begin_round(list(self._sources))
@@ -98,8 +91,7 @@ class Frontier:
             self._start(self._context.store.db, now)
         with self._context.transaction(now):
             takedowns.withdraw_expired(self._context, self._outcomes.updater)
-            if abs(now - self._heartbeat) >= _HEARTBEAT:
-                self._beat(now)
+            self._records.keep_alive()
             if self._follow and (due := [name for name, time in self._roots_due.items() if time <= now]):
                 self._end_round()
                 self._begin_round(due)
@@ -130,7 +122,7 @@ class Frontier:
                     if outcome.robots is not None:
                         permissions.take_in(self._context, urls.origin(row.url), outcome.robots)
             for name in {outcome.lease.source for outcome in outcomes} & self._sources.keys():
-                self._save_record(name)
+                self._records.save(name)
 
     def release(self, leases: Sequence[Lease]) -> None:
         """Put unused leases back into the queue, at no cost to the URL or the budget."""
@@ -152,18 +144,18 @@ class Frontier:
         return bool(self._leasing.budgets[source].stop_reason(now))
 
     def summaries(self) -> list[Summary]:
-        return [self._counted(self._summary(name)) for name in self._sources]
+        return [self._records.with_totals(name) for name in self._sources]
 
     def notices(self) -> dict[str, list[str]]:
         """Each source's notes, from the last time that its queue was empty."""
-        return {name: record.notes for name, record in self._records.items()}
+        return {name: record.notes for name, record in self._records.rows.items()}
 
     def finish(self, now: float) -> list[Summary]:
         with self._context.transaction(now):
             for name in self._sources:
                 self._context.store.queue.free_leases(name)
             self._end_round()
-            self._beat(None)
+            self._records.mark_ended()
         return self.summaries()
 
     def close(self) -> None:
@@ -182,19 +174,14 @@ class Frontier:
     def _begin_round(self, names: list[str]) -> None:
         context, now = self._context, self._context.now
         context.started = now
-        self._before = {name: replace(self._summary(name)) for name in self._sources}
+        self._records.begin_round(names)
+        self._has_unreported = True
         upkeep.collect_popularity(context)
         self.release(self._faulted)
         self._faulted = []
-        self._beat(now)
         for name in names:
             self._outcomes.discovery.seed(self._sources[name])
-            self._records[name].last_crawl = now
             self._roots_due[name] = now + self._sources[name].revisit.min
-            summary = self._summary(name)
-            summary.notes, summary.problem, summary.reached = [], "", False
-            self._has_unreported = True
-            self._save_record(name)
         for row in context.store.urls.roots_of(names):
             if row.due is not None:
                 row.queue(now, Tier.ROOT, -(row.fetched or 0))
@@ -206,36 +193,15 @@ class Frontier:
 
     def _end_round(self) -> None:
         upkeep.purge(self._context)
-        for record in self._records.values():
+        for record in self._records.rows.values():
             upkeep.choose_originals(self._context, self._outcomes.updater.duplicates, record)
         self._report()
         for name in self._sources:
-            self._summary(name).reached |= not self._summary(name).problem
+            self._records.summary(name).reached |= not self._records.summary(name).problem
 
     def _report(self) -> None:
-        """Keep what each source has to say, for `status`."""
         self._has_unreported = False
-        for name, record in self._records.items():
-            summary = self._summary(name)
-            self._explain_what_waits(summary)
-            problems = [summary.problem] if summary.problem and not summary.reached else []
-            record.notes = list(dict.fromkeys([*problems, *summary.notes]))
-            self._save_record(name)
-
-    def _explain_what_waits(self, summary: Summary) -> None:
-        source, queue = self._sources[summary.source], self._context.store.queue
-        budget = self._leasing.budgets[source.name]
-        hosts = queue.hosts(source.name)
-        for host in (host.host for host in hosts if self._pauses.holds(host.host)):
-            summary.note(self._pauses.explain(host))
-            summary.problem = summary.problem or self._pauses.explain(host)
-        if self._vertical.max_documents and room_left(self._context) <= 0:
-            summary.note(FULL(limit=self._vertical.max_documents))
-        if source.max_per_host and any(host.documents >= source.max_per_host for host in hosts):
-            summary.note(_MAX_PER_HOST(limit=source.max_per_host))
-        reason = budget.stop_reason(self._context.now) if budget.left > 0 else _MAX_PAGES(limit=str(source.max_pages))
-        if hosts and reason:
-            summary.note(reason)
+        self._records.save_notes(self._leasing.budgets)
 
     def _end_lease(self, lease: Lease, *, refund: bool) -> UrlRow | None:
         self._leasing.end(lease, refund=refund)
@@ -252,35 +218,12 @@ class Frontier:
         """The fault is this machine's, so the URL keeps its state, its count of failures and its turn."""
         if self._leasing.end(lease):
             self._faulted.append(lease)
-            self._summary(lease.source).failed += 1
-            self._summary(lease.source).note(_LEFT_FOR_LATER(reason=fault))
-
-    def _beat(self, now: float | None) -> None:
-        """Record that the crawl is alive, or with None that it has ended."""
-        self._heartbeat = now or 0.0
-        for record in self._records.values():
-            record.heartbeat = now
-            self._context.store.sources.save(record)
+            self._records.summary(lease.source).failed += 1
+            self._records.summary(lease.source).note(_LEFT_FOR_LATER(reason=fault))
 
     def _put_back(self, row: UrlRow) -> None:
         row.ready = row.due is not None
         self._context.store.urls.save(row)
-
-    def _summary(self, name: str) -> Summary:
-        return self._context.summaries.setdefault(name, Summary(name))
-
-    def _counted(self, summary: Summary) -> Summary:
-        store, name = self._context.store, summary.source
-        documents = store.documents.count(name)
-        # A page that was added and then gave way to its duplicate is no addition.
-        added = min(summary.added, max(documents - self._documents_before[name] + summary.removed, 0))
-        return replace(summary, added=added, waiting=store.queue.count(name), documents=documents)
-
-    def _save_record(self, name: str) -> None:
-        now, before = self._summary(name), self._before[name]
-        counts = (getattr(now, field) - getattr(before, field) for field in RunRow._fields[2:])
-        self._context.store.sources.save_run(RunRow(name, self._context.started, *counts))
-        self._context.store.sources.save(self._records[name])
 
 
 def _local_fault(outcome: Outcome) -> str:

@@ -131,6 +131,8 @@ class Leasing:
 
     def _is_needless(self, row: UrlRow) -> bool:
         outcomes = self._outcomes
+        if outcomes.embedded.defers_to_carrier(row):
+            return True
         return outcomes.discovery.replaces(row) or outcomes.traps.refuses(row) or outcomes.mirrors.covers(row)
 
     def _closed_tiers(self, budget: Budget, host: str, is_full: bool, documents_left: float, fairly: bool) -> set[Tier]:

@@ -3,6 +3,7 @@
 from search import urls
 from search.causes import Cause
 from search.document import Document
+from search.frontier.capacity import room_left
 from search.ingest.context import CrawlContext
 from search.ingest.updater import DocumentUpdater
 from search.model import Role, State
@@ -35,6 +36,19 @@ class EmbeddedDocuments:
             self._look_for(list(dropped.values()), carrier)
         return changed
 
+    def defers_to_carrier(self, row: UrlRow) -> bool:
+        """If an embedded document has been queued, as by `submit`, queue its carrier instead and return True."""
+        carrier = self._urls.get(row.referrer_id) if row.origin == Origin.EMBEDDED else None
+        if carrier is None or carrier.due is None:
+            return False
+        row.schedule(None)
+        self._urls.save(row)
+        carrier.forget_validators()
+        carrier.lease = None  # A fetch that is under way may end in a 304.
+        carrier.queue(self._context.now, Tier.FRESH)
+        self._urls.save(carrier)
+        return True
+
     def _row(self, carrier: UrlRow, address: str) -> UrlRow | None:
         context = self._context
         try:
@@ -49,6 +63,9 @@ class EmbeddedDocuments:
             return None
         row = context.row_for(url, Origin.EMBEDDED, decision.source)
         if row is carrier or row.root or row.state == State.ROBOTS:
+            return None
+        if row.state != State.INDEXED and context.source(row).kind != "news" and room_left(context) <= 0:
+            carrier.forget_validators()  # It is read again once there is room.
             return None
         row.origin, row.source, row.referrer_id, row.depth = Origin.EMBEDDED, decision.source, carrier.id, carrier.depth
         row.lease, row.result, row.trouble, row.failures = None, None, "", 0

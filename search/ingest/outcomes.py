@@ -47,7 +47,7 @@ class Outcomes:
         self.updater = DocumentUpdater(context)
         self.traps = Traps(context)
         self.mirrors = Mirrors(context, self.updater.duplicates)
-        self._embedded = EmbeddedDocuments(context, self.updater)
+        self.embedded = EmbeddedDocuments(context, self.updater)
         self._feed_texts = FeedTexts(context)
         self._listings = Listings(context, self.discovery)
         self._moves = Moves(context, self.discovery, self.updater)
@@ -56,7 +56,7 @@ class Outcomes:
 
     def apply(self, row: UrlRow, outcome: Outcome) -> None:
         """Store the outcome of a URL whose lease has just ended, and schedule its next visit."""
-        if outcome.result == Result.PAGE and outcome.status in _NOT_THE_PAGE:
+        if outcome.result in (Result.PAGE, Result.REFUSED) and outcome.status in _NOT_THE_PAGE:
             reason = _NO_WHOLE_PAGE(status=outcome.status)
             outcome = replace(outcome, result=Result.FAILED, reason=reason, page=None, reading=None)
         if row.role == Role.KEY:
@@ -150,7 +150,7 @@ class Outcomes:
         else:
             self.updater.withdraw(row, _STATES.get(reading.verdict, State.REJECTED), reading.reason)
         documents = [*outcome.documents, *pageless(self._context, row, reading)]
-        for embedded in self._embedded.update(row, documents, outcome.fetched):
+        for embedded in self.embedded.update(row, documents, outcome.fetched):
             make_room(self._context, self.updater, embedded)
         if not self._take_links(row, outcome, reading):
             row.forget_validators()
@@ -195,7 +195,7 @@ class Outcomes:
         absent_for = self._context.now - (stored.fetched if stored else row.first_seen)
         self._wait(row, max(DAY, absent_for))
         row.target_id = None
-        self._embedded.update(row, [], outcome.fetched)
+        self.embedded.update(row, [], outcome.fetched)
         reason = causes.HTTP_STATUS(status=outcome.status) if outcome.status else outcome.reason
         if self.updater.withdraw(row, State.GONE, reason) and row.status == 404:
             self._outages.removed(row)
