@@ -61,6 +61,15 @@ class SourceStatus:
 
 
 @dataclass(frozen=True, slots=True)
+class VectorStatus:
+    model: str
+    passages: int
+    waiting: int  # Documents whose newest change is not embedded yet.
+    seconds_left: int | None
+    error: str | None
+
+
+@dataclass(frozen=True, slots=True)
 class Status:
     name: str
     engine: str
@@ -68,6 +77,7 @@ class Status:
     sources: tuple[SourceStatus, ...]
     warnings: tuple[str, ...]
     unindexed: int = 0
+    vectors: VectorStatus | None = None  # With `semantic`.
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,6 +23,7 @@ TANTIVY_FROM = 100_000  # Documents. docs/benchmarks.md has the measurements.
 _DAYS = 30
 
 _INDEX_BEHIND = Cause("index_behind", "The index has not kept up with the store. Run: searchbot reindex %(name)s")
+_NO_VECTORS = Cause("no_vectors", "New pages are found by their words only. %(error)s")
 _WHOOSH_IS_SLOW = Cause(
     "notice", 'From %(documents)s documents on, engine = "tantivy" indexes faster, in half the space.'
 )
@@ -49,7 +50,8 @@ def status(vertical: Vertical, db: Database, now: float) -> Status:
     warnings += _vertical_warnings(vertical, documents)
     if waiting and _index_lag(db, indexed, now) > health.STALLED_AFTER:
         warnings.append(_INDEX_BEHIND(name=vertical.name))
-    return Status(vertical.name, vertical.engine, documents, tuple(sources), tuple(warnings), sum(waiting.values()))
+    found = Status(vertical.name, vertical.engine, documents, tuple(sources), tuple(warnings), sum(waiting.values()))
+    return _with_vectors(found, vertical, db) if vertical.semantic else found
 
 
 def vitals(vertical: Vertical, db: Database, now: float) -> Vitals:
@@ -66,6 +68,14 @@ def needs_a_look(status: Status) -> bool:
     return any(source.warnings for source in status.sources) or any(
         cause_of(warning) != NOTICE for warning in status.warnings
     )
+
+
+def _with_vectors(status: Status, vertical: Vertical, db: Database) -> Status:
+    from search.semantic.report import vector_status
+
+    vectors = vector_status(vertical, db)
+    failure = [_NO_VECTORS(error=vectors.error)] if vectors.error else []
+    return replace(status, vectors=vectors, warnings=(*status.warnings, *failure))
 
 
 def _index_lag(db: Database, indexed: int, now: float) -> float:

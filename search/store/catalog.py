@@ -30,6 +30,11 @@ def changes(db: Database, after: int, limit: int) -> list[Change]:
     return [Change(*row) for row in rows]
 
 
+def count_changes(db: Database, after: int) -> int:
+    sql = "SELECT (SELECT count(*) FROM documents WHERE change > ?) + count(*) FROM tombstones WHERE change > ?"
+    return int(db.column(sql, (after, after))[0])
+
+
 def change_of(db: Database, document_id: int) -> tuple[int, str] | None:
     """A document's change number and digest."""
     row = db.one("SELECT change, digest FROM documents WHERE id = ?", (document_id,))

@@ -93,6 +93,8 @@ class Semantic(Table):
     url: ServerUrl | None = None
     api_key: Secret | None = None
     weight: Annotated[float, Field(ge=0, le=1, strict=True)] = 0.5
+    query_prompt: str | None = None
+    passage_prompt: str | None = None
 
 
 class Remote(Table):

@@ -32,6 +32,12 @@ def command(name: Name) -> None:
                 "The store is sound, but the index differs from it (during a crawl, it is always a little behind):"
             )
             _fail(heading, differences, f"run: searchbot reindex {name}")
+        if vertical.semantic:
+            from search.semantic import report
+
+            if differences := report.differences(vertical, db):
+                _fail("The store is sound, but the vectors are not:", differences, f"run: searchbot reindex {name}")
+            say(f"Vectors: {report.described(report.vector_status(vertical, db))}")
         say(f"The store is sound, and the index agrees with it. Searchable documents: {Documents(db).count():,}.")
 
 

@@ -17,6 +17,7 @@ from search.errors import InputError, VerticalError
 from search.store.documents import Documents
 from search.vertical import load, path_of
 from searchbot.console import Name, note, say
+from searchbot.embedding import BackgroundEmbedder
 
 _PROGRESS_SECONDS = 5
 
@@ -48,6 +49,7 @@ def command(
         tally = import_files(vertical, db, files or [STDIN], _report, _Progress())
         total = Documents(db).count()
     say(f"Imported {tally.stored:,} document{'' if tally.stored == 1 else 's'}. {vertical.name} now has {total:,}.")
+    BackgroundEmbedder(vertical).finish()
     if total < tally.stored:
         note("Some share a URL (what follows a # does not count), or are captures of one page at several URLs.")
     _explain(tally)

@@ -9,6 +9,7 @@ from search.admin.reextract import Reextraction
 from search.index.indexer import catch_up
 from search.store.database import Database
 from searchbot.console import note, say
+from searchbot.embedding import BackgroundEmbedder
 from searchbot.target import Target
 
 
@@ -30,3 +31,5 @@ def command(name: Annotated[str, typer.Argument(metavar="NAME[.SOURCE]")]) -> No
         say(f"Left to the next crawl, since they need a fetch: {done.left_to_crawl:,}.")
     if supply.was_stopped:
         note("Stopped before the end. Run it again to read all pages.")
+    else:
+        BackgroundEmbedder(target.vertical).finish()

@@ -5,6 +5,7 @@ from search.index.indexer import rebuild
 from search.store.documents import Documents
 from search.vertical import load
 from searchbot.console import Name, note, say
+from searchbot.embedding import BackgroundEmbedder
 
 
 def command(name: Name) -> None:
@@ -16,3 +17,4 @@ def command(name: Name) -> None:
     with open_store(vertical) as db:
         note(f"Indexing {vertical.name} with {vertical.engine.capitalize()}. Documents: {Documents(db).count():,}.")
         say(f"The index is rebuilt. Searchable documents: {rebuild(vertical, db):,}.")
+    BackgroundEmbedder(vertical, review=True).finish()

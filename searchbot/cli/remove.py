@@ -12,6 +12,7 @@ from search.errors import InputError
 from search.store import removals
 from search.vertical import load
 from searchbot.console import Name, note, printable, say
+from searchbot.embedding import BackgroundEmbedder
 
 _MANY = 10
 _NO_MATCH = 'A pattern must match the whole URL. For all of a folder, end it with *, as in "*/drafts/*".'
@@ -53,3 +54,4 @@ def command(
             say(f'Documents removed: {erased:,}. URLs that match "{pattern}" stay out until you run this with --lift.')
             if not erased:
                 note(_NO_MATCH)
+            BackgroundEmbedder(vertical).finish()

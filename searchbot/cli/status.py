@@ -61,6 +61,10 @@ def _show_all(status: Status | None, cluster: "ClusterStatus | None") -> None:
 
 def _show_vertical(status: Status) -> None:
     say(f"{status.name}: {_counts(status)}, on {status.engine}")
+    if status.vectors:
+        from search.semantic.report import described
+
+        say(f"Vectors: {described(status.vectors)}")
     for warning in status.warnings:
         say(f"Warning: {warning}")
     for source in status.sources:

@@ -14,6 +14,7 @@ from search.index.background import BackgroundIndexer
 from search.model import Lease, Outcome
 from search.vertical import Vertical
 from searchbot.console import warn_once
+from searchbot.embedding import BackgroundEmbedder
 from searchbot.leases.progress import Progress
 
 ALERTS_EVERY = 60.0
@@ -38,6 +39,7 @@ class CrawlRun:
         self.vertical = vertical
         self._sources = list(sources)
         self._indexer = indexer
+        self._embedder = BackgroundEmbedder(vertical)
         self._everything, self._follow = everything, follow
         self._progress = Progress(vertical.name, live=live, follow=follow)
         self._alerts = threading.Thread()
@@ -76,6 +78,7 @@ class CrawlRun:
 
     def tick(self) -> None:
         """Show progress, and under follow check the alerts. Call it at least once a second."""
+        self._embedder.keep_running()
         if self._progress.is_due():
             self._progress.show(self._frontier.summaries())
         if self._follow:
@@ -96,12 +99,15 @@ class CrawlRun:
         if self._alerts.is_alive():
             self._alerts.join()
         alerts.after_crawl(self.vertical)
+        if not stopped:
+            self._embedder.finish()
         problems = [summary.problem for summary in summaries if summary.problem]
         if problems and not stopped and not any(summary.reached for summary in summaries):
             raise SearchbotError(f"No source could be reached. {problems[0]}")
 
     def close(self) -> None:
         self._progress.close()
+        self._embedder.abort()
         if self._indexer and self._is_indexing:
             self._indexer.abort()
         if hasattr(self, "_frontier"):
