@@ -55,6 +55,8 @@ class Listings:
         has_today = any(link.role == Role.SITEMAP for link in links) and self._has_todays_news_elsewhere(listing, links)
         for position, (key, (url, link)) in enumerate(found.items()):
             row = known.get(key) or self._context.new_row(url, Origin.SITEMAP, listing.source, link.role)
+            if row.origin == Origin.EMBEDDED:
+                continue  # Its text comes with another URL.
             if row.due is not None and (row.fetched is not None or row.lease is not None):
                 self._meet_again(row, listing, link, believed)
             elif not self._context.scope.decide(url, listing.source, link.role, listed=True).source:

@@ -16,6 +16,7 @@ from search.ingest import outages
 from search.ingest.context import CrawlContext
 from search.ingest.embedded import CARRIER, EmbeddedDocuments
 from search.ingest.feed_texts import FeedTexts, pageless
+from search.ingest.incomplete import failed_if_incomplete
 from search.ingest.moves import Moves
 from search.ingest.notfound import NotFoundPages
 from search.ingest.summary import UNREACHED
@@ -27,11 +28,8 @@ from search.vertical.keys import DAY
 
 _STATES = {Verdict.HUB: State.HUB, Verdict.NOINDEX: State.NOINDEX, Verdict.REJECTED: State.REJECTED}
 _HOLDS_A_PAGE = (State.INDEXED, State.DUPLICATE, State.HUB, State.NOINDEX, State.GONE)
-_CUT_SHORT = (causes.TIME_LIMIT, causes.INCOMPLETE)
 _TRIES = 3
-_NOT_THE_PAGE = (202, 204, 205, 206)  # Accepted for later, no content, or a part of it.
 
-_NO_WHOLE_PAGE = Cause(causes.INCOMPLETE.name, "The server answers HTTP %(status)s, which brings no whole page.")
 _DISALLOWED = Cause("robots", "robots.txt disallows it.")
 _QUEUE_FULL = Cause("notice", "The queue is full (max_queue = %(limit)s), so some URLs must wait.")
 _NOFOLLOW = Cause("nofollow", "It is linked only from a page whose links are not followed. %(rule)s")
@@ -56,9 +54,7 @@ class Outcomes:
 
     def apply(self, row: UrlRow, outcome: Outcome) -> None:
         """Store the outcome of a URL whose lease has just ended, and schedule its next visit."""
-        if outcome.result in (Result.PAGE, Result.REFUSED) and outcome.status in _NOT_THE_PAGE:
-            reason = _NO_WHOLE_PAGE(status=outcome.status)
-            outcome = replace(outcome, result=Result.FAILED, reason=reason, page=None, reading=None)
+        outcome = failed_if_incomplete(row, outcome)
         if row.role == Role.KEY:
             self._key_file(row, outcome)
             return
@@ -107,8 +103,6 @@ class Outcomes:
             case Result.DISALLOWED:
                 self._wait(row, DAY)
                 self.updater.withdraw(row, State.ROBOTS, outcome.reason or _DISALLOWED())
-            case Result.REFUSED if row.state == State.INDEXED and outcome.cause in _CUT_SHORT:
-                return outcome.reason
             case Result.REFUSED:
                 self._wait(row, self._context.source(row).revisit.max)
                 self.updater.withdraw(row, State.REJECTED, outcome.reason)

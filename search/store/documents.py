@@ -79,6 +79,8 @@ class Documents:
                 (key,),
             )
             stored = self.at(row[0]) if row else None
+            if stored and (expires := stored.document.expires) is not None and expires <= time.time():
+                stored.searchable, stored.document.noarchive = False, True  # As it will be once it is withdrawn.
             if row is None or stored or row[1] is None:
                 return stored
             key = row[1]

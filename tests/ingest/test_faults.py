@@ -44,6 +44,13 @@ def test_an_answer_that_is_not_the_whole_page_keeps_the_copy(site, town, quick_c
     assert len(opened("history", site.url("/a"))) == 1
 
 
+def test_an_empty_response_is_believed_at_the_third_visit(site, town, quick_crawl, find):
+    site["/a"] = ""
+    for expected in (1, 1, 0):
+        quick_crawl(all=True)
+        assert len(find("harbour")) == expected
+
+
 def test_a_local_fault_leaves_the_page_for_the_next_crawl(site, quick_crawl, find, why, opened):
     def kill_the_parser(outcome):
         outcome.reading = Reading(Verdict.OBSTACLE, causes.LOCAL_FAULT(problem="Its parser was killed."))
