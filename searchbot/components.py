@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pydantic import ValidationError
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 from scrapy.utils.misc import load_object
 
 from search import urls
@@ -28,6 +28,8 @@ _DEFAULTS: dict[str, Any] = {
     **{name: value for name, value in vars(project).items() if name.isupper() and name != "ITEM_PIPELINES"},
     "AUTOTHROTTLE_START_DELAY": 0,
     "DNS_TIMEOUT": 10,
+    # Naming TunnelError would import all of Twisted's HTTP client, which takes a fifth of the start-up time.
+    "RETRY_EXCEPTIONS": [name for name in default_settings.RETRY_EXCEPTIONS if "TunnelError" not in str(name)],
     "RETRY_GIVE_UP_LOG_LEVEL": "DEBUG",
     "RETRY_HTTP_CODES": sorted(politeness.RETRIED_STATUSES),
     "URLLENGTH_LIMIT": urls.MAX_URL_LENGTH,

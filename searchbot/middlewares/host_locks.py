@@ -73,6 +73,7 @@ class FileHostLocks(HostLocks):
         self._name = uuid.uuid4().hex
         self._alive = FileLock(folder / f"{self._name}.alive", thread_local=False)
         self._inside: dict[str, int] = {}
+        self._paths = [folder / f"{number}.json" for number in range(_BUCKETS)]
         self._files = [FileLock(folder / f"{number}.lock", thread_local=False) for number in range(_BUCKETS)]
 
     async def enter(self, server: str, delay: float, concurrency: int) -> Wait | None:
@@ -160,7 +161,7 @@ class FileHostLocks(HostLocks):
         return {name: lock for name, lock in locks.items() if lock.matters(now)}
 
     def _path(self, server: str) -> Path:
-        return self._folder / f"{_bucket(server)}.json"
+        return self._paths[_bucket(server)]
 
 
 def _bucket(server: str) -> int:

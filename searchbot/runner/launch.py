@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import os
 import signal
 import sys
@@ -68,6 +69,8 @@ class Launch:
     def _start(self, target: Target) -> None:
         spider = cast(VerticalLoader, self._process.spider_loader).spider_for(target)
         crawler = self._process.create_crawler(spider)
+        # Scrapy filters by level only in its handler, after it has made several records for each page.
+        logging.getLogger("scrapy").setLevel(crawler.settings["LOG_LEVEL"])
         if self._crawler:  # -O overwrites what was there before the command, and not what the command has written.
             feeds = {uri: {**options, "overwrite": False} for uri, options in crawler.settings.getdict("FEEDS").items()}
             crawler.settings.set("FEEDS", feeds, priority="cmdline")
