@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
 from itertools import accumulate, islice
@@ -19,6 +19,7 @@ _MAX_META = 200
 _FEED_TYPE = re.compile(r"application/(rss\+xml|atom\+xml|rdf\+xml|feed\+json)")
 _COMMENT_TITLE = re.compile(r"comments? (feed|on|for|rss)|comments$|kommentar|commentaires|comentarios|commenti", re.I)
 _COMMENT_URL = re.compile(r"[/=]comments?[/.-](feed|rss|atom|default|xml)|/feeds?/comments|[?&]withcomments", re.I)
+_IMAGE_FILE = re.compile(r"\.(jpe?g|png|gif|webp|avif|svg)($|[?#])", re.I)
 _ARTICLE_TYPE = re.compile(r"Article|Posting|Report$|Review$|Recipe")
 _DATE_NAMES = (
     *("article:published_time", "og:article:published_time", "og:published_time", "datepublished", "article:published"),
@@ -72,6 +73,20 @@ class Markup:
     @cached_property
     def headings(self) -> list[Block]:
         return [block for block in self.content if block.element.tag in HEADINGS]
+
+    @cached_property
+    def alt(self) -> list[str]:
+        """The alt text of the images, apart from the logos and icons that are links in a menu, header or footer."""
+        icons = {image for box in self.layout.chrome for link in box.iter("a") for image in link.iter("img")}
+        return _alt_texts(image for image in self.root.iter("img", "area") if image not in icons)
+
+    @cached_property
+    def pictures(self) -> list[str]:
+        """The alt text of the images that are plainly content: outside every menu, and no link to another page."""
+        others = {image for box in self.layout.chrome for image in box.iter("img")}
+        links = (link for link in self.root.iter("a") if not _IMAGE_FILE.search(link.get("href", "")))
+        others.update(image for link in links for image in link.iter("img"))
+        return _alt_texts(image for image in self.root.iter("img") if image not in others)
 
     @cached_property
     def tags(self) -> list[tuple[str, str]]:
@@ -153,6 +168,10 @@ class Markup:
     def _links(self, *relations: str) -> Iterator[Element]:
         links = self.root.iter("link")
         return (link for link in links if not set(link.get("rel", "").lower().split()).isdisjoint(relations))
+
+
+def _alt_texts(images: Iterable[Element]) -> list[str]:
+    return list(dict.fromkeys(filter(None, (field(image.get("alt")) for image in images))))
 
 
 def type_of(item: dict[str, Any]) -> str:

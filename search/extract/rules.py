@@ -2,11 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
+from search.causes import Cause
+from search.document import Document
+from search.extract import dates, timestamps
 from search.model import Page
 
 OUR_NAMES = ("robots", "searchbot")
 
+_IN_A_TAG = Cause("page_rule", "Its meta %(name)s tag says %(rule)s.")
+_IN_THE_HEADER = Cause("page_rule", "Its X-Robots-Tag header says %(rule)s.")
 _MEANINGS = {
     "none": ("noindex", "nofollow"),
     "noindex": ("noindex",),
@@ -15,22 +21,45 @@ _MEANINGS = {
     "nocache": ("noarchive",),
     "nosnippet": ("nosnippet",),
     "max-snippet:0": ("nosnippet",),
+    "noimageindex": ("noimageindex",),
 }
 _WITH_VALUE = re.compile(r"(max-[\w-]+|unavailable_after)\s*:\s*")
-_ROBOT = re.compile(r"\s*(?!max-|unavailable_after)([a-z*][\w.-]*)\s*:(.*)", re.DOTALL)
+_ROBOT = re.compile(r"\s*(?!max-|unavailable_after)([a-z*][\w.-]*)\s*:(.*)", re.DOTALL | re.IGNORECASE)
+_MAX_SNIPPET = re.compile(r"max-snippet\s*:\s*(\d{1,9})\b", re.IGNORECASE)  # -1 means no limit.
+_UNAVAILABLE_AFTER = re.compile(r"unavailable_after\s*:([^;]{1,100})", re.IGNORECASE)
+
+Tags = Iterable[tuple[str, str]]
 
 
-def page_rules(page: Page, tags: Iterable[tuple[str, str]] = ()) -> dict[str, str]:
-    """Each rule that holds (noindex, nofollow, noarchive, nosnippet), with a sentence that says where it stands."""
-    places = [(f"Its meta {name} tag", content.lower()) for name, content in tags if name in OUR_NAMES]
-    for header in page.header_values("X-Robots-Tag"):
-        places += [("Its X-Robots-Tag header", part) for part in _addressed_to_us(header.lower())]
+def page_rules(page: Page, tags: Tags = ()) -> dict[str, str]:
+    """Each rule that holds (noindex, nofollow, noarchive, nosnippet, noimageindex), with a reason that says where."""
     return {
-        rule: f"{place} says {word}."
-        for place, content in places
-        for word in re.split(r"[\s,;]+", _WITH_VALUE.sub(r"\1:", content))
+        rule: _IN_A_TAG(name=name, rule=word) if name else _IN_THE_HEADER(rule=word)
+        for name, content in _statements(page, tags)
+        for word in re.split(r"[\s,;]+", _WITH_VALUE.sub(r"\1:", content.lower()))
         for rule in _MEANINGS.get(word, ())
     }
+
+
+def restricted(document: Document, page: Page, tags: Tags = ()) -> Document:
+    """The document under the rules on showing it. The strictest holds, so none that it has already is lifted."""
+    tags = list(tags)
+    rules, contents = page_rules(page, tags), [content for _, content in _statements(page, tags)]
+    lengths = [int(length) for content in contents for length in _MAX_SNIPPET.findall(content)]
+    ends = [_leading_date(text) for content in contents for text in _UNAVAILABLE_AFTER.findall(content)]
+    return replace(
+        document,
+        noarchive=document.noarchive or "noarchive" in rules,
+        nosnippet=document.nosnippet or "nosnippet" in rules,
+        max_snippet=min((each for each in (document.max_snippet, *lengths) if each is not None), default=None),
+        expires=min((each for each in (document.expires, *ends) if each is not None), default=None),
+    )
+
+
+def _statements(page: Page, tags: Tags) -> list[tuple[str, str]]:
+    """The rules that address us, each list of them with the name of its meta tag, or with none for a header."""
+    headers = (("", ",".join(_addressed_to_us(header))) for header in page.header_values("X-Robots-Tag"))
+    return [*((name, content) for name, content in tags if name in OUR_NAMES), *headers]
 
 
 def _addressed_to_us(header: str) -> Iterator[str]:
@@ -38,6 +67,13 @@ def _addressed_to_us(header: str) -> Iterator[str]:
     is_ours = True
     for part in header.split(","):
         if named := _ROBOT.fullmatch(part):
-            is_ours, part = named[1] in (*OUR_NAMES, "*"), named[2]
+            is_ours, part = named[1].lower() in (*OUR_NAMES, "*"), named[2]
         if is_ours:
             yield part
+
+
+def _leading_date(text: str) -> float | None:
+    """Commas part the rules, and also stand within a date: "Friday, 25 Jun 2027 15:00:00 PST, nofollow"."""
+    parts = text.split(",")
+    moments = (dates.parse(",".join(parts[:count])) for count in range(min(len(parts), 4), 0, -1))
+    return next((timestamps.seconds(moment) for moment in moments if moment), None)

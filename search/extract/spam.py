@@ -1,11 +1,15 @@
-"""Pages made for search engines, which only an open-web crawl has to fear."""
+"""Keyword-stuffed pages and link farms. Only the pages of open-web sources are checked."""
 
 import re
 from collections import Counter
 
+from search.causes import Cause
 from search.extract.blocks import Block
 from search.extract.markup import Markup
-from search.extract.text import absolute, site_of, word_count
+from search.extract.text import absolute, domain_of, word_count
+
+_STUFFED = Cause("keyword_stuffed", 'It is keyword-stuffed: it repeats "%(word)s" far more than real text does.')
+_LINK_FARM = Cause("link_farm", "It is a link farm: a mass of links with next to no text of its own.")
 
 _WORD = re.compile(r"[^\W\d_]+")
 _NOT_PROSE = frozenset({"tr", "table", "pre", "option", "dt"})
@@ -14,9 +18,9 @@ _SAMPLE = 50_000
 
 def why_spam(markup: Markup) -> str | None:
     if word := _stuffed_word(markup):
-        return f'It is keyword-stuffed: it repeats "{word}" far more than real text does.'
+        return _STUFFED(word=word)
     if _is_link_farm(markup):
-        return "It is a link farm: a mass of links with next to no text of its own."
+        return _LINK_FARM()
     return None
 
 
@@ -48,5 +52,5 @@ def _is_link_farm(markup: Markup) -> bool:
     if len(links) >= 200 and len(anchors) >= 2 * len(links) and len(set(anchors)) < len(links) / 5:
         return True
     targets = (absolute(markup.base, link.get("href")) or "" for link in links)
-    outside = sum(url.startswith("http") and site_of(url) != site_of(markup.url) for url in targets)
+    outside = sum(url.startswith("http") and domain_of(url) != domain_of(markup.url) for url in targets)
     return outside >= max(50, 0.8 * len(links))

@@ -64,6 +64,6 @@ def absolute(base: str, reference: str | None) -> str | None:
         return None
 
 
-def site_of(url: str) -> str:
+def domain_of(url: str) -> str:
     """The last two labels of a URL's host: a cheap guess at whether two URLs have one owner."""
     return ".".join(url.partition("//")[2].partition("/")[0].lower().split(".")[-2:])

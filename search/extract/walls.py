@@ -1,21 +1,25 @@
-"""Pages that stand in place of the real one: bot challenges, log-in pages, consent walls and empty shells.
+"""Pages that stand in place of the real one: bot challenges, log-in pages, consent walls and empty JavaScript shells.
 
-Each needs two things, the wall's own marks and next to no other content. So a page with a cookie banner or a log-in
-box, or one that explains such things, is none of them.
+Such a page must have both the typical wording or markup, and almost no other content. So an article with a cookie
+banner or a log-in box, or one that explains such things, is still an article.
 """
 
 import re
 from collections.abc import Iterable
 
-from search.causes import JAVASCRIPT_SHELL
+from search.causes import JAVASCRIPT_SHELL, Cause
 from search.extract.blocks import HEADINGS, Block, Element, joined, names
 from search.extract.markup import Markup
 from search.extract.text import tidy
 from search.model import Page
 
+_CHALLENGE = Cause("bot_challenge", "It is a bot challenge, shown in place of the page.")
+_LOGIN = Cause("login_page", "It is a log-in page.")
+_CONSENT = Cause("consent_wall", "It is a cookie consent wall, shown in place of the page.")
+
 _LONGEST_WALL = 5000
 _LONGEST_CHALLENGE = 900
-_SMALL_TALK = 80  # Characters that a wall may have apart from its subject.
+_OTHER_TEXT = 80  # Characters that a wall may have apart from its subject.
 
 
 def _phrases(*patterns: str) -> re.Pattern[str]:
@@ -29,7 +33,7 @@ _CHALLENGE_TITLE = _phrases(
     r"|human verification|security check(point)?",
     r"access (to this page has been )?denied|zugriff verweigert|captcha|please wait|sicherheits(über)?prüfung",
 )
-_CHALLENGE_PLEA = _phrases(
+_CHALLENGE_REQUEST = _phrases(
     r"checking (your browser|if the site connection)|making sure you.re not a bot|please stand by, while we",
     r"(please )?(verify|verifying|confirm|prove) (that )?you( a|.)re (a )?(human|not a (ro)?bot)",
     r"are you a (ro)?bot|are you (a )?human|i.m not a robot|press (&|and) hold|sorry, you have been blocked",
@@ -51,7 +55,7 @@ _LOGIN_TITLE = _phrases(
     r"connexion|se connecter|identifiez-vous|iniciar sesión|accedi|entrar|inloggen|logga in|zaloguj się|вход|войти",
     r"登录|ログイン|로그인",
 )
-_LOGIN_PLEA = _phrases(
+_LOGIN_REQUEST = _phrases(
     r"(please |you (must|need to|have to) )(be )?(log|sign)(ged|ed)?[ -]?in"
     r"|(log|sign) ?in to (continue|view|see|access)",
     r"bitte (melden|loggen) sie sich|sie müssen (sich anmelden|angemeldet sein)|veuillez vous connecter",
@@ -68,7 +72,7 @@ _CONSENT_TITLE = _phrases(
     r"|(ihre )?(zustimmung|einwilligung)",
     r"ihre privatsphäre.*|wir (respektieren|schätzen) ihre privatsphäre|avant de continuer|antes de continuar",
 )
-_CONSENT_PLEA = _phrases(
+_CONSENT_REQUEST = _phrases(
     r"\bwe(,? and our (\d+ )?\w+)?,? (use|store|process)\b[^.]{0,80}(cookies|device|personal data)",
     r"this (web)?site uses cookies|\bwir\b[^.]{0,80}(cookies|tracking)|mit werbung (und tracking|weiterlesen)",
     r"nous[^.]{0,40} utilisons des cookies|(utilizamos|usamos|utilizziamo|gebruiken) (i )?cookie",
@@ -83,7 +87,7 @@ _ACCEPT = _phrases(
 )
 _COOKIES = _phrases(r"cookie|ciastecz|eväste|kakor|informasjonskaps|çerez|süti|куки|クッキー|쿠키")
 _CONSENT_BOX = _phrases(r"cookie|consent|gdpr|\bcmp|onetrust|didomi")
-_SCRIPT_PLEA = _phrases(
+_SCRIPT_REQUEST = _phrases(
     r"(enable|activate|turn on|requires?|needs?|without|aktivieren sie|activer|activa|habilit\w+) javascript",
     r"javascript (is |must be |ist |wird |muss )?(required|disabled|enabled|not |(de)?aktivier|benötigt|erforderlich)",
 )
@@ -96,11 +100,11 @@ def why_wall(markup: Markup, page: Page) -> str | None:
     if size > _LONGEST_WALL:
         return None
     if size < _LONGEST_CHALLENGE and _is_challenge(markup, page):
-        return "It is a bot challenge, shown in place of the page."
+        return _CHALLENGE()
     if _is_login(markup):
-        return "It is a log-in page."
+        return _LOGIN()
     if _is_consent_wall(markup):
-        return "It is a cookie consent wall, shown in place of the page."
+        return _CONSENT()
     if size < _LONGEST_CHALLENGE and _is_shell(markup):
         return JAVASCRIPT_SHELL()
     return None
@@ -110,38 +114,38 @@ def _is_challenge(markup: Markup, page: Page) -> bool:
     if page.header("cf-mitigated") == "challenge":
         return True
     sentences = (sentence for block in markup.content for sentence in re.split(r"(?<=[.!?]) ", block.text))
-    pleads = any(map(_CHALLENGE_PLEA.match, sentences))
-    titled = _is_titled(markup, _CHALLENGE_TITLE) or bool(_CHALLENGE_PLEA.match(markup.title))
+    asks = any(map(_CHALLENGE_REQUEST.match, sentences))
+    titled = _is_titled(markup, _CHALLENGE_TITLE) or bool(_CHALLENGE_REQUEST.match(markup.title))
     coded = bool(_CHALLENGE_CODE.search(page.body))
     is_bare = sum(block.is_link for block in markup.blocks) < 3 and not markup.article
-    rest = _other_content(markup.content, _CHALLENGE_PLEA)
-    if pleads:
-        leads = any(_CHALLENGE_PLEA.match(block.text) for block in markup.content[:2])
-        return (titled and (coded or is_bare)) or (is_bare and leads and (coded or rest < _SMALL_TALK))
+    rest = _other_content(markup.content, _CHALLENGE_REQUEST)
+    if asks:
+        leads = any(_CHALLENGE_REQUEST.match(block.text) for block in markup.content[:2])
+        return (titled and (coded or is_bare)) or (is_bare and leads and (coded or rest < _OTHER_TEXT))
     return is_bare and ((coded and (titled or not markup.blocks)) or (titled and not rest))
 
 
 def _is_login(markup: Markup) -> bool:
     fields = [field for field in markup.root.iter("input") if field.get("type", "").lower() == "password"]
     titled = _is_titled(markup, _LOGIN_TITLE)
-    pleads = any(_LOGIN_PLEA.match(block.text) for block in markup.content)
-    if not fields and not (titled and (pleads or markup.root.find(".//form") is not None)):
+    asks = any(_LOGIN_REQUEST.match(block.text) for block in markup.content)
+    if not fields and not (titled and (asks or markup.root.find(".//form") is not None)):
         return False
     forms = {form for field in fields for form in field.iterancestors("form") if len("".join(form.itertext())) < 2000}
     outside = _outside(markup.content, forms)
     # Without this, a short page on how to log in would turn into a wall through the site's search or log-in box.
     places = {block.element for block in markup.blocks if block.chrome}
     in_margin = all(_is_in_margin(field, places) for field in fields or markup.root.iter("form"))
-    if pleads and titled and not fields:
-        return _other_content(outside, _LOGIN_WORDS) < _SMALL_TALK and len(joined(outside)) < 300
+    if asks and titled and not fields:
+        return _other_content(outside, _LOGIN_WORDS) < _OTHER_TEXT and len(joined(outside)) < 300
     if in_margin:
         return False
     if titled:
-        return _other_content(outside, _LOGIN_WORDS) < 2 * _SMALL_TALK and len(joined(outside)) < 800
-    if pleads:
+        return _other_content(outside, _LOGIN_WORDS) < 2 * _OTHER_TEXT and len(joined(outside)) < 800
+    if asks:
         return not _other_content(outside, _LOGIN_WORDS) and len(joined(outside)) < 400
     lines = [block for block in outside if block.element.tag not in HEADINGS]
-    is_brief = len(outside) - len(lines) < 2 and len(joined(lines)) < 2 * _SMALL_TALK and not markup.article
+    is_brief = len(outside) - len(lines) < 2 and len(joined(lines)) < 2 * _OTHER_TEXT and not markup.article
     return bool(forms) and is_brief and all(_LOGIN_WORDS.search(block.text) for block in lines)
 
 
@@ -155,8 +159,8 @@ def _is_consent_wall(markup: Markup) -> bool:
     if not re.search(f"{_COOKIES.pattern}|consent|tracking|partner", text.lower()):
         return False
     buttons = [control for control in markup.root.iter("button", "input", "a") if _accepts(control)]
-    pleads = bool(_CONSENT_PLEA.search(text))
-    if not buttons and not pleads:
+    asks = bool(_CONSENT_REQUEST.search(text))
+    if not buttons and not asks:
         return _is_bare_question(markup)
     boxes = {box for button in buttons for box in _consent_boxes(button)}
     outside = _outside(markup.content, boxes)
@@ -164,9 +168,9 @@ def _is_consent_wall(markup: Markup) -> bool:
         return True
     rest = _other_content(outside, _CONSENT_WORDS)
     if _is_titled(markup, _CONSENT_TITLE, outside):
-        is_banner = boxes and _other_content(outside, None) > _SMALL_TALK
-        return not is_banner and rest < 3 * _SMALL_TALK and (bool(buttons) or (not rest and len(text) < 600))
-    is_request = bool(buttons) and pleads and not boxes and not rest and sum(block.is_link for block in outside) < 5
+        is_banner = boxes and _other_content(outside, None) > _OTHER_TEXT
+        return not is_banner and rest < 3 * _OTHER_TEXT and (bool(buttons) or (not rest and len(text) < 600))
+    is_request = bool(buttons) and asks and not boxes and not rest and sum(block.is_link for block in outside) < 5
     return is_request or (not boxes and _is_bare_question(markup))
 
 
@@ -192,29 +196,32 @@ def _consent_boxes(button: Element) -> Iterable[Element]:
     """The banner around a button: what is named for it, or else the nearest element that speaks of consent."""
     ancestors = [element for element in button.iterancestors() if element.tag not in ("html", "body", "main")]
     named = [element for element in ancestors if _CONSENT_BOX.search(names(element))]
-    return named or [element for element in ancestors if _CONSENT_PLEA.search(tidy("".join(element.itertext())))][:1]
+    return named or [element for element in ancestors if _CONSENT_REQUEST.search(tidy("".join(element.itertext())))][:1]
 
 
 def _is_shell(markup: Markup) -> bool:
     if "refresh" in markup.meta or next(markup.root.iter("frame", "iframe"), None) is not None:
         return False
     notices = [tidy("".join(element.itertext())) for element in markup.root.iter("noscript")]
-    is_notice = [bool(_SCRIPT_PLEA.search(block.text) or _LOADING.fullmatch(block.text)) for block in markup.content]
+    is_notice = [bool(_SCRIPT_REQUEST.search(block.text) or _LOADING.fullmatch(block.text)) for block in markup.content]
     rest = [
         block for block, notice in zip(markup.content, is_notice, strict=True) if not notice or len(block.text) > 200
     ]
-    pleads = any(map(_SCRIPT_PLEA.search, notices)) or any(is_notice)
+    asks = any(map(_SCRIPT_REQUEST.search, notices)) or any(is_notice)
     has_scripts = markup.root.find(".//script") is not None
-    has_mount_point = any(
-        (element.get("id") in _MOUNT_POINTS or element.tag == "app-root")
-        and len("".join(element.itertext()).strip()) < 30
+    mount_points = [
+        element
         for element in markup.root.iter("div", "main", "app-root")
-    )
-    if has_mount_point and has_scripts:
-        return not rest or (pleads and len(joined(rest)) < _SMALL_TALK / 2)
+        if (element.get("id") in _MOUNT_POINTS or element.tag == "app-root")
+        and len("".join(element.itertext()).strip()) < 30
+    ]
+    if mount_points and has_scripts:
+        # A few bare words in the element that a script will fill say "loading", in whatever language.
+        rest = [block for block in rest if block.element not in mount_points]
+        return not rest or (asks and len(joined(rest)) < _OTHER_TEXT / 2)
     if rest:
         return False
-    return pleads or (has_scripts and next(markup.root.iter("a", "area", "img"), None) is None)
+    return asks or (has_scripts and next(markup.root.iter("a", "area", "img"), None) is None)
 
 
 def _is_titled(markup: Markup, titles: re.Pattern[str], blocks: list[Block] | None = None) -> bool:

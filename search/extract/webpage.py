@@ -13,7 +13,15 @@ from search.model import Lease, Page, Reading, Role, Verdict
 from search.patterns import Pattern, first_match
 from search.vertical import Source
 
+_SPAM = Cause("spam_links", "That page is spam.")
 _ONLY_LINKS = Cause(NO_TEXT.name, "It has no text of its own, so it is read only for its links.")
+_NOT_A_LISTING = Cause(
+    "not_a_listing", "It is listed as a %(role)s but is an HTML page, so it is read only for its links."
+)
+_TYPE_LEFT_OUT = Cause("type_left_out", "The source's `types` leave out html, so it is read only for its links.")
+_NOT_AN_ARTICLE = Cause(
+    "not_an_article", "It matches none of the source's `articles`, so it is read only for its links."
+)
 
 
 def read(markup: Markup, page: Page, lease: Lease, source: Source, now: float) -> Reading:
@@ -28,7 +36,7 @@ def read(markup: Markup, page: Page, lease: Lease, source: Source, now: float) -
     if verdict is Verdict.DOCUMENT:
         document.fields, warnings = overrides.declared_fields(markup, source, document.language)
     # A start URL is the owner's choice, and may well be a bare list of links.
-    nofollow = "That page is spam." if verdict is Verdict.REJECTED and not lease.root else ""
+    nofollow = _SPAM() if verdict is Verdict.REJECTED and not lease.root else ""
     return Reading(verdict, reason, document, links=list(markup.adverts()), nofollow=nofollow, warnings=warnings)
 
 
@@ -43,15 +51,15 @@ def _judge(markup: Markup, page: Page, lease: Lease, source: Source) -> tuple[Ve
 
 
 def _why_hub(markup: Markup, lease: Lease, source: Source) -> str | None:
-    if not markup.blocks:
+    if not markup.blocks and not markup.pictures:
         return _ONLY_LINKS()
     if lease.role in (Role.FEED, Role.SITEMAP):
-        return f"It is listed as a {lease.role} but is an HTML page, so it is read only for its links."
+        return _NOT_A_LISTING(role=str(lease.role))
     if source.types and "html" not in source.types:
-        return "The source's `types` leave out html, so it is read only for its links."
+        return _TYPE_LEFT_OUT()
     if source.articles and lease.role is not Role.PROBE:
         is_article = first_match(map(Pattern, source.articles), markup.url)
-        return None if is_article else "It matches none of the source's `articles`, so it is read only for its links."
+        return None if is_article else _NOT_AN_ARTICLE()
     if source.kind != "news":
         return None
     return hubs.why_hub(markup, lease, has_body=bool(overrides.selected_body(markup, source.select)))
@@ -68,7 +76,7 @@ def _whole_page(markup: Markup, now: float) -> Document:
         authors=credits.stated_authors(markup),
         description=markup.meta.get("description") or markup.meta.get("og:description", ""),
         headings=headings,
-        alt=list(dict.fromkeys(filter(None, (field(image.get("alt")) for image in markup.root.iter("img", "area"))))),
+        alt=markup.alt,
         main="" if main == text else main,
         meta=markup.meta,
         canonical=markup.canonical,

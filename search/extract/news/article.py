@@ -13,6 +13,7 @@ from search.extract.text import field
 from search.model import Lease
 
 _LONGEST_TEASER = 1500
+_LONGEST_CAPTION = 500  # With less text than this, a page is about its pictures.
 
 
 def as_article(whole: Document, markup: Markup, lease: Lease, now: float) -> Document:
@@ -38,7 +39,7 @@ def as_article(whole: Document, markup: Markup, lease: Lease, now: float) -> Doc
         sections=_covering(parts, article.text),
         main="",
         headings=[field(block.text) for block in blocks if block.element.tag in HEADINGS and block.text in lines],
-        alt=[],
+        alt=markup.pictures if len(text) < _LONGEST_CAPTION else [],
         authors=credits.authors(markup),
         paywalled=paywalled,
     )

@@ -3,10 +3,15 @@
 import re
 from urllib.parse import urlsplit
 
+from search.causes import Cause
 from search.extract.markup import Markup, type_of
 from search.extract.news.teasers import prose, teasers_of
 from search.extract.text import is_sentence, word_count
 from search.model import Lease
+
+_FRONT_PAGE = Cause("front_page", "It is a front page, which is read only for its links.")
+_START_URL = Cause("news_start_url", "It is a start URL of a news source, which is read only for its links.")
+_LIST = Cause("list_page", "It lists other pages, as a section or a tag list does, so it is read only for its links.")
 
 _FRONT_PATH = re.compile(r"/((index|default|home)\.\w+)?")
 _LIST_PATH = re.compile(
@@ -30,14 +35,14 @@ def why_hub(markup: Markup, lease: Lease, *, has_body: bool) -> str | None:
     address = urlsplit(markup.url)
     signs = _signs_of_an_article(markup, address.path) + has_body
     if _FRONT_PATH.fullmatch(address.path) and not address.query and (lease.root or signs < 2):
-        return "It is a front page, which is read only for its links."
+        return _FRONT_PAGE()
     if lease.is_entry and not lease.root and (own or signs >= 0 or len(teasers) < 3):
         return None
     if lease.root and signs < 2 and (own < _INTRODUCTION or any(block.linked for block in markup.blocks)):
-        return "It is a start URL of a news source, which is read only for its links."
+        return _START_URL()
     is_a_stub = signs < 1 and links and own < _INTRODUCTION / 4 and _SECTION_PATH.fullmatch(address.path)
     if is_a_stub or ((teasers or not has_body) and _is_list(own, teased, len(teasers), links, signs)):
-        return "It lists other pages, as a section or a tag list does, so it is read only for its links."
+        return _LIST()
     return None
 
 

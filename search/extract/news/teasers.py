@@ -6,7 +6,7 @@ from itertools import islice
 
 from search.extract.blocks import HEADINGS, Block, Element
 from search.extract.markup import Markup
-from search.extract.text import absolute, is_sentence, site_of, word_count
+from search.extract.text import absolute, domain_of, is_sentence, word_count
 
 _SHORT_ARTICLE = 500
 _LONGEST_TEASER = 2500
@@ -90,4 +90,4 @@ def _leads_on(link: Element, markup: Markup) -> bool:
     url = absolute(markup.base, link.get("href"))
     if not url or url.partition("#")[0].rstrip("/") in (markup.url.rstrip("/"), (markup.canonical or "").rstrip("/")):
         return False
-    return url.startswith("http") and site_of(url) == site_of(markup.url)
+    return url.startswith("http") and domain_of(url) == domain_of(markup.url)
