@@ -1,17 +1,14 @@
 """The language of a text. Templates often declare the wrong one, so the words decide where there are enough."""
 
 import re
+from itertools import takewhile
 
 _READ = 100_000
 _SAMPLE = 2000
 _LINES = 10
 _PROSE = 60
-_TELLING_SHARE = 0.1
-# Words that are frequent in one language and rare in all others. They spare most crawls the model's loading time.
-_TELLING = {
-    "en": {"the", "and", "of", "that", "with", "this", "from", "which", "was", "you", "it", "not", "has", "be"},
-    "de": {"und", "der", "nicht", "mit", "ist", "auf", "für", "eine", "sich", "auch", "wird", "dem", "von", "zu", "im"},
-}
+_FEWEST_LETTERS = {None: _PROSE / 2, "en": _PROSE}  # By the declared language. Any other is trusted for longer.
+_CLEARLY = 0.08  # How much better than the declared language another must score, as a share of its score.
 _ALIASES = {"nb": "no", "iw": "he", "in": "id", "wuu": "zh", "yue": "zh", "ary": "ar", "arz": "ar", "pcm": "en"}
 
 
@@ -19,38 +16,29 @@ def identify(text: str, declared: str | None = None) -> str | None:
     """An ISO 639-1 code, or None."""
     lines, code = _sample(text), _code(declared)
     sample = " ".join(lines)
-    plain = _plainly(sample)
-    # English is what templates declare by default, so only another declaration is worth a second look.
-    if plain and code in (None, plain, "en"):
-        return plain
     # Bytes, since a character of a script that takes several tells more than a Latin letter does.
-    if _size("".join(filter(str.isalpha, sample))) < (2 * _PROSE if code else _PROSE / 2):
-        return plain or code
-    best = _classify(sample)
-    if code in (None, best, "en"):
+    if _size("".join(filter(str.isalpha, sample))) < _FEWEST_LETTERS.get(code, 2 * _PROSE):
+        return code
+    best = _classify(sample, code)
+    if code in (None, best, "en"):  # Templates declare English by default.
         return best or code
-    # A partly translated page, or one in a language with close relatives, is what its publisher says.
-    return code if sum(_classify(line) == code for line in lines) >= len(lines) / 4 else best or code
+    # A partly translated page is what its publisher says.
+    return code if sum(_classify(line, code) == code for line in lines) >= len(lines) / 4 else best or code
 
 
 def load_model() -> None:
     """It takes about a second, and otherwise happens for the first text that needs it."""
-    _classify("model")
+    _classify("model", None)
 
 
-def _classify(text: str) -> str | None:
+def _classify(text: str, declared: str | None) -> str | None:
+    """The likeliest language. A near tie, as among close relatives, goes to the declared one or else to English."""
     import py3langid
 
-    return _code(py3langid.classify(text)[0])
-
-
-def _plainly(sample: str) -> str | None:
-    words = sample.lower().split()
-    for code, telling in _TELLING.items():
-        found = [word for word in words if word in telling]
-        if len(set(found)) >= 3 and len(found) >= _TELLING_SHARE * len(words):
-            return code
-    return None
+    ranking = py3langid.rank(text)
+    (best, top), expected = ranking[0], declared or "en"
+    close = takewhile(lambda each: top - each[1] <= _CLEARLY * abs(top), ranking)
+    return expected if any(_code(name) == expected for name, _ in close) else _code(best)
 
 
 def _sample(text: str) -> list[str]:

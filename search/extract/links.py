@@ -32,13 +32,13 @@ def embedded_pdfs(root: etree._Element, base: str) -> Iterator[tuple[etree._Elem
     """The PDFs that a page shows in an <embed> or <object>, or hands to a viewer: viewer.html?file=report.pdf."""
     for element in root.iter(*_ADDRESS):
         address = element.get(_ADDRESS[element.tag], "")
-        if "=" in address and (url := _viewed(element, absolute(base, address) or "")):
-            yield element, url
-        elif element.tag in ("embed", "object"):
+        url = _viewed(element, absolute(base, address) or "") if _VIEWED.search(address) else None
+        if url is None and element.tag in ("embed", "object"):
             inner = (each.get("value") for each in element.iter("param") if each.get("name", "").lower() == "src")
             address = address or next(inner, "") or ""
-            if (_PDF.match(address) or "pdf" in element.get("type", "").lower()) and (url := absolute(base, address)):
-                yield element, url
+            url = absolute(base, address) if _PDF.match(address) or "pdf" in element.get("type", "").lower() else None
+        if url and url.startswith(("http://", "https://")):
+            yield element, url.partition("#")[0]
 
 
 def _viewed(element: etree._Element, url: str) -> str | None:

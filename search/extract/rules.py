@@ -1,7 +1,7 @@
 """Page rules: what meta robots, meta searchbot and X-Robots-Tag ask of us."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from search.causes import Cause
@@ -28,7 +28,7 @@ _ROBOT = re.compile(r"\s*(?!max-|unavailable_after)([a-z*][\w.-]*)\s*:(.*)", re.
 _MAX_SNIPPET = re.compile(r"max-snippet\s*:\s*(\d{1,9})\b", re.IGNORECASE)  # -1 means no limit.
 _UNAVAILABLE_AFTER = re.compile(r"unavailable_after\s*:([^;]{1,100})", re.IGNORECASE)
 
-Tags = Iterable[tuple[str, str]]
+Tags = Sequence[tuple[str, str]]
 
 
 def page_rules(page: Page, tags: Tags = ()) -> dict[str, str]:
@@ -43,7 +43,6 @@ def page_rules(page: Page, tags: Tags = ()) -> dict[str, str]:
 
 def restricted(document: Document, page: Page, tags: Tags = ()) -> Document:
     """The document under the rules on showing it. The strictest holds, so none that it has already is lifted."""
-    tags = list(tags)
     rules, contents = page_rules(page, tags), [content for _, content in _statements(page, tags)]
     lengths = [int(length) for content in contents for length in _MAX_SNIPPET.findall(content)]
     ends = [_leading_date(text) for content in contents for text in _UNAVAILABLE_AFTER.findall(content)]

@@ -54,7 +54,8 @@ def _move(part: etree._Element, place: etree._Element, *, replaces: bool) -> Non
 
 def _placeholder(place: etree._Element) -> list[etree._Element]:
     """The elements from the mark to the end of its boundary. With no end, nothing is known to be a placeholder."""
-    elements, depth = [], 1
+    elements: list[etree._Element] = []
+    depth = 1
     for element in place.itersiblings():
         depth += {"1": 1, "-1": -1}.get(element.get(_DEPTH, ""), 0)
         if not depth:

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import urljoin
 
-from w3lib.encoding import html_to_unicode, http_content_type_encoding
+from w3lib.encoding import html_to_unicode
 
 from search.analysis.words import UNSPACED
 from search.model import Page
@@ -21,8 +21,8 @@ def decode(page: Page) -> str:
 
 def decode_body(content_type: str | None, body: bytes) -> tuple[str, str]:
     """The encoding and the text. A byte-order mark beats the header, which beats a meta tag."""
-    # Without a mark w3lib reads "utf-16" as big-endian, and browsers as little-endian. The zero bytes tell which it is.
-    if http_content_type_encoding(content_type) == "utf-16":
+    # Without a mark, "utf-16" is big-endian to RFC 2781 and little-endian to browsers. The zero bytes tell which it is.
+    if re.search(r"charset\W*utf-?16(?![\w-])", content_type or "", re.IGNORECASE):
         is_big_endian = body[:2000:2].count(0) > body[1:2000:2].count(0)
         content_type = f"text/html; charset=utf-16{'be' if is_big_endian else 'le'}"
     return html_to_unicode(content_type, body)

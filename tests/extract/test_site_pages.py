@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from search.causes import JAVASCRIPT_SHELL
 from search.model import Role, Verdict, Via
+from searchbot.links import find_links
 from tests.extract.bodies import SITE, framed, moment, news, reading
 
 MANUAL = Path("/usr/share/doc/postgresql-doc-15/html")
@@ -71,6 +73,9 @@ def test_a_page_keeps_its_fields_and_tells_its_main_content_from_its_template():
         ("<p>Grüße".encode("utf-16"), "text/html; charset=latin-1"),
         ("<meta charset=utf-8><p>Grüße".encode("latin-1"), "text/html; charset=latin-1"),
         ("<meta charset=latin1><p>Grüße".encode("latin-1"), "text/html"),
+        ("<html><p>Grüße".encode("utf-16-le"), "text/html; charset=UTF-16"),
+        ("<html><p>Grüße".encode("utf-16-be"), "text/html; charset=utf-16"),
+        ("<html><p>Grüße".encode("utf-16-be"), 'text/html; charset="utf-16be"'),
         ("<html><p>Grüße".encode("utf-8-sig"), "application/octet-stream"),
     ],
 )
@@ -117,6 +122,71 @@ def test_page_rules_hold_when_they_address_us(tag, header, rules):
         "nosnippet": found.document.nosnippet,
     }
     assert [rule for rule, holds in held.items() if holds] == rules.split()
+
+
+@pytest.mark.parametrize(
+    ("tag", "header", "length", "end"),
+    [
+        ("max-snippet:50, noarchive", "max-snippet: 20", 20, None),
+        ("max-snippet:-1, unavailable_after: soon", "otherbot: max-snippet:5", None, None),
+        ("unavailable_after: 2027-09-21", "", None, "2027-09-21T00:00Z"),
+        ("", "searchbot: unavailable_after: Friday, 25-Jun-27 15:00:00 PST, max-snippet:9", 9, "2027-06-25T23:00Z"),
+        ("Unavailable_After: 2030-01-01", "unavailable_after: 25 Jun 2010 15:00:00 CEST", None, "2010-06-25T13:00Z"),
+    ],
+)
+def test_the_strictest_limit_on_snippets_and_on_time_holds(tag, header, length, end):
+    document = reading(f'<meta name=robots content="{tag}"><p>Text', headers=[("X-Robots-Tag", header)]).document
+    assert (document.max_snippet, document.expires) == (length, end and moment(end))
+
+
+@pytest.mark.parametrize(("body", "type_"), [("<p>Text", "text/html"), ("Some plain text", "text/plain")])
+def test_a_link_header_names_the_canonical_url(body, type_):
+    others = '</a,b.css>; rel=preload; title="x, <y>; rel=canonical", </c>; rel=canonical; anchor="/other"'
+    headers = [("link", others), ("Link", '</feed>; rel=alternate, </tides>; REL="Canonical shortlink"')]
+    assert reading(body, type=type_, headers=headers).document.canonical == SITE + "/tides"
+
+
+@pytest.mark.parametrize("read", [reading, news])
+def test_a_page_with_only_a_picture_is_a_document_with_its_alt_text(read):
+    body = '<header><a href="/"><img alt="Logo"></a></header><a href="big.jpg"><img alt="A heron at dawn"></a>'
+    found = read(body, lease={"is_entry": True})
+    assert (found.verdict, found.document.alt) == (Verdict.DOCUMENT, ["A heron at dawn"])
+
+
+@pytest.mark.parametrize(
+    ("markup", "paths"),
+    [
+        ('<embed src="a.PDF#toolbar=0"><embed src="film.swf">', ["/docs/a.PDF"]),
+        ('<object data="/get?id=7" type="application/pdf"></object><object data="logo.svg"></object>', ["/get?id=7"]),
+        ('<object><param name="SRC" value="old.pdf"></object>', ["/docs/old.pdf"]),
+        ('<iframe src="/js/web/viewer.html?file=..%2Fb%2520c.pdf#page=2">', ["/js/web/viewer.html", "/js/b%20c.pdf"]),
+        ('<a href="/pdfjs/?file=%2Fget%3Fid%3D8">Read</a>', ["/pdfjs/", "/get?id=8"]),
+        ('<a href="/download?file=c.pdf">Get</a><iframe src="/viewer?file=javascript:x">', ["/download", "/viewer"]),
+    ],
+)
+def test_pdfs_are_found_where_a_page_shows_them(markup, paths):
+    links = find_links(SITE + "/docs/", markup.encode(), "text/html").links
+    assert [link.url.partition("?file=")[0] for link in links] == [SITE + path for path in paths]
+
+
+def test_a_streamed_react_page_is_read_as_a_browser_assembles_it():
+    body = (
+        '<main><h1>Birds</h1><!--$?--><template id="B:0"></template>Loading<!--$--><p>a spinner</p><!--/$-->now'
+        '<!--/$-->and<!--$?--><template id="B:1"></template><p>Loading...</p><!--/$--></main><footer>Imprint</footer>'
+        '<div hidden id="S:1"><p>lapwing</p></div><script>$RC("B:1","S:1")</script>'
+        '<div hidden id="S:0">plover<table><template id="P:2"></template></table></div>'
+        '<table hidden><tbody id="S:2"><tr><td>heron</td></tr></tbody></table><script>$RS("S:2","P:2")</script>'
+        '<script>$RC("B:0","S:0")</script><div hidden id="S:a"><p>gull</p></div><div hidden>dialog</div>'
+    )
+    document = reading(body).document
+    assert document.main == "Birds\nplover\nheron\nand\nlapwing"
+    assert document.text == document.main + "\nImprint\ngull"
+
+
+@pytest.mark.parametrize("inside", ["", "Loading...", "加载中"])
+def test_an_empty_shell_has_a_cause_of_its_own(inside):
+    found = reading(f'<title>Docs</title><div id="app">{inside}</div><script src="docsify.js"></script>')
+    assert (found.verdict, found.cause) == (Verdict.OBSTACLE, JAVASCRIPT_SHELL)
 
 
 def test_feeds_are_advertised_but_not_those_of_comments():
