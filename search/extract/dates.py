@@ -2,10 +2,14 @@
 
 import calendar
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
+from functools import cache
+from itertools import islice
+from typing import Any
 
-from search.document import Document
+from search.document import Document, Span
 from search.extract import timestamps
 from search.model import Lease
 
@@ -13,7 +17,10 @@ _CLOCK_SKEW = 15 * 60
 _FURTHEST_ZONE = 14 * 3600
 _LONGEST_LINE = 200
 _MONTH_FIRST = ("en", "en-us")
-_SEPARATORS = re.compile(r"[|·•()\[\]]| [-–—/] ")
+_YEAR = re.compile(r"(?<!\d)(1[89]|20)\d\d|(?<=\d\d[./]\d\d[./])\d\d(?![\d.]\d|\d)")
+_MONTH_AND_DAY = re.compile(r"([^\s\d]|\. ) ?\d\d?[^\s\d:] ?\d\d?(?!\d)[日일]?")
+_WORD = re.compile(r"\d+|[^\W\d]+")
+_TIME = re.compile(r"\D{1,6}(\d\d?:\d\d(:\d\d)?( ?[apAP]\.?[mM]\b)?( (?:[A-Z]{2,3}T|UTC|MES?Z)\b)?)")
 
 
 def parse(text: str | None) -> datetime | None:
@@ -25,26 +32,44 @@ def parse(text: str | None) -> datetime | None:
 
 
 def search(line: str, language: str | None) -> datetime | None:
-    """The first full date in a line that people read, in its language, English or German."""
-    from dateparser.data import language_order
-    from dateparser.search import search_dates
+    """The first full date in a line that people read, in its language, English or German.
 
-    tag = (language or "en").lower().replace("_", "-")
-    # Left to try every language, dateparser takes seconds.
-    codes = [code for code in dict.fromkeys((tag[:2], "en", "de")) if code in language_order]
-    for part in _SEPARATORS.split(line[:_LONGEST_LINE]):
-        settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"], "DATE_ORDER": _order(part, tag)}
-        for code in codes if sum(map(str.isdigit, part)) >= 4 else ():
-            if found := search_dates(part, languages=[code], settings=settings):
-                moment: datetime = found[0][1]
-                return moment
+    dateparser's own search takes a count or a name beside a date for a part of it. So it is given the fewest words
+    around a year that make a date, and then those words with the time that follows them.
+    """
+    tag, line = (language or "en").lower().replace("_", "-"), line[:_LONGEST_LINE]
+    for year in islice(_YEAR.finditer(line), 3):
+        for start, end in _around(year):
+            if day := _written(line[start:end], tag):
+                time = _TIME.match(line, end)
+                return (time and _written(f"{day:%Y-%m-%d} {time[1]}", "en")) or day
     return None
 
 
-def _order(text: str, tag: str) -> str:
-    if re.match(r"\D*\d{4}", text):
-        return "YMD"
-    return "MDY" if tag in _MONTH_FIRST and not re.search(r"\d\. ?\d\d?\.", text) else "DMY"
+def _around(year: re.Match[str]) -> Iterator[Span]:
+    """Where a date that starts with the year would lie, and then ever longer ones that end with it."""
+    if rest := _MONTH_AND_DAY.match(year.string, year.end()):
+        yield year.start(), rest.end()
+    starts = [word.start() for word in _WORD.finditer(year.string, 0, year.start())]
+    yield from ((start, year.end()) for start in starts[-2:-6:-1])
+
+
+def _written(text: str, tag: str) -> datetime | None:
+    is_month_first = tag in _MONTH_FIRST and "." not in text
+    order = "YMD" if text[:4].isdigit() else "MDY" if is_month_first else "DMY"
+    moment: datetime | None = _parser(tag[:2], order).get_date_data(text).date_obj
+    return moment
+
+
+@cache
+def _parser(code: str, order: str) -> Any:
+    from dateparser.data import language_order
+    from dateparser.date import DateDataParser
+
+    # Left to try every language, dateparser takes seconds.
+    languages = [each for each in dict.fromkeys((code, "en", "de")) if each in language_order]
+    settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"], "DATE_ORDER": order}
+    return DateDataParser(languages, use_given_order=True, try_previous_locales=False, settings=settings)
 
 
 def believable(moment: datetime, now: float) -> float | None:

@@ -26,6 +26,12 @@ def identify(text: str, declared: str | None = None) -> str | None:
     return code if sum(_classify(line, code) == code for line in lines) >= len(lines) / 4 else best or code
 
 
+def tag(text: str, declared: str | None) -> str | None:
+    """The language in which a page writes dates and numbers. A region, as in en-GB, decides what 03/04/2026 means."""
+    code = identify(text, declared) if _code(declared) in (None, "en") else _code(declared)
+    return declared if code == _code(declared) else code
+
+
 def load_model() -> None:
     """It takes about a second, and otherwise happens for the first text that needs it."""
     _classify("model", None)
@@ -56,7 +62,7 @@ def _size(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode())
 
 
-def _code(tag: str | None) -> str | None:
-    code = re.split("[-_,; ]", (tag or "").strip().lower())[0]
+def _code(name: str | None) -> str | None:
+    code = re.split("[-_,; ]", (name or "").strip().lower())[0]
     code = _ALIASES.get(code, code)
     return code if re.fullmatch("[a-z]{2}", code) else None

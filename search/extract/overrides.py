@@ -32,32 +32,26 @@ def overridden(document: Document, markup: Markup, select: Select, now: float) -
     if authors := credits.split_names(_values(markup, select.author)):
         document = replace(document, authors=authors)
     if times := _values(markup, select.published):
-        tag = _with_region(language.identify(document.text, markup.language), markup)
-        moment = dates.parse(times[0]) or dates.search(times[0], tag)
+        moment = dates.parse(times[0]) or dates.search(times[0], language.tag(document.text, markup.language))
         document = dates.dated(document, moment if moment and dates.believable(moment, now) else None)
     return document
 
 
-def declared_fields(markup: Markup, source: Source, code: str | None) -> tuple[dict[str, FieldValue], list[str]]:
+def declared_fields(markup: Markup, source: Source, text: str) -> tuple[dict[str, FieldValue], list[str]]:
     """Each from its selector, else from the meta tags of its name. Also gives a warning for each unreadable value."""
     found: dict[str, FieldValue] = {}
-    warnings = []
+    warnings, spoken = [], language.tag(text, markup.language) if source.fields else None
     for name, kind in source.fields.items():
         selected = _values(markup, (source.select.model_extra or {}).get(name))
         values = selected or [value for key, value in markup.tags if key == name]
         if kind == "keyword" and name.endswith("keywords") and not selected:  # HTML separates these by commas.
             values = [part for value in values for part in value.split(",")]
         # A number in a meta tag is written for machines, with a decimal point in every language.
-        tag = _with_region(code, markup) if selected or kind != "number" else None
+        tag = spoken if selected or kind != "number" else None
         value, warning = fields.declared(source.fields, {name: values}, tag)
         found |= value
         warnings += warning
     return found, warnings
-
-
-def _with_region(code: str | None, markup: Markup) -> str | None:
-    """The page's own tag, such as en-GB, if it names the same language. The region decides what 03/04/2026 means."""
-    return markup.language if code and (markup.language or "").lower().startswith(code) else code
 
 
 def _values(markup: Markup, selector: str | None) -> list[str]:

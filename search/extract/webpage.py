@@ -34,7 +34,7 @@ def read(markup: Markup, page: Page, lease: Lease, source: Source, now: float) -
     document.language = language.identify(document.main or document.text, markup.language)
     warnings: list[str] = []
     if verdict is Verdict.DOCUMENT:
-        document.fields, warnings = overrides.declared_fields(markup, source, document.language)
+        document.fields, warnings = overrides.declared_fields(markup, source, document.main or document.text)
     # A start URL is the owner's choice, and may well be a bare list of links.
     nofollow = _SPAM() if verdict is Verdict.REJECTED and not lease.root else ""
     return Reading(verdict, reason, document, links=list(markup.adverts()), nofollow=nofollow, warnings=warnings)

@@ -122,11 +122,37 @@ def test_the_other_dates_on_a_page_are_not_the_articles(head, before, after):
         ("es", "10 de marzo de 2026"),
         ("pl", "10 marca 2026"),
         ("ja", "2026年3月10日"),
+        ("ko", "2026. 3. 10."),
+        ("en", "By May Smith | Mar. 10th, 2026 | 3 comments"),
+        ("en-GB", "10/03/26"),
+        ("de", "Folge 7 10. März 2026 5 Kommentare"),
     ],
 )
 def test_a_date_line_is_read_in_the_pages_language(language, line):
     body = story(f"<p>{line}</p>{PARAGRAPHS}").replace('lang="en"', f'lang="{language}"')
     assert news(body).document.published == moment("2026-03-10T00:00Z")
+
+
+@pytest.mark.parametrize(
+    ("stated", "line", "path", "local"),
+    [
+        ("2026-03-01T23:30:00-05:00", "", "/a", "2026-03-01T23:30:00-05:00"),
+        ("Mon, 02 Mar 2026 00:30:00 CEST", "", "/a", "2026-03-02T00:30:00+02:00"),
+        ("2026-03-02T03:30:00Z", "March 1, 2026 at 7:30 pm", "/a", "2026-03-01T19:30:00-08:00"),
+        ("2026-03-01T23:00:00Z", "2 March 2026", "/a", "2026-03-02T00:00:00+01:00"),
+        ("2026-03-02T03:30:00Z", "", "/2026/03/01/harbour", "2026-03-01T23:30:00-04:00"),
+        ("2026-03-01T12:00:00Z", "2 March 2026", "/a", "2026-03-01T12:00:00+00:00"),
+    ],
+)
+def test_the_time_keeps_the_publishers_day(stated, line, path, local):
+    found = news(story(f"<p>{line}</p>{PARAGRAPHS}", linked_data(datePublished=stated)), path)
+    assert found.document.published_at.isoformat() == local
+
+
+def test_a_date_far_from_the_headline_counts_unless_a_feed_gives_one():
+    body = story(f"{PARAGRAPHS * 2}<p>Ann Lee, 1 March 2026</p>")
+    assert news(body).document.published == moment("2026-03-01T00:00Z")
+    assert news(body, lease={"listed": NOW - 60}).document.published == NOW - 60
 
 
 @pytest.mark.parametrize(

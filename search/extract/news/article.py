@@ -34,7 +34,7 @@ def as_article(whole: Document, markup: Markup, lease: Lease, now: float) -> Doc
     # What lies under the headline alone is opened at the top of the page.
     parts = [section for section in article.sections if not lines.isdisjoint(section.headings)]
     return replace(
-        dates.dated(article, published(markup, title, now)),
+        dates.dated(article, published(markup, title, now, is_listed=lease.listed is not None)),
         title=title,
         sections=_covering(parts, article.text),
         main="",
