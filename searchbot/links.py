@@ -6,6 +6,7 @@ Scrapy's LinkExtractor resolves every href anew, drops documents by their extens
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
@@ -18,6 +19,7 @@ from w3lib.url import safe_url_string
 from search import urls
 from search.causes import Cause
 from search.extract import tree
+from search.extract.links import embedded_pdfs
 from search.extract.text import decode_body
 from search.model import Link
 from search.scope import Scope
@@ -123,6 +125,9 @@ def _links(root: Any, base: str, encoding: str) -> list[Link]:
             settled.add(href)
         if len(links) > MAX_LINKS:
             break
+    for element, url in islice(embedded_pdfs(root, base), MAX_LINKS + 1 - len(links)):
+        refused = NOFOLLOW if "nofollow" in element.get("rel", "").lower() else ""
+        links.setdefault(url, Link(url, element.get("title") or _text(element), refused=refused))
     return list(links.values())
 
 

@@ -6,6 +6,7 @@ import zlib
 from enum import StrEnum
 
 from search.causes import Cause
+from search.extract.text import decode_body
 from search.model import Page
 
 _HEAD = 8192
@@ -75,6 +76,7 @@ _OFFICE_PART = re.compile(
     rb"|Object \d+)/|mimetype|\w+\.(xml|rdf)"
 )
 _OFFICE_LABEL = re.compile("document|epub|ms-?(word|excel|powerpoint)")
+_UTF_16 = re.compile(r"(text/|xml|json).*charset\W*utf-?16", re.IGNORECASE)
 _MARKDOWN_URL = re.compile(r"[^?]*\.(md|markdown)(\?|$)", re.IGNORECASE)
 
 
@@ -91,6 +93,8 @@ def kind_of(content_type: str | None, body: bytes) -> Kind:
     for kind, signature in _CONTAINERS.items():
         if signature.match(head):
             return kind
+    if _UTF_16.search(content_type or "") and b"\0" in head and not head.startswith(b"%PDF"):
+        head = decode_body(content_type, body[:_HEAD])[1].encode()  # It has no byte-order mark.
     root = match[1].lower() if (match := _ROOT.match(head)) else b""
     if root in _ROOTS:
         return _ROOTS[root]

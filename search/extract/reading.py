@@ -7,8 +7,9 @@ from search.extract import dates, feeds, kinds, language, listings, webpage
 from search.extract.files import readers
 from search.extract.kinds import Kind
 from search.extract.limits import UnreadableError
+from search.extract.links import header_links
 from search.extract.markup import Markup
-from search.extract.rules import page_rules
+from search.extract.rules import Tags, page_rules, restricted
 from search.extract.text import decode
 from search.model import Lease, Page, Reading, Role, Verdict
 from search.vertical import Source
@@ -30,10 +31,8 @@ def _read(page: Page, lease: Lease, source: Source, now: float) -> Reading:
         return listing
     if kind is Kind.HTML:
         markup = Markup(page)
-        reading, rules = webpage.read(markup, page, lease, source, now), page_rules(page, markup.tags)
-    else:
-        reading, rules = _file(kind, page, lease, source, now), page_rules(page)
-    return _with_rules(reading, rules)
+        return _with_rules(webpage.read(markup, page, lease, source, now), page, markup.tags)
+    return _with_rules(_file(kind, page, lease, source, now), page)
 
 
 def _listing(kind: Kind, page: Page, lease: Lease, now: float) -> Reading | None:
@@ -76,11 +75,12 @@ def _last_modified(page: Page, now: float) -> float | None:
     return modified if modified and modified < sent - 60 else None
 
 
-def _with_rules(reading: Reading, rules: dict[str, str]) -> Reading:
+def _with_rules(reading: Reading, page: Page, tags: Tags = ()) -> Reading:
+    rules = page_rules(page, tags)
     reading.nofollow = rules.get("nofollow", reading.nofollow)
     if reading.document:
-        reading.document.noarchive |= "noarchive" in rules
-        reading.document.nosnippet = "nosnippet" in rules
+        reading.document = restricted(reading.document, page, tags)
+        reading.document.canonical = reading.document.canonical or next(header_links(page, "canonical"), None)
     if "noindex" in rules and reading.cause == JAVASCRIPT_SHELL:
         reading.reason = joined(rules["noindex"], reading.reason)  # So that no feed's text takes its place.
     # Walls and challenges say noindex of themselves, which must not remove the article that they stand in front of.

@@ -7,9 +7,9 @@ from urllib.parse import quote, unquote, urljoin, urlsplit
 import lxml.html
 import nh3
 from fastapi import Response
-from parsel import Selector
-from w3lib.encoding import html_to_unicode
 
+from search.extract import tree
+from search.extract.text import decode
 from search.filetypes import TYPES
 from search.model import Page
 from search.web.display import is_web_url
@@ -39,8 +39,7 @@ def respond(page: Page, type: str, banner: str) -> Response:
 
 def _sanitised(page: Page) -> str:
     """The sandbox alone would still let a page reach out, for example by rel=preconnect."""
-    markup = html_to_unicode(page.header("Content-Type"), page.body)[1]
-    root = Selector(markup, type="html").root
+    root = tree.parse(decode(page))
     base = _absolute(page.url, root.xpath("string(//base/@href)")) or page.url
     return nh3.clean(
         # The parser has bounded the depth of the tree. nh3 takes time in proportion to its square.
