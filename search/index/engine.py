@@ -1,22 +1,29 @@
-"""What an engine must do. It keeps terms and positions; analysis, Boolean logic and scores are the same for all."""
+"""What an engine must do: keep entries, and match, score, sort and count them."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Protocol
+import json
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from search.errors import SearchbotError
+from search.index.clauses import Clause, ScorePart
+from search.index.schema import Schema
+from search.store.documents import StoredDocument
 from search.vertical import Vertical
 
-# Fields of terms, each with a count.
-COUNTED = ("title", "headings", "description", "url", "author", "body", "anchors")
-# Fields of tokens in order. No term or token holds white space.
-ORDERED = ("text_words", "title_words", "url_words", "author_words")
+# BM25's k1 and b. Tantivy's cannot be changed, so every engine has these.
+SATURATION = 1.2
+LENGTH_EFFECT = 0.75
+MAX_FACET_VALUES = 10_000
 
 Integers = NDArray[np.int64]
-NO_KEYS: Integers = np.empty(0, np.int64)
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+# The values of some documents, by column: integers for the keys, else floats with NaN for none.
+Columns = dict[str, NDArray[Any]]
 
 
 class UnusableIndexError(SearchbotError):
@@ -25,73 +32,111 @@ class UnusableIndexError(SearchbotError):
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    key: int
-    counted: dict[str, dict[str, int]]
-    ordered: dict[str, list[str]] = field(default_factory=dict)
+    """What is indexed of one document, by the names of the schema."""
+
+    stored: StoredDocument
+    texts: dict[str, str]  # Terms with spaces between, for the counted and ordered fields and the filter field.
+    labels: dict[str, list[str]]
+    numbers: dict[str, float]
+
+
+@dataclass
+class State:
+    """What the indexer keeps with an index."""
+
+    made_for: dict[str, str]  # All that the index depends on, apart from the documents.
+    checkpoint: int = 0  # Documents are indexed up to this change,
+    links_checkpoint: int = 0  # and anchors and link rank up to this one.
+    last_document: tuple[int, int, str] | None = None  # The id, change and digest of the last to be indexed.
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        try:
+            values = json.loads(text)
+            return cls(**values | {"last_document": values["last_document"] and tuple(values["last_document"])})
+        except (ValueError, TypeError, KeyError):
+            raise UnusableIndexError("The index was made by another version of Searchbot.") from None
+
+
+class Candidates(NamedTuple):
+    total: int  # Of all matches.
+    keys: Floats  # The scores, or the values that were sorted by. Highest first.
+    columns: Columns
 
 
 class Snapshot(Protocol):
-    """The entries at one moment, for any number of threads. Keys come once each, in any order.
-
-    `among` says that only these keys are of interest; an engine may return other matches as well.
-    """
+    """The index at one moment, for any number of threads."""
 
     @property
-    def state(self) -> bytes:
+    def state(self) -> State:
         """What was last published. The entries are those of that moment or of a later write."""
 
-    def keys(self) -> Integers: ...
+    @property
+    def size(self) -> int: ...
 
-    def postings(self, field: str, term: str) -> tuple[Integers, Integers]:
-        """The entries that have a term in a counted field, and its count in each."""
+    def top(self, match: Clause, order: Sequence[ScorePart] | str, limit: int, columns: Sequence[str]) -> Candidates:
+        """The best matches by the sum of some parts, or by a column. A higher limit only adds to the end."""
 
-    def phrase(self, field: str, places: Sequence[Sequence[str]], among: Integers | None = None) -> Integers:
-        """The entries that have, one after the other, one of the tokens of each place."""
+    def count(self, match: Clause) -> int: ...
 
-    def near(self, field: str, first: str, second: str, distance: int, among: Integers | None = None) -> Integers:
-        """The entries that have two different tokens at most `distance` positions apart, in either order."""
+    def scan(self, match: Clause, columns: Sequence[str]) -> Columns:
+        """Every match, by rising id."""
 
-    def tokens(self, field: str, prefix: str) -> dict[str, int]:
-        """The tokens that begin so, and about how many entries have each. Deleted entries may still count."""
+    def having(self, ids: Sequence[int], clauses: Sequence[Clause]) -> Mask:
+        """For each clause a row that says which of these few documents match it."""
+
+    def facets(self, match: Clause, fields: Sequence[str]) -> dict[str, dict[str, int]]:
+        """For each label field, how many matches have each of its commonest values."""
+
+    def terms(self, field: str, prefix: str) -> dict[str, int]:
+        """The terms that begin so, and about how many documents have each. Deleted ones may still count."""
+
+    def frequency(self, field: str, term: str) -> int:
+        """About how many documents have a term."""
 
 
 class Engine(Protocol):
     """One vertical's index. The caller sees to it that there is one writer at a time.
 
-    Any method may raise UnusableIndexError.
+    Any method may raise UnusableIndexError or IndexUnavailableError.
     """
 
     def stamp(self) -> Hashable:
         """A value that is cheap to get, and differs once the last snapshot is out of date."""
 
-    def snapshot(self) -> Snapshot: ...
+    def snapshot(self) -> Snapshot:
+        """Of the published index."""
 
-    def resume(self) -> bytes:
-        """Make the published index the one that is written to, and give its state."""
+    def resume(self) -> State:
+        """Make the published index the one that is written to."""
 
     def start_afresh(self) -> None:
         """Write to a new, empty index. Readers keep the old one until the next `publish`."""
 
-    def write(self, entries: Iterable[Entry], removed: Sequence[int]) -> None:
-        """Remove some keys, then add entries whose keys are among those or new: all or nothing."""
+    def write(self, entries: Iterable[Entry], changes: Mapping[int, int]) -> None:
+        """Bring documents to these change numbers, by id: each is replaced by its entry, or removed if it has none."""
 
-    def publish(self, state: bytes) -> None:
-        """Keep the caller's state with the index, and have readers take a new snapshot."""
+    def publish(self, state: State) -> None:
+        """Make what was written last and searchable, and keep the state with it."""
 
     def verify(self) -> None:
         """Look for damage as thoroughly as the engine can."""
 
 
 def open_engine(vertical: Vertical) -> Engine:
+    schema = Schema.of(vertical.fields)
     if vertical.engine == "whoosh":
         from search.index.engines.whoosh.engine import WhooshEngine
 
-        return WhooshEngine(vertical.data)
+        return WhooshEngine(vertical.data, schema)
     try:
-        from search.index.engines.tantivy import TantivyEngine
+        from search.index.engines.tantivy.engine import TantivyEngine
     except ImportError:
         raise SearchbotError(
             f'{vertical.path}: engine = "tantivy" needs the extra of that name. '
             'In the clone, run: pip install ".[tantivy]" (or anywhere: pip install "tantivy>=0.27,<0.28")'
         ) from None
-    return TantivyEngine(vertical.data)
+    return TantivyEngine(vertical.data, schema)

@@ -1,84 +1,109 @@
-"""What is indexed of a document. Its anchor text is an entry of its own, so a new link costs no reindexing."""
+"""What is indexed of a document: its texts, the terms that filters look for, labels for facets, and numbers."""
 
 import math
 import re
-from collections import Counter
-from collections.abc import Callable
-from urllib.parse import unquote
+import zlib
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
 
-from search import urls
-from search.analysis import terms
-from search.analysis.terms import Languages
-from search.analysis.words import tokens
-from search.document import Document
-from search.index.engine import Entry, Integers
+from search.document import FieldValue
+from search.index import schema, texts
+from search.index.engine import Entry
+from search.index.texts import Anchors
+from search.store.documents import StoredDocument
+from search.vertical import Vertical
 
-_BREAK = "."  # No word is spelt so, and no phrase can run across it.
-_EXTENSION = re.compile(r"\.(s?html?|php|aspx?|jsp)\b")
+_UNDATED = 1e15  # Seconds beyond any date.
+_DAY = 86400
+_LONGEST_LABEL = 1000
 
-
-def text_key(document_id: int) -> int:
-    return document_id * 2
-
-
-def anchors_key(document_id: int) -> int:
-    return document_id * 2 + 1
+_filter_term = lru_cache(4096)(schema.filter_term)
 
 
-def text_keys(document_ids: Integers) -> Integers:
-    return document_ids * 2
-
-
-def document_ids(keys: Integers) -> Integers:
-    return keys >> 1
-
-
-def analysed_as(language: str | None, usual: Languages) -> Languages:
-    """A document in no known language is analysed in all of the vertical's."""
-    return (language,) if language else usual
-
-
-def text_entry(document_id: int, document: Document, languages: Languages) -> Entry:
-    counted = {
-        "title": document.title,
-        "headings": "\n".join(document.headings),
-        "description": document.description,
-        "url": _telling_part(document.url),
-        "author": "\n".join(document.authors),
-        "body": "\n".join([document.text, *document.alt]),
+def entry(stored: StoredDocument, anchors: Anchors, link_rank: float, vertical: Vertical) -> Entry:
+    document, declared = stored.document, vertical.fields
+    languages = texts.analysed_as(document.language, vertical.languages)
+    fields = texts.counted(document, anchors, languages, declared) | texts.ordered(document, declared)
+    keywords = {name: _keywords(value) for name, value in document.fields.items() if declared.get(name) == "keyword"}
+    fields[schema.FILTER] = " ".join(_filter_terms(stored, keywords))
+    labels = _labels(stored) | {schema.label_field(name): values for name, values in keywords.items()}
+    numbers = _numbers(stored) | {
+        "link_rank": link_rank,
+        "anchors_digest": anchors_digest(anchors),
+        "title_length": len(fields.get("title", "").split()),
     }
-    counts = {name: terms.count(text, languages) for name, text in counted.items() if text}
-    return Entry(text_key(document_id), counts, {name: ordered(document, name) for name in _SECTIONS})
+    for name, value in document.fields.items():
+        if (number := _number(value, declared.get(name))) is not None:
+            numbers[schema.number_column(name)] = number
+    return Entry(stored, fields, labels, numbers)
 
 
-def anchors_entry(document_id: int, anchors: list[tuple[str, int]], languages: Languages) -> Entry:
-    """A text that many links repeat, as a menu's do, counts by the logarithm of their number."""
-    counts: Counter[str] = Counter()
-    for text, links in anchors:
-        for term, halves in terms.count(text, languages).items():
-            counts[term] += round(halves * (1 + math.log(links)))
-    return Entry(anchors_key(document_id), {"anchors": counts})
+def anchors_digest(anchors: Anchors) -> int:
+    """Changes only when the indexed terms do, which one more link with a known text seldom causes."""
+    indexed = sorted((text, texts.anchor_times(links)) for text, links in anchors)
+    return zlib.crc32(ascii(indexed).encode()) if anchors else 0
 
 
-def ordered(document: Document, field: str) -> list[str]:
-    """The tokens of one of the ordered fields."""
-    found: list[str] = []
-    for section in filter(None, _SECTIONS[field](document)):
-        found += [_BREAK] if found else []
-        found += tokens(section)
-    return found
+@lru_cache(4096)
+def site_names(host: str) -> frozenset[str]:
+    """Every value of `site:` that finds a host: itself and the domains above it, with its port or without."""
+    names = set()
+    for name in (host, re.sub(r":\d+$", "", host)):
+        parts = name.split(".")
+        names |= {f"www.{name}", *(".".join(parts[start:]) for start in range(len(parts)))}
+    return frozenset(names)
 
 
-_SECTIONS: dict[str, Callable[[Document], list[str]]] = {
-    "text_words": lambda document: [document.title, document.description, document.text, *document.alt],
-    "title_words": lambda document: [document.title],
-    "url_words": lambda document: [unquote(document.url.partition("://")[2])],
-    "author_words": lambda document: document.authors,
-}
+def _filter_terms(stored: StoredDocument, keywords: dict[str, list[str]]) -> list[str]:
+    document = stored.document
+    pairs = [("source", stored.source or ""), ("language", document.language or ""), ("type", document.type)]
+    pairs += [("site", name) for name in site_names(stored.host)]
+    pairs += [(name, value) for name, values in keywords.items() for value in values]
+    marks = {schema.COPY: stored.story != stored.id, schema.EXPIRING: document.expires is not None}
+    return [*(_filter_term(*pair) for pair in pairs), *(mark for mark, applies in marks.items() if applies)]
 
 
-def _telling_part(url: str) -> str:
-    """Without what most URLs share: the scheme, www, the top-level domain and .html."""
-    host = urls.hostname(url)
-    names = "" if urls.address(host) else host.removeprefix("www.").rpartition(".")[0]
-    return re.sub(r"[-.]", " ", f"{names} {_EXTENSION.sub('', unquote(urls.path_and_query(url)))}")
+def _labels(stored: StoredDocument) -> dict[str, list[str]]:
+    document = stored.document
+    day = "" if document.published is None else day_label(int(document.published // _DAY))
+    values = (stored.source, stored.host, document.language, document.type, day[:-3], day)
+    return {name: [value] for name, value in zip(schema.LABELS, values, strict=True) if value}
+
+
+@lru_cache(4096)
+def day_label(days_since_1970: int) -> str:
+    return (date(1970, 1, 1) + timedelta(days_since_1970)).isoformat()
+
+
+def _numbers(stored: StoredDocument) -> dict[str, float]:
+    """Undated documents come last in both orders, by when they were first stored."""
+    document = stored.document
+    numbers: dict[str, float] = {"change": stored.change, "length": len(document.text)}
+    if document.expires is not None:
+        numbers["expires"] = document.expires
+    if document.published is None:
+        return numbers | {"newest": stored.id - _UNDATED, "oldest": -stored.id - _UNDATED}
+    return numbers | {"published": document.published, "newest": document.published, "oldest": -document.published}
+
+
+def _keywords(value: FieldValue) -> list[str]:
+    """Each once, whatever its case."""
+    found = (
+        " ".join(f"{each:.15g}".split() if isinstance(each, float) else str(each).split())
+        for each in (value if isinstance(value, list) else [value])
+    )
+    return list(
+        {each.casefold(): each[:_LONGEST_LABEL].encode(errors="replace").decode() for each in found if each}.values()
+    )
+
+
+def _number(value: FieldValue, kind: str | None) -> float | None:
+    """None also for a value that was stored while the field was declared as another kind."""
+    with suppress(ValueError, TypeError, OverflowError):
+        if kind == "date":
+            moment = datetime.fromisoformat(str(value))
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        if kind == "number" and not isinstance(value, list) and math.isfinite(number := float(value)):
+            return number
+    return None

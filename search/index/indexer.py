@@ -3,17 +3,13 @@
 Entries are written first and the checkpoint is published after. A crash in between repeats work and harms nothing.
 """
 
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 
-import numpy as np
-
-from search.index import entries, locks, templates
-from search.index.engine import Entry, UnusableIndexError, open_engine
-from search.index.linkrank import link_rank
-from search.index.table import DocumentTable, Row, lengths
-from search.index.validity import differences, purpose, valid_table
+from search.index import clauses, entries, locks, templates
+from search.index.engine import Entry, State, UnusableIndexError, open_engine
+from search.index.linkrank import document_ranks, has_moved
+from search.index.validity import differences, purpose, valid
 from search.store import catalog
 from search.store.database import Database
 from search.store.documents import Documents, StoredDocument
@@ -23,7 +19,9 @@ MAX_ANCHORS = 200  # Different link texts for one document.
 
 _BATCH_DOCUMENTS = 4000
 _BATCH_CHARACTERS = 8_000_000
-_READ_AT_ONCE = 20
+_READ_AT_ONCE = 50
+
+Ranks = dict[int, float]  # The link rank of the documents that have any, by id.
 
 
 def catch_up(vertical: Vertical, db: Database) -> None:
@@ -49,80 +47,75 @@ class Indexer:
         self._vertical = vertical
         self._db = db
         self._engine = open_engine(vertical)
-        self._verified = False
-        self._publishing = True
 
-    def update(self, *, links: bool) -> int:
+    def update(self, *, links: bool, patience: float | None = None) -> int:
         """Index what has changed, or everything if the index is unusable. Gives the new checkpoint."""
-        with locks.writing(self._vertical):
+        with locks.writing(self._vertical, patience):
             try:
-                table = self._resume()
-                self._advance(table, links=links)
+                state = valid(self._engine.resume(), self._vertical, self._db)
+                self._engine.snapshot()  # Finds files that are missing.
+                self._advance(state, links=links)
             except UnusableIndexError:
-                table = self._rebuild()
-        return table.checkpoint
+                state = self._rebuild()
+        return state.checkpoint
 
-    def rebuild(self) -> int:
-        with locks.writing(self._vertical):
-            return len(self._rebuild())
+    def rebuild(self, patience: float | None = None) -> int:
+        with locks.writing(self._vertical, patience):
+            self._rebuild()
+            return self._engine.snapshot().size
 
-    def _resume(self) -> DocumentTable:
-        if not self._verified:
-            self._engine.verify()
-            self._engine.snapshot()
-            self._verified = True
-        return valid_table(self._engine.resume(), self._vertical, self._db)
-
-    def _rebuild(self) -> DocumentTable:
-        table = DocumentTable(purpose(self._vertical, self._db))
-        self._engine.start_afresh()
-        self._publishing = False
-        try:
-            self._advance(table, links=True)
-        finally:
-            self._publishing = True
-        self._publish(table)
-        return table
-
-    def _publish(self, table: DocumentTable) -> None:
-        if self._publishing:
-            self._engine.publish(table.to_bytes())
-
-    def _advance(self, table: DocumentTable, *, links: bool) -> None:
-        """Up to the change that is the newest now, so that it ends while a crawl goes on."""
+    def _goal(self) -> int:
+        """The change that is the newest now, so that an update ends while a crawl goes on."""
         templates.update(self._db)
-        goal = catalog.newest_change(self._db)
-        while table.checkpoint < goal:
-            self._index_batch(table, goal)
-            self._publish(table)
-        if links and table.links_checkpoint < goal:
-            self._index_anchors(table)
-            table["link_rank"][:] = link_rank(catalog.outbound_links(self._db), table["url_id"])
-            table.links_checkpoint = goal
-            self._publish(table)
+        return catalog.newest_change(self._db)
 
-    def _index_batch(self, table: DocumentTable, goal: int) -> None:
-        changes = catalog.changes(self._db, table.checkpoint, _BATCH_DOCUMENTS)
+    def _rebuild(self) -> State:
+        goal = self._goal()
+        state, ranks = State(purpose(self._vertical, self._db), links_checkpoint=goal), document_ranks(self._db)
+        self._engine.start_afresh()
+        while state.checkpoint < goal:
+            self._index_batch(state, goal, ranks)
+        self._engine.publish(state)
+        return state
+
+    def _advance(self, state: State, *, links: bool) -> None:
+        goal = self._goal()
+        ranks = document_ranks(self._db) if links and state.links_checkpoint < goal else None
+        while state.checkpoint < goal:
+            self._index_batch(state, goal, ranks)
+            self._engine.publish(state)
+        if ranks is not None:
+            outdated = self._with_outdated_links(state, ranks)
+            while outdated:
+                del outdated[: self._write(outdated[:_BATCH_DOCUMENTS], ranks)[0]]
+            state.links_checkpoint = goal
+            self._engine.publish(state)
+
+    def _index_batch(self, state: State, goal: int, ranks: Ranks | None) -> None:
+        changes = catalog.changes(self._db, state.checkpoint, _BATCH_DOCUMENTS)
+        if ranks is None:  # Until it is worked out again, a document keeps its link rank.
+            rows = self._engine.snapshot().scan(clauses.ids(each.document_id for each in changes), ["id", "link_rank"])
+            ranks = dict(zip(rows["id"].tolist(), rows["link_rank"].tolist(), strict=True))
+        taken, last = self._write(changes, ranks)
+        is_all = taken == len(changes) < _BATCH_DOCUMENTS
+        state.checkpoint = max(goal if is_all else 0, changes[taken - 1].number if taken else 0)
+        if last:
+            state.last_document = (last.id, last.change, last.digest)
+
+    def _write(self, changes: Sequence[catalog.Change], ranks: Ranks) -> tuple[int, StoredDocument | None]:
+        """Index as many of the changes as fit in a batch. Gives their number, and the last document among them."""
         taken, documents = self._read(changes)
-        changed = {change.document_id for change in changes[:taken]}
-        rows: list[Row] = []
+        anchors = catalog.anchors(self._db, list(documents), MAX_ANCHORS)
 
         def analysed() -> Iterator[Entry]:
             for stored in documents.values():
-                languages = entries.analysed_as(stored.document.language, self._vertical.languages)
-                entry = entries.text_entry(stored.id, stored.document, languages)
-                rows.append(table.row_for(stored, entry))
-                table.last_document = (stored.id, stored.change, stored.digest)
-                yield entry
+                yield entries.entry(stored, anchors.get(stored.id, []), ranks.get(stored.id, 0.0), self._vertical)
 
-        if changed:
-            gone = changed - documents.keys()
-            self._engine.write(analysed(), [*map(entries.text_key, changed), *map(entries.anchors_key, gone)])
-            table.replace(list(changed), rows)
-        is_all = taken == len(changes) < _BATCH_DOCUMENTS
-        table.checkpoint = max(goal if is_all else 0, changes[taken - 1].number if taken else 0)
+        if taken:
+            self._engine.write(analysed(), {each.document_id: each.number for each in changes[:taken]})
+        return taken, next(reversed(documents.values()), None)
 
-    def _read(self, changes: list[catalog.Change]) -> tuple[int, dict[int, StoredDocument]]:
+    def _read(self, changes: Sequence[catalog.Change]) -> tuple[int, dict[int, StoredDocument]]:
         """As many of the changes as fit in a batch, and the searchable documents among them."""
         documents: dict[int, StoredDocument] = {}
         taken = characters = 0
@@ -131,29 +124,25 @@ class Indexer:
             taken += len(ids)
             for stored in Documents(self._db).many(ids).values():
                 if stored.searchable:
-                    stored.document.main = ""  # Not indexed, and as large as the text.
                     documents[stored.id] = stored
                     characters += len(stored.document.text)
         return taken, documents
 
-    def _index_anchors(self, table: DocumentTable) -> None:
-        ids = np.array(catalog.relinked(self._db, table.links_checkpoint), np.int64)
-        rows = table.rows_of(ids[np.isin(ids, table["id"])]).tolist()
-        for start in range(0, len(rows), _BATCH_DOCUMENTS):
-            batch = [
-                entry for row in rows[start : start + _BATCH_DOCUMENTS] if (entry := self._new_anchors(table, row))
-            ]
-            if batch:
-                self._engine.write([each for each in batch if each.counted["anchors"]], [each.key for each in batch])
-
-    def _new_anchors(self, table: DocumentTable, row: int) -> Entry | None:
-        """None if they are as they were indexed."""
-        document_id = int(table["id"][row])
-        anchors = catalog.anchors(self._db, document_id, MAX_ANCHORS)
-        languages = entries.analysed_as(table.labels["language"][table["language"][row]], self._vertical.languages)
-        digest = zlib.crc32(ascii((anchors, languages)).encode()) if anchors else 0
-        if digest == table["anchors_digest"][row]:
-            return None
-        entry = entries.anchors_entry(document_id, anchors, languages)
-        table["anchors_digest"][row], table["anchors_length"][row] = digest, lengths(entry)["anchors_length"]
-        return entry
+    def _with_outdated_links(self, state: State, ranks: Ranks) -> list[catalog.Change]:
+        """The documents whose anchors or link rank are no longer those that were indexed with them."""
+        linked = clauses.any_of(clauses.Range("link_rank", low=1e-30), clauses.Range("anchors_digest", low=1))
+        rows = self._engine.snapshot().scan(linked, ["id", "link_rank", "anchors_digest"])
+        ids = rows["id"].tolist()
+        old_ranks, digests = (
+            dict(zip(ids, rows[name].tolist(), strict=True)) for name in ("link_rank", "anchors_digest")
+        )
+        candidates = ranks.keys() | old_ranks.keys()
+        outdated = {each for each in candidates if has_moved(old_ranks.get(each, 0.0), ranks.get(each, 0.0))}
+        relinked = catalog.relinked(self._db, sorted(candidates - outdated), state.links_checkpoint)
+        for start in range(0, len(relinked), _BATCH_DOCUMENTS):
+            batch = relinked[start : start + _BATCH_DOCUMENTS]
+            anchors = catalog.anchors(self._db, batch, MAX_ANCHORS)
+            outdated |= {
+                each for each in batch if entries.anchors_digest(anchors.get(each, [])) != digests.get(each, 0)
+            }
+        return catalog.last_changes(self._db, sorted(outdated))

@@ -7,13 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from search.index.engine import NO_KEYS, Integers
+from search.index.engine import Integers
+from search.store import catalog
+from search.store.database import Database
 
 _FOLLOWS_A_LINK = 0.85
 _ROUNDS = 30
 _MENU_SHARE = 0.6  # A target is in a host's menu if this share of its pages link to it,
 _MENU_PAGES = 8  # and they are at least so many.
 _MENU_WORTH = 2.0  # All those links together count as this many.
+_WORTH_REINDEXING = 0.05  # A change of rank / (rank + 1), which is what a score gains by.
 _PAGES_AT_ONCE = 2000  # Links are worked on in blocks, so that they cost four bytes each and no more.
 
 
@@ -28,11 +31,21 @@ class _Block(NamedTuple):
         return np.repeat(self.hosts, self.degrees)[links] << 32 | self.targets[links]
 
 
-def link_rank(outbound: Iterable[tuple[int, str, str]], url_ids: Integers) -> NDArray[np.float64]:
-    """The rank of each of these URLs: 0 if nothing links to it, and about 1 for an average page."""
-    blocks = _blocks(outbound)
-    if not blocks or not len(url_ids):
-        return np.zeros(len(url_ids))
+def document_ranks(db: Database) -> dict[int, float]:
+    """By id, for the searchable documents that something links to. An average page has about 1."""
+    if not (blocks := _blocks(catalog.outbound_links(db))):
+        return {}
+    ids, url_ids = np.fromiter(catalog.url_ids(db), np.dtype((np.int64, 2))).T
+    ranks = _link_rank(blocks, url_ids) if len(ids) else np.empty(0)
+    return dict(zip(ids[ranks > 0].tolist(), ranks[ranks > 0].tolist(), strict=True))
+
+
+def has_moved(indexed: float, rank: float) -> bool:
+    """Every new link shifts every rank a little, and a document is not indexed again for that."""
+    return abs(indexed / (indexed + 1) - rank / (rank + 1)) > _WORTH_REINDEXING
+
+
+def _link_rank(blocks: list[_Block], url_ids: Integers) -> NDArray[np.float64]:
     size = 1 + max(int(url_ids.max()), *(int(max(block.pages.max(), block.targets.max())) for block in blocks))
     menus = _menus(blocks, size)
     received = np.zeros(size)
@@ -67,7 +80,7 @@ def _menus(blocks: list[_Block], size: int) -> list[tuple[NDArray[np.int32], NDA
         np.add.at(inbound, block.targets, 1)
     suspects = [inbound[block.targets] >= np.repeat(enough[block.hosts], block.degrees) for block in blocks]
     counted = [np.unique(block.pairs(links), return_counts=True) for block, links in zip(blocks, suspects, strict=True)]
-    pairs, inverse = np.unique(np.concatenate([NO_KEYS, *(found for found, _ in counted)]), return_inverse=True)
+    pairs, inverse = np.unique(np.concatenate([found for found, _ in counted]), return_inverse=True)
     repeats = np.bincount(inverse, np.concatenate([times for _, times in counted]))
     weights = np.where(repeats >= enough[pairs >> 32], _MENU_WORTH / repeats, 1).astype(np.float32)
     return [

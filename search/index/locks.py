@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
-from search.errors import StoreError
+from search.errors import IndexUnavailableError, StoreError
 from search.vertical import Vertical
 
 _WRITING = "index.lock"
@@ -13,11 +13,13 @@ _FOLLOWING = "indexer.lock"
 
 
 @contextmanager
-def writing(vertical: Vertical) -> Iterator[None]:
-    """Waits to be the index's only writer."""
+def writing(vertical: Vertical, patience: float | None = None) -> Iterator[None]:
+    """Waits to be the index's only writer, for ever or for so many seconds."""
     lock = FileLock(vertical.data / _WRITING)
     try:
-        lock.acquire()
+        lock.acquire(patience)
+    except Timeout:
+        raise IndexUnavailableError(f"The index of {vertical.name} is being built. Try again in a moment.") from None
     except OSError as error:
         advice = "Check the permissions of the data folder"
         raise StoreError(f"{vertical.data}: the index cannot be written: {error.strerror}. {advice}.") from None

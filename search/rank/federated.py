@@ -8,7 +8,11 @@ from typing import Any
 
 from search import urls
 from search.errors import QueryError
+from search.index import clauses
+from search.index.clauses import Clause
+from search.rank import facets, filters
 from search.rank.ordering import MAX_LIMIT, check_page
+from search.rank.reader import IndexReader
 from search.rank.searcher import Searcher
 from search.results import Hit, Results
 
@@ -46,16 +50,17 @@ class MetaSearch:
         total = sum(first.total for first in firsts) - repeated
         stories = max(len(hits), sum(first.stories for first in firsts) - repeated)
         counts = _counts(firsts, repeats) if options.get("counts") else {}
-        return Results(query, total, tuple(hits[offset:]), self._suggestion(firsts, match), stories, counts)
+        suggestion, estimated = self._suggestion(firsts, match), any(first.stories_estimated for first in firsts)
+        return Results(query, total, tuple(hits[offset:]), suggestion, stories, counts, stories_estimated=estimated)
 
     def _repeats(self, query: str, match: str) -> dict[Searcher, list[int]]:
         """The ids of the matches that an earlier vertical has too. Only the URLs of shared sites are read."""
-        sites = Counter(site for each in self._searchers for site in each.sites())
-        shared = {site for site, verticals in sites.items() if verticals > 1}
+        sites = Counter(site for each in self._searchers for site in each.readers.use(_sites))
+        shared = filters.with_value("site", (site for site, verticals in sites.items() if verticals > 1))
         seen: set[str] = set()
         repeats = {}
         for searcher in self._searchers:
-            keys = {each: urls.key(url) for each, url in searcher.matching_urls(query, match, shared).items()}
+            keys = {each: urls.key(url) for each, url in _urls(searcher, query, match, shared).items()}
             repeats[searcher] = [each for each, key in keys.items() if key in seen]
             seen.update(keys.values())
         return repeats
@@ -64,9 +69,30 @@ class MetaSearch:
         """One vertical may not know a word that is right in another: a suggestion must find more in all together."""
         most, chosen = sum(results.total for results in found), None
         for query in dict.fromkeys(results.suggestion for results in found if results.suggestion):
-            if (total := sum(len(each.matching_ids(query, match=match)) for each in self._searchers)) > most:
+            if (total := sum(_total(each, query, match) for each in self._searchers)) > most:
                 most, chosen = total, query
         return chosen
+
+
+def _sites(view: IndexReader) -> set[str]:
+    return set(view.tokens("site", ""))
+
+
+def _total(searcher: Searcher, query: str, match: str) -> int:
+    return searcher.readers.use(lambda view: view.count(searcher.clause(view, query, match)))
+
+
+def _urls(searcher: Searcher, query: str, match: str, among: Clause) -> dict[int, str]:
+    """Of the matches, by document id."""
+
+    def read(view: IndexReader) -> dict[int, str]:
+        return view.documents.urls_of(view.ids(clauses.all_of(among, searcher.clause(view, query, match))))
+
+    return {} if among == clauses.NONE else searcher.readers.use(read)
+
+
+def _counts_of(searcher: Searcher, ids: list[int]) -> facets.Counts:
+    return searcher.readers.use(lambda view: facets.counts(view, clauses.ids(ids), view.declared)) if ids else {}
 
 
 def _ranked(searcher: Searcher, results: Results, step: int, options: dict[str, Any]) -> Iterator[tuple[int, Hit]]:
@@ -105,8 +131,8 @@ def _counts(found: list[Results], repeats: dict[Searcher, list[int]]) -> dict[st
             counts.setdefault(name, Counter()).update(values)
     counts.pop("day", None)  # Not every vertical counts days.
     for searcher, ids in repeats.items():
-        repeated = searcher.counts(ids)
-        counts = {name: each - Counter(repeated[name]) for name, each in counts.items()}
+        repeated = _counts_of(searcher, ids)
+        counts = {name: each - Counter(repeated.get(name, {})) for name, each in counts.items()}
     return {
         name: dict(sorted(each.items()) if name == "month" else each.most_common()) for name, each in counts.items()
     }

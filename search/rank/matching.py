@@ -1,28 +1,22 @@
-"""Which documents a query tree matches."""
+"""Which documents a query tree matches, as a clause for the engine."""
 
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from functools import reduce
-
-import numpy as np
 
 from search.analysis import compounds, terms
 from search.analysis.words import words
 from search.errors import QueryError
-from search.index import entries
-from search.index.engine import COUNTED
+from search.index import clauses, texts
+from search.index.clauses import ALL, Clause, Near, all_of, any_of, in_order, without
+from search.index.schema import counted_field, ordered_field
 from search.query.tree import And, AnyOf, Filter, InUrl, Node, Not, Or, Phrase, Prefix, Published, Text, Word
-from search.rank.reader import Counts, IndexReader, Mask
+from search.rank import filters
+from search.rank.reader import IndexReader
 from search.store.documents import StoredDocument
 
 MAX_EXPANSION = 10_000  # Words that the prefixes of one query stand for.
 MAX_READ = 20_000  # Documents whose text one query reads, to see whether three or more words are near each other.
-
-
-def ordered_field(field: str | None) -> str:
-    return f"{field or 'text'}_words"
 
 
 def loose_parts(word: Word) -> list[Word]:
@@ -34,66 +28,60 @@ def loose_parts(word: Word) -> list[Word]:
 class Matcher:
     """For one query. It remembers what it has looked up, which scoring needs again."""
 
-    def __init__(self, view: IndexReader, read: Callable[[Iterable[int]], Iterator[StoredDocument]]) -> None:
+    def __init__(self, view: IndexReader, now: float) -> None:
         self.view = view
         self.compound_parts: list[Word] = []  # What the German compounds of a question were also looked up by.
-        self._read = read
-        self._counts: dict[Word, dict[str, Counts]] = {}
-        self._texts: dict[Text, Mask] = {}
+        self._now = now
+        self._texts: dict[Text, Clause] = {}
         self._expansion = self._documents_read = 0
 
-    def mask(self, node: Node) -> Mask:
+    def matches(self, tree: Node) -> Clause:
+        """For a whole query: what it finds and may show."""
+        return filters.visible(self.clause(tree), tree, self.view, self._now)
+
+    def count(self, tree: Node) -> int:
+        return self.view.count(self.matches(tree))
+
+    def clause(self, node: Node) -> Clause:
         match node:
             case And(parts):
-                return reduce(np.logical_and, map(self.mask, parts), ~self.view.nothing())
+                return all_of(*map(self.clause, parts))
             case Or(parts):
-                return self._any(map(self.mask, parts))
+                return any_of(*map(self.clause, parts))
             case AnyOf(parts):
                 return self._any_of(parts)
             case Not(part):
-                return ~self.mask(part)
+                return without(ALL, self.clause(part))
             case Filter(name, value):
-                table = self.view.table
-                return np.array([_admits(name, value, label) for label in table.labels[name]], bool).take(table[name])
+                return filters.with_value(name, [value])
             case InUrl(following):
                 return self._text(Phrase(following, "url"))
             case Published(start, end):
-                return (self.view.table["published"] >= start) & (self.view.table["published"] < end)
+                return filters.published(start, end)
             case _:
                 return self._text(node)
 
-    def counts(self, word: Word) -> dict[str, Counts]:
-        """By field."""
-        if word not in self._counts:
-            found = {field: self.view.counts(field, word.text) for field in ([word.field] if word.field else COUNTED)}
-            self._counts[word] = {field: counts for field, counts in found.items() if len(counts.rows)}
-        return self._counts[word]
-
-    def _any(self, masks: Iterable[Mask]) -> Mask:
-        return reduce(np.logical_or, masks, self.view.nothing())
-
-    def _any_of(self, parts: tuple[Node, ...]) -> Mask:
+    def _any_of(self, parts: tuple[Node, ...]) -> Clause:
         """Stop words find nothing here, unless the query has no other words."""
-        if all(isinstance(part, Word) and self.view.stop_word_in(part.text).any() for part in parts):
-            return self._any(map(self.mask, parts))
-        found = self.view.nothing()
+        view = self.view
+        if all(isinstance(part, Word) and view.stop_word_in(part.text) for part in parts):
+            return any_of(*map(self.clause, parts))
+        found = []
         for part in parts:
             if not isinstance(part, Word):
-                found |= self.mask(part)
+                found.append(self.clause(part))
                 continue
             for word in [part, *loose_parts(part)]:
-                if not (stop := self.view.stop_word_in(word.text)).all():
-                    found |= self.mask(word) & ~stop[self.view.table["language"]] if stop.any() else self.mask(word)
-            for word in self._compound_parts(part):
-                found |= self.mask(word) & self.view.german[self.view.table["language"]]
-        return found
+                found.append(without(self.clause(word), view.in_languages(view.stop_word_in(word.text))))
+            found += [all_of(self.clause(word), view.in_languages(view.german)) for word in self._compound_parts(part)]
+        return any_of(*found)
 
     def _compound_parts(self, word: Word) -> list[Word]:
-        found = sorted(compounds.parts(word.text)) if self.view.german.any() else []
+        found = sorted(compounds.parts(word.text)) if self.view.german else []
         self.compound_parts += (parts := [Word(part, word.field) for part in found])
         return parts
 
-    def _text(self, node: Text) -> Mask:
+    def _text(self, node: Text) -> Clause:
         if node not in self._texts:
             if isinstance(node, Word):
                 self._texts[node] = self._word(node)
@@ -103,51 +91,52 @@ class Matcher:
                 self._texts[node] = self._phrase(node) if node.slop is None else self._near(node, node.slop)
         return self._texts[node]
 
-    def _word(self, word: Word) -> Mask:
-        found = self.view.nothing()
-        for counts in self.counts(word).values():
-            found[counts.rows] = True
+    def _word(self, word: Word) -> Clause:
+        found = self.view.with_stem(counted_field(word.field), word.text)
         # COVID-19 is also written "COVID 19", but 3.11 is not "3, 11". Of a URL, only a part has stems.
         if word.field == "url" or (len(terms.pieces(word.text)) > 1 and re.search(r"[-']|[^\d]\.", word.text)):
-            found |= self._phrase(Phrase(tuple(words(word.text)), word.field))
+            return any_of(found, self._phrase(Phrase(tuple(words(word.text)), word.field)))
         return found
 
-    def _phrase(self, phrase: Phrase) -> Mask:
+    def _phrase(self, phrase: Phrase) -> Clause:
         field = ordered_field(phrase.field)
-        return self.view.phrase(field, [self.view.spelt(field, word) for word in phrase.words])
+        return in_order(field, [self.view.spelt(field, word) for word in phrase.words])
 
-    def _prefix(self, prefix: Prefix) -> Mask:
+    def _prefix(self, prefix: Prefix) -> Clause:
         field = ordered_field(prefix.field)
-        endings = list(self.view.beginning(field, prefix.words[-1]))
+        endings = sorted(self.view.beginning(field, prefix.words[-1]))
         self._expansion += len(endings)
         if self._expansion > MAX_EXPANSION:
             raise QueryError(
                 f"With {prefix.words[-1]}* the query's prefixes stand for more than {MAX_EXPANSION:,} words, "
                 "which is the limit. Add a letter or two."
             )
-        return self.view.phrase(field, [*(self.view.spelt(field, word) for word in prefix.words[:-1]), endings])
+        return in_order(field, [*(self.view.spelt(field, word) for word in prefix.words[:-1]), endings])
 
-    def _near(self, phrase: Phrase, slop: int) -> Mask:
+    def _near(self, phrase: Phrase, slop: int) -> Clause:
         """The engine judges pairs of words. That settles it for two; with more, the candidates' text is read."""
         field, width = ordered_field(phrase.field), len(phrase.words) + slop
         places = [self.view.spelt(field, word) for word in phrase.words]
-        found, settled = ~self.view.nothing(), len(places) == 2
+        pairs, settled = [], len(places) == 2
         for these, those in itertools.pairwise(places):
             if set(these) & set(those):
-                found, settled = found & self.view.phrase(field, [these]), False
+                pairs.append(clauses.terms(field, these))
+                settled = False
             else:
-                found &= self._any(self.view.near(field, *pair, width - 1) for pair in itertools.product(these, those))
+                pairs.append(any_of(*(Near(field, *pair, width - 1) for pair in itertools.product(these, those))))
         if settled:
-            return found
-        self._documents_read += int(found.sum())
+            return pairs[0]
+        self._documents_read += self.view.count(all_of(*pairs))
         if self._documents_read > MAX_READ:
             raise QueryError(
                 f'For "{" ".join(phrase.words)[:80]}"~{slop} the query must read more than {MAX_READ:,} pages, '
                 "which is the limit. Leave out the commonest words, or use a smaller number."
             )
-        candidates = self._read(self.view.table["id"][found].tolist())
-        ids = [each.id for each in candidates if _within(entries.ordered(each.document, field), places, width)]
-        return np.isin(self.view.table["id"], ids)
+        candidates = self.view.read(self.view.ids(all_of(*pairs)))
+        return clauses.ids(each.id for each in candidates if _within(self._tokens(each, field), places, width))
+
+    def _tokens(self, stored: StoredDocument, field: str) -> list[str]:
+        return texts.ordered(stored.document, self.view.declared).get(field, "").split()
 
 
 def _within(tokens: list[str], places: list[list[str]], width: int) -> bool:
@@ -164,10 +153,3 @@ def _within(tokens: list[str], places: list[list[str]], width: int) -> bool:
         if max(lacking.values()) <= 0:
             return True
     return False
-
-
-def _admits(name: str, value: str, label: str) -> bool:
-    if name != "site":
-        return label.lower() == value
-    hosts = (label, re.sub(r":\d+$", "", label))
-    return any(value in (host, f"www.{host}") or host.endswith(f".{value}") for host in hosts)

@@ -1,86 +1,100 @@
-"""The index at one moment, in rows of the document table: what matching and scoring look things up in."""
+"""The index at one moment, with what planning a query looks up in it: languages, spellings and rarities."""
 
+import itertools
+import math
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import cached_property, lru_cache, partial
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
 
 from search.analysis import spelling, terms
 from search.analysis.stopwords import is_stop_word
 from search.analysis.terms import Languages
-from search.index import entries
-from search.index.engine import Integers, Snapshot
-from search.index.table import DocumentTable
+from search.index import clauses
+from search.index.clauses import ALL, Clause
+from search.index.engine import Snapshot
+from search.index.schema import FILTER, filter_term
+from search.index.texts import analysed_as
+from search.rank.documents import DocumentSource
+from search.store.documents import StoredDocument
+from search.vertical import Vertical
 
-Mask = NDArray[np.bool_]
-Floats = NDArray[np.float64]
+_CACHED_PREFIXES = 256
+_CACHED_WORDS = 4096
+_READ_AT_ONCE = 50
 
-_CACHED_POSTINGS = 256
-
-
-class Counts(NamedTuple):
-    rows: NDArray[np.int32]
-    times: NDArray[np.float32]
+_stems = lru_cache(_CACHED_WORDS)(terms.stems)
 
 
 class IndexReader:
-    def __init__(self, snapshot: Snapshot, table: DocumentTable, usual_languages: Languages) -> None:
-        self.table = table
-        self.size = len(table)
-        self._snapshot = snapshot
-        # One for each of the table's language labels.
-        self.analysers = [entries.analysed_as(label, usual_languages) for label in table.labels["language"]]
-        self.german = np.array(["de" in languages for languages in self.analysers], bool)
-        # The last place stands for every document that the engine has and the table does not have yet.
-        self._row_of = np.full(int(table["id"].max(initial=0)) + 2, -1, np.int32)
-        self._row_of[table["id"]] = np.arange(self.size)
-        self._average_lengths: dict[str, float] = {}
-        self.postings = lru_cache(_CACHED_POSTINGS)(partial(_postings, snapshot, self._row_of))
-        self.tokens = lru_cache(_CACHED_POSTINGS)(snapshot.tokens)
+    """A set of language labels stands for the documents in those languages. The label "" is for no known language."""
 
-    def nothing(self) -> Mask:
-        return np.zeros(self.size, bool)
-
-    def average_length(self, field: str) -> float:
-        """Over the documents that have the field; 0 if none has."""
-        if field not in self._average_lengths:
-            lengths = self.table[f"{field}_length"]
-            self._average_lengths[field] = float(lengths.sum(dtype=float)) / max(1, int(np.count_nonzero(lengths)))
-        return self._average_lengths[field]
+    def __init__(self, snapshot: Snapshot, documents: DocumentSource, vertical: Vertical) -> None:
+        self.snapshot = snapshot
+        self.documents = documents
+        self.size = snapshot.size
+        self.tokens = lru_cache(_CACHED_PREFIXES)(snapshot.terms)
+        self.frequency = lru_cache(_CACHED_WORDS)(snapshot.frequency)
+        self.declared = vertical.fields
+        self._vertical = vertical
 
     @cached_property
-    def stories(self) -> Integers:
-        """For each row, a number under `size` that the documents of its story share."""
-        return np.unique(self.table["story"], return_inverse=True)[1]
+    def analysers(self) -> dict[str, Languages]:
+        """For each language label in the index, the languages that its documents were analysed in."""
+        labels = (term.partition("=")[2] for term in self.tokens(FILTER, "language="))
+        return {label: analysed_as(label, self._vertical.languages) for label in sorted(labels)}
 
-    def stop_word_in(self, word: str) -> Mask:
-        """For each language label, whether this is a stop word there."""
-        return np.array([is_stop_word(word, languages) for languages in self.analysers], bool)
+    @cached_property
+    def german(self) -> frozenset[str]:
+        return frozenset(label for label, languages in self.analysers.items() if "de" in languages)
 
-    def counts(self, field: str, chain: str) -> Counts:
-        """Where a field has a chain in any inflection, by the rules of each document's own language."""
-        found = []
-        for term, labels in self._stems(chain).items() if self.average_length(field) else ():
-            rows, times = self.postings(field, term)
-            if len(labels) < len(self.analysers) and len(rows):
-                own = np.isin(self.table["language"][rows], labels)
-                rows, times = rows[own], times[own]
-            if len(rows):
-                found.append(Counts(rows, times))
-        if len(found) < 2:
-            return found[0] if found else Counts(np.empty(0, np.int32), np.empty(0, np.float32))
-        most = np.zeros(self.size, np.float32)
-        for rows, times in found:
-            most[rows] = np.maximum(most[rows], times)
-        return Counts(np.flatnonzero(most).astype(np.int32), most[most > 0])
+    @cached_property
+    def news(self) -> Clause:
+        """The documents of news sources. Those of a source that the file lacks are of the vertical's own kind."""
+        is_usual = self._vertical.kind == "news"
+        unusual = (name for name, source in self._vertical.sources.items() if (source.kind == "news") != is_usual)
+        exceptions = clauses.terms(FILTER, (filter_term("source", name) for name in unusual))
+        return clauses.without(ALL, exceptions) if is_usual else exceptions
+
+    def in_languages(self, labels: Iterable[str]) -> Clause:
+        chosen = set(labels)
+        if chosen and len(chosen) == len(self.analysers):
+            return ALL
+        return clauses.terms(FILTER, (filter_term("language", label) for label in chosen))
+
+    def stop_word_in(self, word: str) -> frozenset[str]:
+        """The language labels in which this is a stop word."""
+        return frozenset(label for label, languages in self.analysers.items() if is_stop_word(word, languages))
+
+    def is_stop_word_everywhere(self, word: str) -> bool:
+        return len(self.stop_word_in(word)) == len(self.analysers)
+
+    def stems(self, field: str, chain: str) -> dict[str, set[str]]:
+        """Each stem of a chain that a counted field has, with the language labels in which it is one."""
+        labels = defaultdict(set)
+        for label, languages in self.analysers.items():
+            for term in _stems(chain, languages):
+                labels[term].add(label)
+        return {term: labels[term] for term in sorted(labels) if self.frequency(field, term)}
+
+    def with_stem(self, field: str, chain: str) -> Clause:
+        """Where a counted field has a chain in any inflection, by the rules of each document's own language."""
+        stems = self.stems(field, chain).items()
+        return clauses.any_of(
+            *(clauses.all_of(clauses.Terms(field, (term,)), self.in_languages(labels)) for term, labels in stems)
+        )
+
+    def documents_with(self, field: str, chain: str) -> int:
+        """About how many have a chain in a counted field."""
+        return max((self.frequency(field, term) for term in self.stems(field, chain)), default=0)
+
+    def rarity(self, documents: int) -> float:
+        """BM25's inverse document frequency."""
+        return math.log(1 + (max(0, self.size - documents) + 0.5) / (documents + 0.5))
 
     def spelt(self, field: str, word: str) -> list[str]:
         """The tokens that are this word, whatever its accents."""
         own = spelling.spellings(word)
-        accented = self.tokens(field, spelling.skeleton(word) + spelling.MARK)
+        accented = sorted(self.tokens(field, spelling.skeleton(word) + spelling.MARK))
         return [*sorted(own), *(token for token in accented if own & spelling.spellings(spelling.written(token)))]
 
     def beginning(self, field: str, prefix: str) -> dict[str, int]:
@@ -93,34 +107,16 @@ class IndexReader:
             if any(form.startswith(own) for form in spelling.spellings(spelling.written(token)))
         }
 
-    def phrase(self, field: str, places: Sequence[Sequence[str]], among: Integers | None = None) -> Mask:
-        return self._mask(self._snapshot.phrase(field, places, self._keys(among)))
+    def count(self, match: Clause) -> int:
+        return 0 if match == clauses.NONE else self.snapshot.count(match)
 
-    def near(self, field: str, first: str, second: str, distance: int, among: Integers | None = None) -> Mask:
-        return self._mask(self._snapshot.near(field, first, second, distance, self._keys(among)))
+    def ids(self, match: Clause) -> list[int]:
+        """Of every match, rising."""
+        return list(self.snapshot.scan(match, ["id"])["id"].tolist())
 
-    def _stems(self, chain: str) -> dict[str, list[int]]:
-        """Each stem of a chain, with the language labels in which it is one."""
-        labels = defaultdict(list)
-        for label, languages in enumerate(self.analysers):
-            for term in _stems(chain, languages):
-                labels[term].append(label)
-        return labels
-
-    def _keys(self, rows: Integers | None) -> Integers | None:
-        return None if rows is None else entries.text_keys(self.table["id"][rows])
-
-    def _mask(self, keys: Integers) -> Mask:
-        rows = self._row_of.take(entries.document_ids(keys), mode="clip")
-        mask = self.nothing()
-        mask[rows[rows >= 0]] = True
-        return mask
-
-
-_stems = lru_cache(4096)(terms.stems)
-
-
-def _postings(snapshot: Snapshot, row_of: NDArray[np.int32], field: str, term: str) -> Counts:
-    keys, halves = snapshot.postings(field, term)
-    rows = row_of.take(entries.document_ids(keys), mode="clip")
-    return Counts(rows[rows >= 0], (halves[rows >= 0] / terms.WHOLE).astype(np.float32))
+    def read(self, document_ids: Iterable[int]) -> Iterator[StoredDocument]:
+        """In order, without any that have left the results since they were indexed."""
+        remaining = iter(document_ids)
+        while ids := list(itertools.islice(remaining, _READ_AT_ONCE)):
+            found = self.documents.many(ids)
+            yield from (found[each] for each in ids if each in found and found[each].searchable)

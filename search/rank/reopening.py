@@ -1,13 +1,16 @@
-"""Keeping a view of the newest index, and mending an index that cannot be used."""
+"""Keeping a reader of the newest index. Only an index that cannot be read at all makes a search write."""
 
 import threading
 from collections.abc import Callable, Hashable
-from contextlib import ExitStack
+from concurrent import futures
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TypeVar
 
+from search.errors import IndexUnavailableError
 from search.index.engine import UnusableIndexError, open_engine
-from search.index.validity import valid_table
+from search.index.validity import valid
+from search.rank.documents import StoreSource
 from search.rank.reader import IndexReader
 from search.store.database import Database
 from search.store.documents import Documents
@@ -16,68 +19,96 @@ from search.vertical import Vertical
 T = TypeVar("T")
 
 _WORTH_ANNOUNCING = 100  # Fewer documents are indexed in a moment.
+_TRIES = 3  # A commit can take away files while they are being opened.
+_WRITER_PATIENCE = 5.0  # Seconds. A crawl that has just begun needs a moment to make its empty index.
 
 
-class Views:
+class Readers:
+    """A missing or damaged index is rebuilt from the store by one thread, which holds no lock that a search needs.
+
+    The search that finds it so waits for that: as long as it takes, or `patience` seconds, as a server's should.
+    """
+
     def __init__(self, vertical: Vertical, db: Database) -> None:
+        self.patience: float | None = None
         self._vertical = vertical
         self._db = db
         self._engine = open_engine(vertical)
         self._lock = threading.Lock()
-        self._view: IndexReader | None = None
+        self._reader: IndexReader | None = None
         self._stamp: Hashable = None
+        self._repair: futures.Future[None] | None = None
         self._scratch = ExitStack()
 
     def use(self, work: Callable[[IndexReader], T]) -> T:
-        """A second try gets past a commit that came in between. Catching up mends what it can see is wrong."""
-        for remedy in (self._forget, self._catch_up, self._rebuild):
-            try:
-                return work(self._newest())
-            except UnusableIndexError as error:
-                if remedy == self._catch_up:
-                    self._announce(error)
-                with self._lock:
-                    remedy()
+        for thoroughly in (False, True):
+            for _ in range(_TRIES):
+                try:
+                    return work(self._newest())
+                except UnusableIndexError as error:
+                    fault = error
+                    self._forget()
+            self._await_repair(fault, thoroughly=thoroughly)
         return work(self._newest())
 
     def close(self) -> None:
-        with self._lock:
-            self._forget()
-            self._scratch.close()
+        self._forget()
+        self._scratch.close()
 
     def _newest(self) -> IndexReader:
         with self._lock:
-            if (stamp := self._engine.stamp()) != self._stamp or self._view is None:
-                self._view = None
+            if (stamp := self._engine.stamp()) != self._stamp or self._reader is None:
+                self._reader = None
                 snapshot = self._engine.snapshot()
-                table = valid_table(snapshot.state, self._vertical, self._db)
-                self._view, self._stamp = IndexReader(snapshot, table, self._vertical.languages), stamp
-            return self._view
-
-    def _announce(self, error: UnusableIndexError) -> None:
-        """A rebuild can take minutes. Unless the program handles logs itself, this goes to stderr."""
-        import logging
-
-        if (documents := Documents(self._db).count()) >= _WORTH_ANNOUNCING:
-            message = "%s Rebuilding it from the %s stored documents of %s."
-            logging.getLogger(__name__).warning(message, error, f"{documents:,}", self._vertical.name)
+                valid(snapshot.state, self._vertical, self._db)
+                self._reader = IndexReader(snapshot, StoreSource(self._db), self._vertical)
+                self._stamp = stamp
+            return self._reader
 
     def _forget(self) -> None:
-        self._view, self._engine = None, open_engine(self._vertical)
+        with self._lock:
+            self._reader, self._engine = None, open_engine(self._vertical)
 
-    def _catch_up(self) -> None:
-        from search.index.indexer import catch_up
+    def _await_repair(self, fault: UnusableIndexError, *, thoroughly: bool) -> None:
+        with self._lock:
+            if self._repair is None or self._repair.done():
+                self._repair = futures.Future()
+                arguments = (self._repair, fault, thoroughly)
+                threading.Thread(target=self._run_repair, args=arguments, name="index repair", daemon=True).start()
+            repair = self._repair
+        with suppress(TimeoutError):
+            return repair.result(self.patience)
+        raise IndexUnavailableError(f"The index of {self._vertical.name} is being built. Try again in a moment.")
 
+    def _run_repair(self, repair: futures.Future[None], fault: UnusableIndexError, thoroughly: bool) -> None:
+        """An update mends what it can see is wrong. Damage that only a search runs into takes a rebuild."""
+        try:
+            from search.index.indexer import Indexer
+
+            self._announce(fault)
+            indexer = Indexer(self._writable(), self._db)
+            if thoroughly:
+                indexer.rebuild(_WRITER_PATIENCE)
+            else:
+                indexer.update(links=True, patience=_WRITER_PATIENCE)
+            self._forget()
+            repair.set_result(None)
+        except BaseException as error:
+            repair.set_exception(error)
+
+    def _writable(self) -> Vertical:
+        """The index of a read-only data folder is made in a temporary one."""
         if self._db.read_only and self._vertical.data == self._db.folder:
             from tempfile import TemporaryDirectory
 
             scratch = self._scratch.enter_context(TemporaryDirectory(prefix="searchbot-", ignore_cleanup_errors=True))
             self._vertical = self._vertical.model_copy(update={"data": Path(scratch)})
-        catch_up(self._vertical, self._db)
-        self._forget()
+        return self._vertical
 
-    def _rebuild(self) -> None:
-        from search.index.indexer import rebuild
+    def _announce(self, fault: UnusableIndexError) -> None:
+        """A rebuild can take minutes. Unless the program handles logs itself, this goes to stderr."""
+        import logging
 
-        rebuild(self._vertical, self._db)
-        self._forget()
+        if (documents := Documents(self._db).count()) >= _WORTH_ANNOUNCING:
+            message = "%s Rebuilding it from the %s stored documents of %s."
+            logging.getLogger(__name__).warning(message, fault, f"{documents:,}", self._vertical.name)

@@ -1,10 +1,13 @@
 """What the indexer reads: changed documents, the anchor text of links, and the link graph."""
 
+import itertools
 import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from search.store.database import Database
+
+_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class Change(NamedTuple):
@@ -49,29 +52,39 @@ def searchable(db: Database) -> dict[int, int]:
 def urls_of(db: Database, document_ids: Sequence[int]) -> dict[int, str]:
     """Of those that are searchable."""
     rows = db.execute(
-        "SELECT id, url FROM documents WHERE searchable AND id IN (SELECT value FROM json_each(?))",
+        f"SELECT id, url FROM documents WHERE searchable AND id {_AMONG}",
         (json.dumps(list(document_ids)),),
     )
     return {row[0]: row[1] for row in rows}
 
 
-def relinked(db: Database, after: int) -> list[int]:
-    """The searchable documents that have changed, or whose inbound links have, since a change."""
+def last_changes(db: Database, document_ids: Sequence[int]) -> list[Change]:
+    rows = db.execute(f"SELECT change, id FROM documents WHERE id {_AMONG}", (json.dumps(list(document_ids)),))
+    return [Change(*row) for row in rows]
+
+
+def url_ids(db: Database) -> Iterator[tuple[int, int]]:
+    """The id of each searchable document, and that of its URL."""
+    return ((row[0], row[1]) for row in db.execute("SELECT id, url_id FROM documents WHERE searchable"))
+
+
+def relinked(db: Database, document_ids: Sequence[int], after: int) -> list[int]:
+    """Those of the documents whose inbound links have changed since a change."""
     return db.column(
-        "SELECT d.id FROM documents d JOIN urls u ON u.id = d.url_id "
-        "WHERE d.searchable AND max(d.change, u.relinked) > ? ORDER BY d.id",
-        (after,),
+        f"SELECT d.id FROM documents d JOIN urls u ON u.id = d.url_id WHERE d.id {_AMONG} AND u.relinked > ?",
+        (json.dumps(list(document_ids)), after),
     )
 
 
-def anchors(db: Database, document_id: int, limit: int) -> list[tuple[str, int]]:
-    """The commonest texts of the links to a document, and how many pages use each."""
+def anchors(db: Database, document_ids: Sequence[int], limit: int) -> dict[int, list[tuple[str, int]]]:
+    """For each document that has any, the commonest texts of the links to it, and how many pages use each."""
     rows = db.execute(
-        "SELECT l.anchor, count(*) FROM documents d JOIN links l ON l.to_id = d.url_id "
-        "WHERE d.id = ? AND l.from_id != l.to_id AND l.anchor != '' GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?",
-        (document_id, limit),
+        "SELECT d.id, l.anchor, count(*) FROM documents d JOIN links l ON l.to_id = d.url_id "
+        f"WHERE d.id {_AMONG} AND l.from_id != l.to_id AND l.anchor != '' GROUP BY 1, 2 ORDER BY 1, 3 DESC, 2",
+        (json.dumps(list(document_ids)),),
     )
-    return [(row[0], row[1]) for row in rows]
+    groups = itertools.groupby(rows, lambda row: int(row[0]))
+    return {each: [(row[1], row[2]) for row in itertools.islice(group, limit)] for each, group in groups}
 
 
 def outbound_links(db: Database) -> Iterator[tuple[int, str, str]]:

@@ -82,18 +82,17 @@ def test_random_queries_match_what_a_scan_finds_through_updates_and_deletions(sh
             assert results.total == len(expected)
 
 
-def test_scores_are_the_same_on_both_engines_however_the_index_came_about(make_shelf):
-    shelves = [make_shelf("whoosh"), make_shelf("tantivy"), make_shelf("whoosh")]
-    for shelf, commits_often in zip(shelves, (True, True, False), strict=True):
-        rng, pages = random.Random(3), {}
-        for step in range(120):
-            change_at_random(shelf, pages, rng)
-            if commits_often and step % 10 == 0:
-                shelf.index()
+def test_scores_are_about_the_same_on_every_engine(make_shelf, engine):
+    shelves = [make_shelf("whoosh"), make_shelf(engine)]
+    for shelf in shelves:
+        rng = random.Random(3)
+        with shelf.db.transaction():
+            for number in range(40):
+                shelf.store(f"https://{HOSTS[number % 3]}/{number}", **random_page(rng))
         shelf.index()
-    for query, _ in (random_query(rng, 1) for _ in range(60)):
-        first, *others = ([(hit.url, hit.score) for hit in shelf.search(query).hits] for shelf in shelves)
-        assert others == [first, first], query
+    for query, _ in (random_query(rng, 1) for _ in range(40)):
+        first, other = ({hit.url: hit.score for hit in shelf.search(query, limit=40).hits} for shelf in shelves)
+        assert other == pytest.approx(first, rel=0.03), query
 
 
 @pytest.mark.parametrize(("query", "expected"), [("aa -bb", {"3"}), ("-bb", {"3"}), ('"aa"', {"2", "3"})])

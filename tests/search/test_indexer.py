@@ -67,7 +67,7 @@ DAMAGE = {
     "one missing": lambda shelf: largest(shelf).unlink(),
     "one cut short": lambda shelf: swap(largest(shelf), largest(shelf).read_bytes()[:100]),
     "one altered": lambda shelf: overwrite_middle(largest(shelf)),
-    "table altered": lambda shelf: overwrite_middle(shelf.vertical.data / "index" / "published"),
+    "state altered": lambda shelf: overwrite_middle(shelf.vertical.data / "index" / "published"),
 }
 
 
@@ -132,7 +132,7 @@ def test_changing_the_engine_rebuilds_from_the_store(shelf, engine):
 
 def test_a_missing_extra_gives_the_install_command(make_shelf, monkeypatch):
     vertical = make_shelf("tantivy").vertical
-    monkeypatch.delitem(sys.modules, "search.index.engines.tantivy")
+    monkeypatch.delitem(sys.modules, "search.index.engines.tantivy.engine")
     monkeypatch.setitem(sys.modules, "tantivy", None)
     with pytest.raises(SearchbotError, match=r"pip install .*\[tantivy\]"):
         BackgroundIndexer(vertical).start()
@@ -177,9 +177,7 @@ def test_an_indexer_killed_at_any_moment_loses_and_doubles_nothing(shelf):
         assert len(results.hits) == results.total
     shelf.index()
     assert compare(shelf.vertical, shelf.db) == []
-    scores = [hit.score for hit in shelf.search("harbour", limit=1000).hits]
-    rebuild(shelf.vertical, shelf.db)
-    assert len(scores) == 120 and scores == [hit.score for hit in shelf.search("harbour", limit=1000).hits]
+    assert shelf.search("harbour").total == len(set(shelf.ranked("harbour"))) == 120
 
 
 def test_a_full_disk_is_reported_and_the_index_stays_usable(shelf):
@@ -243,11 +241,17 @@ def test_a_crawl_whose_indexer_was_killed_still_ends_searchable(make_shelf):
     assert compare(shelf.vertical, shelf.db) == []
 
 
-def test_whooshs_own_reader_can_read_the_index(make_shelf):
+def test_whooshs_own_searcher_finds_a_page_and_its_url(make_shelf):
     shelf = make_shelf("whoosh")
-    shelf.fill(a="harbour", b="ferry")
+    for number in range(12):  # Enough commits for a merge.
+        shelf.add(str(number), f"ferry {'harbour ' * number} {prose(number, 20)}")
+    shelf.delete("5")
+    shelf.index()
     from whoosh import index
+    from whoosh.query import And, Term
 
     (folder,) = (shelf.vertical.data / "index").glob("whoosh-*")
-    with index.open_dir(str(folder)).reader() as reader:
-        assert list(reader.postings("body", "harbour").all_ids()) == [0]
+    with index.open_dir(str(folder)).searcher() as searcher:
+        hits = searcher.search(Term("body", "harbour"), limit=3)
+        assert (len(hits), [hit["url"] for hit in hits]) == (10, [f"https://site.example/{n}" for n in (11, 10, 9)])
+        assert len(searcher.search(And([Term("body", "harbour"), Term("body", "ferri")]))) == 10

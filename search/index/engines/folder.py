@@ -1,6 +1,6 @@
 """What the engines that live in the data folder share: publishing, replacing and checking their files.
 
-index/published names the subfolder in use, lists its files with their checksums, and holds the caller's state.
+index/published names the subfolder in use, lists its files with their checksums, and holds the indexer's state.
 """
 
 import errno
@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from search.errors import SearchbotError, StoreError
-from search.index.engine import UnusableIndexError
+from search.index.engine import State, UnusableIndexError
 
 _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
@@ -23,7 +23,6 @@ _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 class Commit(NamedTuple):
     path: Path
     files: dict[str, list[int]]  # Size, time of change and checksum, by name.
-    state: bytes
 
 
 class FolderEngine:
@@ -35,28 +34,28 @@ class FolderEngine:
     def __init__(self, data: Path) -> None:
         self._root = data / "index"
         self._pointer = self._root / "published"
-        self._current = Commit(self._root, {}, b"")
+        self._current = Commit(self._root, {})
 
     def stamp(self) -> Hashable:
-        folder, files, _ = self._current
+        folder, files = self._current
         return (_size_and_time(self._pointer), *(_size_and_time(f"{folder}/{name}") for name in files))
 
-    def resume(self) -> bytes:
-        return self._read(thoroughly=False).state
+    def resume(self) -> State:
+        return self._read(thoroughly=False)
 
     def verify(self) -> None:
         self._read(thoroughly=True)
 
-    def publish(self, state: bytes) -> None:
-        path, known, _ = self._current
+    def publish(self, state: State) -> None:
+        path, known = self._current
         with self._guarded():
             lasting = [file for file in path.iterdir() if file.suffix in self.lasting_files]
             files = {file.name: known.get(file.name) or [*_size_and_time(file), _checksum(file)] for file in lasting}
-            content = json.dumps([self.name, path.name, files]).encode() + b"\n" + state
+            content = json.dumps([self.name, path.name, files]).encode() + b"\n" + state.to_json().encode()
             draft = self._pointer.with_suffix(".new")
             draft.write_bytes(zlib.crc32(content).to_bytes(4) + content)
             _replace(draft, self._pointer)
-            self._current = Commit(path, files, b"")
+            self._current = Commit(path, files)
             for other in self._root.iterdir():
                 if other.is_dir() and other != path:
                     shutil.rmtree(other, ignore_errors=True)  # Windows keeps open files; the next publish gets them.
@@ -66,10 +65,10 @@ class FolderEngine:
             self._root.unlink()
         path = self._root / f"{self.name}-{os.urandom(4).hex()}"
         path.mkdir(parents=True)
-        self._current = Commit(path, {}, b"")
+        self._current = Commit(path, {})
         return path
 
-    def _read(self, *, thoroughly: bool) -> Commit:
+    def _read(self, *, thoroughly: bool) -> State:
         with self._guarded():
             if not self._pointer.exists():
                 raise UnusableIndexError("The index is missing.")
@@ -86,8 +85,8 @@ class FolderEngine:
                 with suppress(FileNotFoundError):
                     if (thoroughly or _size_and_time(file) != (size, changed)) and _checksum(file) != checksum:
                         raise UnusableIndexError(f"The index is damaged: {name} has the wrong checksum.")
-            self._current = Commit(self._root / folder, files, b"")
-            return self._current._replace(state=content[end + 1 :])
+            self._current = Commit(self._root / folder, files)
+            return State.from_json(content[end + 1 :])
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

@@ -80,6 +80,22 @@ class ArrayCodec(whoosh3.W3Codec):  # type: ignore[misc]
         return ListMatcher(documents.tolist(), counts.tolist(), scorer=scorer, term=term, terminfo=terminfo)
 
     @staticmethod
+    def add_document(writer: Any, url: str, record: bytes) -> None:
+        """What is kept of a document apart from its terms, which the writer's own method would want to analyse."""
+        documents = writer.perdocwriter
+        documents.start_doc(writer.docnum)
+        documents.add_field("url", writer.schema["url"], url, 0)
+        documents.add_column_value("numbers", writer.schema["numbers"].column_type, record)
+        documents.finish_doc()
+        writer.docnum += 1
+        writer._added = True
+
+    @staticmethod
+    def records(reader: Any, record: np.dtype[Any]) -> NDArray[Any]:
+        column = reader.column_reader("numbers", translate=False)
+        return np.frombuffer(column._dbfile.get(column._basepos, len(column) * record.itemsize), record)
+
+    @staticmethod
     def postings(reader: Any, place: Place) -> Postings:
         """Those of a term in one segment, deleted documents included."""
         return _decoded(reader._terms._postfile, place)

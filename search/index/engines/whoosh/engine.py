@@ -1,70 +1,103 @@
-"""The default engine: Whoosh, in pure Python."""
+"""Writing and opening a Whoosh index."""
 
 import itertools
 import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass
+import struct
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from search.index.engine import COUNTED, NO_KEYS, ORDERED, Entry, Integers
+from search.index.engine import Entry
 from search.index.engines.folder import FolderEngine
 from search.index.engines.whoosh.codec import ArrayCodec, columns, fields, formats, index, reading
 from search.index.engines.whoosh.segments import Inverter, Segment, Terms, merged
+from search.index.engines.whoosh.snapshot import WhooshSnapshot, length_column
+from search.index.schema import FILTER, KEYS, Schema
 
-_FIELDS = sorted(COUNTED + ORDERED)
 _SEGMENTS_PER_MERGE = 10
-_LARGE_SEGMENT = 10_000  # Entries. Merging such segments would keep new pages waiting too long.
-
-
-def _schema() -> Any:
-    terms = {name: fields.FieldType(formats.Frequency(), None) for name in _FIELDS}
-    return fields.Schema(key=fields.COLUMN(columns.NumericColumn("q")), **terms)
+_LARGE_SEGMENT = 10_000  # Documents. Merging such segments would keep new pages waiting too long.
 
 
 class WhooshEngine(FolderEngine):
+    """All the numbers of a document are one record in the column `numbers`, which NumPy reads in one piece."""
+
     name = "whoosh"
     lasting_files = (".seg",)
 
-    def __init__(self, data: Path) -> None:
+    def __init__(self, data: Path, schema: Schema) -> None:
         super().__init__(data)
+        self._schema = schema
+        self._fields = sorted([*schema.counted, *schema.ordered, *schema.labels, FILTER])
+        numbers = [*schema.columns, *map(length_column, schema.counted)]
+        self._record = np.dtype([(name, "<i8") for name in KEYS] + [(name, "<f8") for name in numbers])
+        self._packed = struct.Struct(f"<{len(KEYS)}q{len(numbers)}d").pack
         self._open: dict[str, Segment] = {}
 
-    def snapshot(self) -> "WhooshSnapshot":
-        state = self._read(thoroughly=False).state
+    def snapshot(self) -> WhooshSnapshot:
+        state = self._read(thoroughly=False)
         with self._guarded():
             whoosh = self._index()
-            return WhooshSnapshot(state, self._segments(whoosh.storage, whoosh._segments()), self._guarded)
+            if whoosh.schema.names() != self._whoosh_schema().names():  # Its state says that it is for other fields.
+                return WhooshSnapshot(state, [], self._record, self._guarded)
+            segments = self._segments(whoosh.storage, whoosh._segments())
+            return WhooshSnapshot(state, segments, self._record, self._guarded)
 
     def start_afresh(self) -> None:
         with self._guarded():
-            index.create_in(str(self._new_folder()), _schema())
+            index.create_in(str(self._new_folder()), self._whoosh_schema())
 
-    def write(self, entries: Iterable[Entry], removed: Sequence[int]) -> None:
+    def write(self, entries: Iterable[Entry], changes: Mapping[int, int]) -> None:
         with self._writer() as writer:
             segments = self._segments(writer.storage, writer.segments)
             for stored, segment in zip(writer.segments, segments, strict=True):
-                for number in np.flatnonzero(np.isin(segment.keys, removed)).tolist():
+                for number in np.flatnonzero(np.isin(segment.records["id"], list(changes)) & segment.live).tolist():
                     stored.delete_document(number)
-            inverters = _inverted(entries, writer)
-            _add_terms(writer, lambda name: inverters[name].terms(ordered=name in ORDERED))
+            inverters = self._inverted(entries, writer)
+            self._add_terms(writer, lambda name: inverters[name].terms(ordered=name in self._schema.ordered))
             writer.commit(mergetype=lambda _, stored: [each for each in stored if each.doc_count()])
         if crowd := _to_merge(writer.segments):
             self._merge({each.segment_id() for each in crowd})
+
+    def _whoosh_schema(self) -> Any:
+        terms = {name: fields.FieldType(formats.Frequency(), None) for name in self._fields}
+        terms["url"].stored = True
+        return fields.Schema(numbers=fields.COLUMN(columns.FixedBytesColumn(self._record.itemsize)), **terms)
+
+    def _inverted(self, entries: Iterable[Entry], writer: Any) -> dict[str, Inverter]:
+        inverters = {name: Inverter() for name in self._fields}
+        for number, entry in enumerate(entries):
+            terms = {name: text.split() for name, text in entry.texts.items()} | entry.labels
+            for name, found in terms.items():
+                inverters[name].add(number, found)
+            values = [entry.numbers.get(name, math.nan) for name in self._schema.columns]
+            lengths = [len(terms.get(name, ())) for name in self._schema.counted]
+            record = self._packed(entry.stored.id, entry.stored.story, *values, *lengths)
+            ArrayCodec.add_document(writer, entry.stored.document.url, record)
+        return inverters
 
     def _merge(self, names: set[str]) -> None:
         with self._writer() as writer:
             self._segments(writer.storage, writer.segments)
             segments = [segment for name, segment in self._open.items() if name in names]
             for segment in segments:
-                for key in segment.keys[segment.live].tolist():
-                    writer.add_document(key=key)
-            _add_terms(writer, lambda name: merged(segments, name))
+                for number in np.flatnonzero(segment.live).tolist():
+                    url = segment.reader.stored_fields(number)["url"]
+                    ArrayCodec.add_document(writer, url, segment.records[number].tobytes())
+            self._add_terms(writer, lambda name: merged(segments, name))
             writer.commit(mergetype=lambda _, stored: [each for each in stored if each.segment_id() not in names])
+
+    def _add_terms(self, writer: Any, terms_of: Callable[[str], Terms]) -> None:
+        for name in self._fields:
+            terms = terms_of(name)
+            if first := next(terms, None):
+                writer.fieldwriter.start_field(name, writer.schema[name])
+                for term, postings in itertools.chain([first], terms):
+                    writer.fieldwriter.add_term(term, postings)
+                writer.fieldwriter.finish_field()
 
     @contextmanager
     def _writer(self) -> Iterator[Any]:
@@ -78,41 +111,20 @@ class WhooshEngine(FolderEngine):
                 raise
 
     def _index(self) -> Any:
-        return index.open_dir(str(self._current.path), schema=_schema())
+        return index.open_dir(str(self._current.path))
 
     def _segments(self, storage: Any, stored: list[Any]) -> list[Segment]:
         """A segment's file never changes, so it is opened once. Its deletions do, and are read each time."""
         segments = {}
         for each in stored:
             if (known := self._open.get(each.segment_id())) and storage.file_exists(each.make_filename(".seg")):
-                reader, keys = known.reader, known.keys
+                reader, records = known.reader, known.records
             else:
-                reader = reading.SegmentReader(storage, _schema(), each)
-                keys = np.array(reader.column_reader("key", translate=False).load(), np.int64)
-            segments[each.segment_id()] = Segment(reader, keys, each.deleted_docs())
+                reader = reading.SegmentReader(storage, self._whoosh_schema(), each)
+                records = ArrayCodec.records(reader, self._record)
+            segments[each.segment_id()] = Segment(reader, records, each.deleted_docs())
         self._open = segments
         return list(segments.values())
-
-
-def _inverted(entries: Iterable[Entry], writer: Any) -> dict[str, Inverter]:
-    inverters = {name: Inverter() for name in _FIELDS}
-    for number, entry in enumerate(entries):
-        writer.add_document(key=entry.key)
-        for name, counts in entry.counted.items():
-            inverters[name].add_counts(number, counts)
-        for name, tokens in entry.ordered.items():
-            inverters[name].add_tokens(number, tokens)
-    return inverters
-
-
-def _add_terms(writer: Any, terms_of: Callable[[str], Terms]) -> None:
-    for name in _FIELDS:
-        terms = terms_of(name)
-        if first := next(terms, None):
-            writer.fieldwriter.start_field(name, writer.schema[name])
-            for term, postings in itertools.chain([first], terms):
-                writer.fieldwriter.add_term(term, postings)
-            writer.fieldwriter.finish_field()
 
 
 def _to_merge(stored: list[Any]) -> list[Any]:
@@ -123,77 +135,3 @@ def _to_merge(stored: list[Any]) -> list[Any]:
             by_size[int(math.log10(each.doc_count()))].append(each)
     crowds = [crowd for _, crowd in sorted(by_size.items()) if len(crowd) >= _SEGMENTS_PER_MERGE]
     return crowds[0] if crowds else [each for each in stored if 0 < each.doc_count() * 2 < each.deleted_count()]
-
-
-@dataclass(frozen=True)
-class WhooshSnapshot:
-    state: bytes
-    _segments: list[Segment]
-    _guarded: Callable[[], AbstractContextManager[None]]
-
-    def keys(self) -> Integers:
-        return np.concatenate([NO_KEYS, *(segment.keys[segment.live] for segment in self._segments)])
-
-    def postings(self, field: str, term: str) -> tuple[Integers, Integers]:
-        keys, counts = [NO_KEYS], [NO_KEYS]
-        with self._guarded():
-            for segment in self._segments:
-                if found := segment.postings(field, term):
-                    live = segment.live[found.documents]
-                    keys.append(segment.keys[found.documents[live]])
-                    counts.append(found.counts[live].astype(np.int64))
-        return np.concatenate(keys), np.concatenate(counts)
-
-    def phrase(self, field: str, places: Sequence[Sequence[str]], among: Integers | None = None) -> Integers:
-        def starts(segment: Segment) -> Integers:
-            found = _occurrences(segment, field, places[0])
-            for offset, tokens in enumerate(places[1:], 1):
-                if len(found):
-                    found = _followed(found, _occurrences(segment, field, tokens), offset, offset)
-            return found
-
-        return self._having(starts)
-
-    def near(self, field: str, first: str, second: str, distance: int, among: Integers | None = None) -> Integers:
-        def meetings(segment: Segment) -> Integers:
-            found = _occurrences(segment, field, [first])
-            return (
-                _followed(found, _occurrences(segment, field, [second]), -distance, distance) if len(found) else found
-            )
-
-        return self._having(meetings)
-
-    def tokens(self, field: str, prefix: str) -> dict[str, int]:
-        found: Counter[str] = Counter()
-        with self._guarded():
-            for segment in self._segments:
-                for term, place in segment.terms(field, prefix.encode()):
-                    found[term.decode()] += place.documents
-        return found
-
-    def _having(self, occurrences: Callable[[Segment], Integers]) -> Integers:
-        keys = [NO_KEYS]
-        with self._guarded():
-            for segment in self._segments:
-                having = np.zeros(len(segment.keys), bool)
-                having[occurrences(segment) >> 32] = True
-                keys.append(segment.keys[having & segment.live])
-        return np.concatenate(keys)
-
-
-def _occurrences(segment: Segment, field: str, tokens: Sequence[str]) -> Integers:
-    """Rising numbers with the document in their upper half and the position in the lower."""
-    found: list[Integers] = [
-        np.repeat(postings.documents.astype(np.int64) << 32, postings.counts) + postings.positions.astype(np.int64)
-        for postings in (segment.postings(field, token) for token in tokens)
-        if postings
-    ]
-    return found[0] if len(found) == 1 else np.sort(np.concatenate([NO_KEYS, *found]))
-
-
-def _followed(these: Integers, others: Integers, least: int, most: int) -> Integers:
-    """Those of `these` that have one of the others between `least` and `most` positions further on."""
-    if not len(others):
-        return NO_KEYS
-    nearest = others[np.minimum(np.searchsorted(others, these + least), len(others) - 1)] - these
-    return these[(nearest >= least) & (nearest <= most)]

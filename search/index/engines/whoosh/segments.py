@@ -8,8 +8,8 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from search.index.engine import Integers
 from search.index.engines.whoosh.codec import NUMBER, ArrayCodec, Numbers, Place, Postings
 
 Terms = Iterator[tuple[bytes, Postings]]
@@ -20,10 +20,10 @@ _NO_POSITIONS: Numbers = np.empty(0, NUMBER)
 class Segment:
     """An open segment at one commit."""
 
-    def __init__(self, reader: Any, keys: Integers, deleted: Iterable[int]) -> None:
+    def __init__(self, reader: Any, records: NDArray[Any], deleted: Iterable[int]) -> None:
         self.reader = reader
-        self.keys = keys
-        self.live = np.ones(len(keys), bool)
+        self.records = records  # The numbers of each document.
+        self.live = np.ones(len(records), bool)
         self.live[list(deleted)] = False
 
     def postings(self, field: str, term: str) -> Postings | None:
@@ -41,19 +41,11 @@ class Inverter:
         self._numbers: dict[str, int] = defaultdict(itertools.count().__next__)
         self._documents: list[int] = []
         self._terms: list[Numbers] = []
-        self._values: list[Numbers] = []
 
-    def add_counts(self, document: int, counts: dict[str, int]) -> None:
-        self._add(document, counts, np.fromiter(counts.values(), NUMBER, len(counts)))
-
-    def add_tokens(self, document: int, tokens: list[str]) -> None:
-        self._add(document, tokens, np.arange(len(tokens), dtype=NUMBER))
-
-    def _add(self, document: int, terms: Iterable[str], values: Numbers) -> None:
-        if len(values):
+    def add(self, document: int, terms: list[str]) -> None:
+        if terms:
             self._documents.append(document)
-            self._terms.append(np.fromiter(map(self._numbers.__getitem__, terms), NUMBER, len(values)))
-            self._values.append(values)
+            self._terms.append(np.fromiter(map(self._numbers.__getitem__, terms), NUMBER, len(terms)))
 
     def terms(self, *, ordered: bool) -> Terms:
         if not self._documents:
@@ -61,16 +53,19 @@ class Inverter:
         terms = np.concatenate(self._terms)
         # NumPy sorts 16-bit numbers by radix, which is several times as quick.
         order = np.argsort(terms.astype(np.min_scalar_type(len(self._numbers))), kind="stable")
-        documents = np.repeat(np.array(self._documents, NUMBER), [len(each) for each in self._terms])[order]
-        terms, values = terms[order], np.concatenate(self._values)[order]
+        lengths = [len(each) for each in self._terms]
+        terms, documents = terms[order], np.repeat(np.array(self._documents, NUMBER), lengths)[order]
+        places = (
+            np.concatenate([np.arange(each, dtype=NUMBER) for each in lengths])[order] if ordered else _NO_POSITIONS
+        )
         firsts = np.flatnonzero(np.r_[True, (terms[1:] != terms[:-1]) | (documents[1:] != documents[:-1])])
-        counts = np.diff(firsts, append=len(terms)).astype(NUMBER) if ordered else values
+        counts = np.diff(firsts, append=len(terms)).astype(NUMBER)
         every = np.arange(len(self._numbers) + 1)
         bounds, spans = np.searchsorted(terms[firsts], every).tolist(), np.searchsorted(terms, every).tolist()
         documents = documents[firsts]
         for term, number in sorted(self._numbers.items()):
             start, end = bounds[number], bounds[number + 1]
-            positions = values[spans[number] : spans[number + 1]] if ordered else _NO_POSITIONS
+            positions = places[spans[number] : spans[number + 1]]
             yield term.encode(), Postings(documents[start:end], counts[start:end], positions)
 
 

@@ -1,0 +1,67 @@
+"""Counting the matches by source, site, language, type, date and declared keyword fields."""
+
+from collections import Counter
+from collections.abc import Mapping
+from datetime import date
+
+import numpy as np
+
+from search.index import clauses
+from search.index.clauses import Clause
+from search.index.entries import day_label, site_names
+from search.index.schema import label_field
+from search.rank.reader import IndexReader
+
+Counts = dict[str, dict[str, int]]
+
+_MOST_DAYS = 62
+_DAY = 86400
+
+
+def counts(view: IndexReader, match: Clause, declared: Mapping[str, str]) -> Counts:
+    """Each count is what its filter would find. The commonest come first, and dates in order.
+
+    Days are counted only if the dates span at most two months.
+    """
+    fields = {name: name for name in ("source", "site", "language", "type")}
+    fields |= {name: label_field(name) for name, kind in declared.items() if kind == "keyword"}
+    found = view.snapshot.facets(match, [*fields.values(), "month"])
+    found["site"] = _with_subdomains(found["site"])
+    result = {name: _commonest_first(found[field]) for name, field in fields.items()}
+    result["month"] = dict(sorted(found["month"].items()))
+    if 0 < len(found["month"]) <= 4:
+        days = sorted(view.snapshot.facets(match, ["day"])["day"].items())
+        if days and (date.fromisoformat(days[-1][0]) - date.fromisoformat(days[0][0])).days < _MOST_DAYS:
+            result["day"] = dict(days)
+    return result
+
+
+def stories_by_day(view: IndexReader, match: Clause) -> dict[str, int]:
+    """A story counts once, on the day (in UTC) of its earliest match. Undated matches are left out."""
+    rows = view.snapshot.scan(clauses.all_of(match, clauses.Range("published")), ["story", "published"])
+    order = np.argsort(rows["published"])
+    firsts = order[np.unique(rows["story"][order], return_index=True)[1]]
+    days, stories = np.unique(rows["published"][firsts] // _DAY, return_counts=True)
+    return {day_label(int(day)): number for day, number in zip(days, stories.tolist(), strict=True)}
+
+
+def _with_subdomains(by_host: dict[str, int]) -> dict[str, int]:
+    """site:example.org finds news.example.org too."""
+    totals: Counter[str] = Counter()
+    for host, documents in by_host.items():
+        for name in site_names(host):
+            totals[name] += documents
+    return {host: totals[host] for host in by_host}
+
+
+def _commonest_first(values: dict[str, int]) -> dict[str, int]:
+    """Values that differ only in case are one, in its commonest spelling."""
+    spellings: dict[str, str] = {}
+    totals: Counter[str] = Counter()
+    for value, documents in sorted(values.items(), key=_by_count):
+        totals[spellings.setdefault(value.casefold(), value)] += documents
+    return dict(sorted(totals.items(), key=_by_count))
+
+
+def _by_count(pair: tuple[str, int]) -> tuple[int, str]:
+    return -pair[1], pair[0]
