@@ -54,7 +54,7 @@ def anchor_times(links: int) -> int:
 
 def ordered(document: Document, declared: Mapping[str, str]) -> dict[str, str]:
     own = _declared_texts(document, declared)
-    parts = {
+    parts: dict[str | None, list[str]] = {
         None: [document.title, document.description, document.own_text, *document.alt, *own.values()],
         "title": [document.title],
         "url": [unquote(document.url.partition("://")[2])],

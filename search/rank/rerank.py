@@ -82,7 +82,10 @@ class Reranker:
         has = self._having(columns["id"].tolist(), asked)
 
         def total(weighted: Weighted) -> Floats:
-            return sum((weight * has[clause] for clause, weight in weighted), np.zeros(len(scores)))
+            found = np.zeros(len(scores))
+            for clause, weight in weighted:
+                found += weight * has[clause]
+            return found
 
         covered = total([(clause, self._rarity.get(word, 0)) for word, clause in in_title.items()])
         title_terms = total([(clause, _length(word)) for word, clause in in_title.items()])
@@ -100,7 +103,7 @@ class Reranker:
         return parts
 
     def _having(self, ids: list[int], asked: list[Clause]) -> dict[Clause, Mask]:
-        known = {NONE: np.zeros(len(ids), bool), clauses.ALL: np.ones(len(ids), bool)}
+        known: dict[Clause, Mask] = {NONE: np.zeros(len(ids), bool), clauses.ALL: np.ones(len(ids), bool)}
         distinct = [clause for clause in dict.fromkeys(asked) if clause not in known]
         return dict(zip(distinct, self._view.snapshot.having(ids, distinct), strict=True)) | known
 

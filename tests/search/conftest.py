@@ -59,13 +59,13 @@ class Shelf:
 
     def link(self, page, anchors):
         """`page` needs no document, like a hub."""
-        run = Importer(self.vertical, self.db)._run
+        context = Importer(self.vertical, self.db)._context
 
         def row(name):
-            run.store.urls.save(found := run.row_for(url(name), Origin.IMPORTED, None))
+            context.store.urls.save(found := context.row_for(url(name), Origin.IMPORTED, None))
             return found
 
-        with run.transaction(time.time()):
+        with context.transaction(time.time()):
             LinkTable(self.db).replace(row(page), {row(name).id: text for name, text in anchors.items()})
 
     def ranked(self, query, **options):
