@@ -29,5 +29,9 @@ class StoreError(SearchbotError):
     """The data folder cannot be read or written, is damaged, or comes from a newer version."""
 
 
+class IndexUnavailableError(SearchbotError):
+    """The index cannot be searched or written just now: its server is away or overloaded, or it is being built."""
+
+
 class BusyError(SearchbotError):
     """Another process is already doing this job."""

@@ -1,7 +1,8 @@
 """How far the index has followed the store."""
 
+from search.errors import IndexUnavailableError
 from search.index.engine import UnusableIndexError, open_engine
-from search.index.validity import valid_table
+from search.index.validity import valid
 from search.store.database import Database
 from search.vertical import Vertical
 
@@ -9,6 +10,6 @@ from search.vertical import Vertical
 def checkpoint(vertical: Vertical, db: Database) -> int:
     """The last change number that is searchable, or 0 with no usable index. It writes nothing and waits for no lock."""
     try:
-        return valid_table(open_engine(vertical).resume(), vertical, db).checkpoint
-    except UnusableIndexError:
+        return valid(open_engine(vertical).resume(), vertical, db).checkpoint
+    except (UnusableIndexError, IndexUnavailableError):
         return 0

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from search.analysis import spelling
 from search.analysis.words import is_unspaced, words
+from search.index.clauses import Terms
 from search.query.lexer import FIELDS, lexemes
 from search.query.tree import Node, Phrase, Word, wanted
 from search.rank.matching import Matcher
@@ -15,6 +16,7 @@ _FIELD = "text_words"
 _MOST_CORRECTIONS = 5
 _RARE = 2  # A word in so few documents may be a misspelling that someone has published,
 _MUCH_COMMONER = 20  # if a neighbour is in this many times as many.
+_SURELY_COMMON = 200
 _CANDIDATES = 60
 
 
@@ -52,9 +54,9 @@ def completions(typed: str, view: IndexReader, limit: int, finds: Callable[[str]
     for token in commonest[: max(limit, _CANDIDATES) if head.strip() else limit * 2]:
         query = head + (word := spelling.written(token))
         # Counted exactly, for the engine may still list the words of deleted documents.
-        alone = int(view.phrase(_FIELD, [[token]]).sum())
+        alone = view.count(Terms(_FIELD, (token,)))
         if found := finds(query) if alone and head.strip() else alone:
-            queries[query] = (not view.stop_word_in(word).any(), found, alone)
+            queries[query] = (not view.stop_word_in(word), found, alone)
     return sorted(queries, key=queries.__getitem__, reverse=True)[:limit]
 
 
@@ -64,9 +66,15 @@ def _documents_by_word(tree: Node, matcher: Matcher) -> dict[str, int]:
     for text in wanted(tree):
         typed = [text.text] if isinstance(text, Word) else text.words if isinstance(text, Phrase) else ()
         for word in typed if text.field != "url" else ():
-            if word.isalpha() and len(word) > 2 and not is_unspaced(word) and not matcher.view.stop_word_in(word).any():
-                found[word] = int(matcher.mask(Word(word)).sum())
+            if word.isalpha() and len(word) > 2 and not is_unspaced(word) and not matcher.view.stop_word_in(word):
+                found[word] = _documents_with(word, matcher)
     return found
+
+
+def _documents_with(word: str, matcher: Matcher) -> int:
+    """Counted exactly only where the word may be rare."""
+    about = matcher.view.documents_with("body", word)
+    return about if about > _SURELY_COMMON else matcher.count(Word(word))
 
 
 def _correction(word: str, documents: int, view: IndexReader) -> str | None:
@@ -93,6 +101,6 @@ def _nearest(word: str, known: dict[str, int], edits: int, view: IndexReader) ->
     forms = ((token, form) for token in known for form in spelling.spellings(spelling.written(token)))
     close = {token for token, form in forms if OSA.distance(word, form, score_cutoff=edits) <= edits}
     for token in sorted(close, key=lambda token: (-known[token], token)):
-        if view.phrase(_FIELD, [[token]]).any():
+        if view.count(Terms(_FIELD, (token,))):
             return spelling.written(token)
     return None
