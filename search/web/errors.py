@@ -10,12 +10,13 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from search.causes import Cause
-from search.errors import InputError, NotCrawledError, SearchbotError, VerticalError
+from search.errors import IndexUnavailableError, InputError, NotCrawledError, SearchbotError, VerticalError
 from search.web.language import N_
 from search.web.rendering import as_json, page, redirect
 from search.web.service import service_of
 
 UNAVAILABLE = N_("The search is not available just now. The server's log says why.")
+_NO_INDEX = N_("The search index is being built, or its server does not answer. Try again in a moment.")
 
 _FOR_PROGRAMS = ("/api/", "/indexnow", "/websub/", "/health", "/metrics", "/feed.atom", "/openapi.json")
 _MISSING = Cause("missing_parameter", "This address lacks the parameter “%(name)s”.")
@@ -40,6 +41,7 @@ def install(app: FastAPI) -> None:
     app.exception_handler(NotCrawledError)(_not_crawled)
     app.exception_handler(VerticalError)(_for_the_log)
     app.exception_handler(InputError)(_bad_input)
+    app.exception_handler(IndexUnavailableError)(_no_index)
     app.exception_handler(SearchbotError)(_for_the_log)
     app.exception_handler(Exception)(_broken)
 
@@ -81,6 +83,11 @@ def _for_the_log(request: Request, error: SearchbotError) -> Response:
     """The message names the server's files or variables, which are no visitor's business."""
     logger.error("%s: %s", service_of(request).settings.name, error)
     return _failure(request, 503, UNAVAILABLE)
+
+
+def _no_index(request: Request, error: IndexUnavailableError) -> Response:
+    logger.error("%s: %s", service_of(request).settings.name, error)
+    return _failure(request, 503, _NO_INDEX, {"Retry-After": "10"})
 
 
 def _broken(request: Request, error: Exception) -> Response:

@@ -8,11 +8,23 @@ from pathlib import Path
 
 from search.api import OpenVertical
 from search.errors import SearchbotError, VerticalError
+from search.rank.searcher import Searcher
 from search.vertical import Vertical, with_secrets
 
 _SAVING_SECONDS = 1.0
+_REBUILD_SECONDS = 5.0
 
 logger = logging.getLogger(__name__)
+
+
+class _ServedVertical(OpenVertical):
+    """While a lost index is built again, a search waits only a moment for it, and then gets a 503."""
+
+    @property
+    def searcher(self) -> Searcher:
+        searcher = super().searcher
+        searcher.readers.patience = _REBUILD_SECONDS
+        return searcher
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +72,7 @@ class WatchedFile:
 
     def _load(self) -> Loaded | None:
         try:
-            vertical = OpenVertical(self._path)
+            vertical = _ServedVertical(self._path)
             return Loaded(vertical, password_of(vertical.settings))
         except SearchbotError as error:
             logger.error("%s Until then, %s is not served.", error, self.name)

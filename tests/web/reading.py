@@ -1,8 +1,10 @@
 """Reading a served page as a person would."""
 
 import lxml.html
+from prometheus_client.parser import text_string_to_metric_families
 
 TOKEN = "the-owners-token"
+OWNER = {"Authorization": f"Bearer {TOKEN}"}
 MARKUP = '<script>alert(1)</script><img src=x onerror="alert(2)">'
 
 
@@ -30,3 +32,8 @@ class Shown:
 
 def visit(client, path, **parameters):
     return Shown(client, client.get(path, params=parameters or None))
+
+
+def samples(response):
+    families = text_string_to_metric_families(response.text)
+    return {(each.name, each.labels.get("state")): each.value for family in families for each in family.samples}

@@ -12,14 +12,12 @@ from urllib.request import ProxyHandler
 import feedparser
 import httpx
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 from search.document import Document
 from tests.conftest import ROOT
 from tests.site import article
-from tests.web.reading import TOKEN
+from tests.web.reading import OWNER, TOKEN, samples
 
-OWNER = {"Authorization": f"Bearer {TOKEN}"}
 NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
 NGINX_CONF = """
 daemon off; master_process off; pid nginx.pid; events {}
@@ -37,11 +35,6 @@ def eventually(condition):
             return
         time.sleep(0.2)
     raise AssertionError("It did not happen in two minutes.")
-
-
-def samples(response):
-    families = text_string_to_metric_families(response.text)
-    return {(each.name, each.labels.get("state")): each.value for family in families for each in family.samples}
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals")
