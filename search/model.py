@@ -6,6 +6,9 @@ from enum import StrEnum
 from search.causes import Cause, ReasonText, cause_of
 from search.document import Document
 
+# Added to a page whose body is only its first bytes, with the limit that it is past. The archive keeps it too.
+SIZE_LIMIT_HEADER = "Searchbot-Size-Limit"
+
 
 class State(StrEnum):
     """Where a URL stands."""
@@ -125,6 +128,12 @@ class Page:
 
     def header(self, name: str) -> str | None:
         return next(iter(self.header_values(name)), None)
+
+    @property
+    def exceeded_limit(self) -> int:
+        """The size limit that the body was too large for, or 0 if the body is whole."""
+        limit = self.header(SIZE_LIMIT_HEADER) or ""
+        return int(limit[:18]) if limit.isdecimal() else 0
 
 
 @dataclass(frozen=True, slots=True)

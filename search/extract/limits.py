@@ -18,6 +18,7 @@ OCR_SECONDS = 120.0  # For one file, on top of SECONDS.
 
 BROKEN = Cause("broken_file", "It is a broken %(format)s file.")
 ENCRYPTED = Cause("encrypted_file", "It is an encrypted %(format)s file, which needs a password.")
+_TOO_LARGE = Cause("too_large", "It is past the page size limit of %(size)s (DOWNLOAD_MAXSIZE).")
 _TOO_BIG_UNPACKED = Cause("unpacked_size", "It is past the limit on unpacked size (%(limit)s MiB).")
 
 _SENT_FROM_OUTSIDE = {getattr(signal, name, None) for name in ("SIGKILL", "SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT")}
@@ -42,6 +43,10 @@ class NotInstalledError(ExtractionError):
 
 class LocalFaultError(ExtractionError):
     """This machine failed, which says nothing about the body."""
+
+
+def too_large(limit: int) -> str:
+    return _TOO_LARGE(size=f"{limit // MIB} MiB" if limit % MIB == 0 else f"{limit:,} bytes")
 
 
 def broken(format_: str) -> UnreadableError:

@@ -6,7 +6,7 @@ from search.causes import JAVASCRIPT_SHELL, Cause, joined
 from search.extract import dates, feeds, kinds, language, listings, webpage
 from search.extract.files import readers
 from search.extract.kinds import Kind
-from search.extract.limits import UnreadableError
+from search.extract.limits import UnreadableError, too_large
 from search.extract.links import header_links
 from search.extract.markup import Markup
 from search.extract.rules import Tags, page_rules, restricted
@@ -14,6 +14,7 @@ from search.extract.text import decode
 from search.model import Lease, Page, Reading, Role, Verdict
 from search.vertical import Source
 
+_FILES = (Kind.PDF, Kind.TEXT, Kind.RTF, Kind.POSTSCRIPT, Kind.OLE, Kind.ZIP, Kind.GZIP, Kind.OTHER)
 _NOT_A_LISTING = Cause("not_a_listing", "It is listed as a %(role)s but is not one.")
 
 
@@ -26,8 +27,10 @@ def read(page: Page, lease: Lease, source: Source, now: float) -> Reading:
 
 def _read(page: Page, lease: Lease, source: Source, now: float) -> Reading:
     kind = kinds.kind_of_page(page)
+    if page.exceeded_limit and (kind not in _FILES or lease.role is not Role.PAGE):
+        raise UnreadableError(too_large(page.exceeded_limit))
     # A feed's own page rules are ignored: publishers mark feeds noindex to keep the XML out of results.
-    if listing := _listing(kind, page, lease, now):
+    if not page.exceeded_limit and (listing := _listing(kind, page, lease, now)):
         return listing
     if kind is Kind.HTML:
         markup = Markup(page)

@@ -9,9 +9,9 @@ from scrapy.http import Headers, Response
 
 from search.causes import INCOMPLETE
 from search.extract.kinds import name_only, unreadable
-from search.model import Result
+from search.model import SIZE_LIMIT_HEADER, Result
 from searchbot.middlewares.context import Component
-from searchbot.middlewares.errors import NotFetched, too_large
+from searchbot.middlewares.errors import NotFetched
 from searchbot.scrapy_internals import brotli, zstd
 
 _SNIFFED_BYTES = 8192
@@ -23,6 +23,7 @@ class BodyMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._max_size = self.settings.getint("DOWNLOAD_MAXSIZE")
+        self._fails_on_data_loss = self.settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS")
         self._heads: dict[Request, tuple[str, bytearray]] = {}
         crawler.signals.connect(self._headers_received, signals.headers_received)
         crawler.signals.connect(self._bytes_received, signals.bytes_received)
@@ -40,21 +41,26 @@ class BodyMiddleware(Component):
             return response.replace(body=response.body[:_SNIFFED_BYTES])
         if (reason := meta.pop("refusal", None)) and is_page:
             raise NotFetched(Result.REFUSED, reason, response.status)
-        if "first_bytes" in meta:
+        is_start = "first_bytes" in meta
+        if is_start:
             meta["download_maxsize"] = self._max_size  # For its decompression.
-        elif is_page and response.body and (encoding := response.headers.get("Content-Encoding")):
-            fails = meta.get("download_fail_on_dataloss", self.settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS"))
-            if fails and is_cut(response.body, encoding.strip().lower(), meta["download_maxsize"] or 2**31 - 1):
-                raise NotFetched(Result.FAILED, INCOMPLETE(), response.status)
+        if not (is_page and response.body) or (is_start and not _is_sniffed(request)):
+            return response
+        limit = _SNIFFED_BYTES if is_start else meta["download_maxsize"] or 2**31 - 2
+        body, is_whole = _unpacked(response, limit + 1)
+        if _is_sniffed(request) and (is_start or len(body) > limit):
+            response.headers.pop("Content-Encoding", None)
+            response.headers[SIZE_LIMIT_HEADER] = str(meta["download_maxsize"])
+            return response.replace(body=body[:_SNIFFED_BYTES])
+        fails = meta.get("download_fail_on_dataloss", self._fails_on_data_loss)
+        if fails and not is_whole and len(body) <= limit:  # Scrapy would pass on the part that it can read.
+            raise NotFetched(Result.FAILED, INCOMPLETE(), response.status)
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        """Scrapy reads nothing of a file whose stated size is past the limit. Its start may let it be found by name."""
-        meta = request.meta
-        if isinstance(exception, DownloadCancelledError) and _is_sniffed(request) and not meta["received"]:
-            return request.replace(
-                meta=meta | {"first_bytes": _SNIFFED_BYTES, "refusal": too_large(meta["download_maxsize"])}
-            )
+        """Scrapy keeps nothing of a body past the size limit. Its start tells whether it is a file to find by name."""
+        if isinstance(exception, DownloadCancelledError) and _is_sniffed(request) and "first_bytes" not in request.meta:
+            return request.replace(meta=request.meta | {"first_bytes": _SNIFFED_BYTES})
         return None
 
     def _headers_received(self, headers: Headers, request: Request) -> None:
@@ -86,19 +92,20 @@ def _is_sniffed(request: Request) -> bool:
     return "lease" in request.meta and not request.meta.get("any_type")
 
 
-def is_cut(body: bytes, encoding: bytes, limit: int) -> bool:
-    """Whether a compressed stream breaks off within `limit` bytes. Scrapy would pass on the part that it can read."""
+def _unpacked(response: Response, limit: int) -> tuple[bytes, bool]:
+    """The body without its Content-Encoding, up to about `limit` bytes, and whether that is all of it."""
+    body, encoding = response.body, (response.headers.get("Content-Encoding") or b"").strip().lower()
     try:
         if encoding == b"br":
             reader = brotli.Decompressor()
-            return len(reader.process(body, output_buffer_limit=limit)) < limit and not reader.is_finished()
+            return reader.process(body, output_buffer_limit=limit), reader.is_finished()
         if encoding == b"zstd":
             stream = zstd.ZstdDecompressor()
         elif encoding in (b"gzip", b"x-gzip", b"deflate"):
             has_header = encoding != b"deflate" or (body[0] & 15 == 8 and int.from_bytes(body[:2]) % 31 == 0)
             stream = zlib.decompressobj(zlib.MAX_WBITS | 32 if has_header else -zlib.MAX_WBITS)
         else:
-            return False
-        return len(stream.decompress(body, limit)) < limit and not stream.eof
+            return body, True
+        return stream.decompress(body, limit), stream.eof
     except (zlib.error, brotli.error, zstd.ZstdError):
-        return True
+        return b"", False

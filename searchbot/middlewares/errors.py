@@ -13,13 +13,13 @@ from OpenSSL import SSL
 from scrapy import Request, exceptions
 
 from search.causes import HTTP_STATUS, LOCAL_FAULT, TIME_LIMIT, Cause, joined
+from search.extract.limits import too_large
 from search.model import Result
 from searchbot.scrapy_internals import DecompressedTooLarge
 
 NOT_HTTP = Cause("not_http", "It is not an http or https address.")
 CRAWL_ENDED = Cause("crawl_ended", "The crawl ended first.")
 NETWORK = Cause("network", "The server closed the connection before its answer was complete.")
-_TOO_LARGE = Cause("too_large", "It is past the page size limit of %(size)s (DOWNLOAD_MAXSIZE).")
 _EXCEPTION = Cause("download_error", "Its download ended in %(exception)s.")
 _STATUS = Cause(HTTP_STATUS.name, "The server answered HTTP %(status)s.")
 _ADVICE = {
@@ -73,10 +73,6 @@ class Abandoned(NotFetched):
 
 def status_reason(status: int) -> str:
     return joined(_STATUS(status=_PHRASES.get(status, status)), _ADVICE.get(status, ""))
-
-
-def too_large(limit: int) -> str:
-    return _TOO_LARGE(size=f"{limit >> 20} MiB" if limit % 2**20 == 0 else f"{limit:,} bytes")
 
 
 def local_fault(error: BaseException | None) -> str:

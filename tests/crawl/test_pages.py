@@ -20,6 +20,12 @@ PARTIAL = {
     "/cut-gzip": Reply(gzip.compress(OTHER.encode())[:-500], headers={"Content-Encoding": "gzip"}),
     "/cut-deflate": Reply(zlib.compress(OTHER.encode())[:-500], headers={"Content-Encoding": "deflate"}),
 }
+ROWS = b"day,level\n" * 2**19
+TOO_LARGE = {
+    "/atlas.pdf": Reply(b"%PDF-1.7\n".ljust(5 * 2**20), type="application/pdf"),
+    "/ledger.xlsx": Reply(b"PK\x03\x04".ljust(30, b"\0") + b"xl/workbook.xml".ljust(5 * 2**20), type="binary/data"),
+    "/tides.csv": Reply(gzip.compress(ROWS), headers={"Content-Encoding": "gzip"}, type="text/csv"),
+}
 
 
 class Endless(socketserver.StreamRequestHandler):
@@ -27,6 +33,7 @@ class Endless(socketserver.StreamRequestHandler):
         path = self.rfile.readline().split()[1].decode()
         kind, chunk, pause = {
             "/film": ("video/mp4", b"\0\0\0\x18ftypmp42" + bytes(65524), 0.002),
+            "/stream.csv": ("text/csv", ROWS[:65536], 0.002),
             "/drip": ("text/html", b"<p>more</p>", 0.1),
         }.get(path, (None, b"", 0))
         self.wfile.write(f"HTTP/1.0 {200 if kind else 404} -\r\nContent-Type: {kind}\r\n\r\n".encode())
@@ -39,7 +46,8 @@ class Endless(socketserver.StreamRequestHandler):
 @pytest.fixture(scope="module")
 def web(shared_world):
     web = shared_world
-    site = web.site("site", [*LINKED.split(), "/header", "/withdrawn", "/small.zip", "/huge.zip", *PARTIAL])
+    site = web.site("site", [*LINKED.split(), "/header", "/withdrawn", "/small.zip", "/huge.zip", *PARTIAL, *TOO_LARGE])
+    site.pages |= TOO_LARGE
     for path, size in (("/small.zip", 2**16), ("/huge.zip", 5 * 2**20)):
         site[path] = Reply(b"PK\x03\x04".ljust(30, b"\0") + b"photos/one.raw".ljust(size), type="application/zip")
     site["/cookie"] = lambda seen: (
@@ -83,7 +91,7 @@ def web(shared_world):
         web.endless.sent, web.endless.daemon_threads, web.endless.handle_error = {}, True, lambda *_: None
         threading.Thread(target=web.endless.serve_forever, args=(0.02,), daemon=True).start()
         web.film, web.drip = (f"http://127.0.0.1:{web.endless.server_address[1]}/{name}" for name in ("film", "drip"))
-        web.sources["endless"] = {"start": [web.film, web.drip]}
+        web.sources["endless"] = {"start": [web.film, web.drip, web.film.replace("film", "stream.csv")]}
         web.write(scrapy={"DOWNLOAD_MAXSIZE": 4 * 2**20, "DOWNLOAD_TIMEOUT": 5})
         web.run("crawl", "test")
         web.endless.shutdown()
@@ -141,6 +149,13 @@ def test_a_film_is_not_downloaded_whole(web):
 @pytest.mark.parametrize("path", ["/small.zip", "/huge.zip"])
 def test_an_archive_of_any_size_is_found_by_its_name_from_its_first_bytes(web, path):
     assert web.find(path.strip("/").removesuffix(".zip") + " zip") == [web["site"].url(path)]
+
+
+@pytest.mark.parametrize("name", ["atlas.pdf", "ledger.xlsx", "tides.csv", "stream.csv"])
+def test_a_file_past_the_size_limit_is_found_by_its_name_and_why_names_the_limit(web, name):
+    [url] = web.find(name.replace(".", " type:"))
+    assert url.endswith(name)
+    assert "size limit of 4 MiB" in web.why(url).reason
 
 
 @pytest.fixture(scope="module")

@@ -33,15 +33,21 @@ def names(page: Page) -> list[str]:
 
 def type_of(kind: Kind, page: Page) -> str:
     """A name in search.filetypes.TYPES."""
+    if page.exceeded_limit and kind in (Kind.ZIP, Kind.OLE):  # Their lists of parts lie beyond the first bytes.
+        return next((claim for claim in _claims(page) if claim and claim not in ("html", "text")), "file")
     if kind is Kind.ZIP:
         return _zip_type(page)
     if kind is Kind.OLE:
         return _ole_type(page.body)
     if kind is not Kind.TEXT:
         return _BY_KIND.get(kind, "file")
+    return next((claim for claim in _claims(page) if claim in ("markdown", "csv", "pdf")), "text")
+
+
+def _claims(page: Page) -> list[str | None]:
+    """The types that its name and Content-Type stand for."""
     labelled = _BY_MEDIA_TYPE.get(kinds.media_type(page.header("Content-Type")))
-    claims = [labelled, *(type_named(name.rpartition(".")[2]) for name in names(page) if "." in name)]
-    return next((claim for claim in claims if claim in ("markdown", "csv", "pdf")), "text")
+    return [labelled, *(type_named(name.rpartition(".")[2]) for name in names(page) if "." in name)]
 
 
 def _zip_type(page: Page) -> str:

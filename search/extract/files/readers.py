@@ -65,6 +65,8 @@ def read_file(kind: Kind, page: Page, source: Source, now: float) -> tuple[Docum
 
 
 def _content(type_: str, page: Page, source: Source) -> Content:
+    if page.exceeded_limit:
+        return Content(unread=limits.too_large(page.exceeded_limit))
     if type_ not in READERS:
         return Content(unread=kinds.refusal(page.header("Content-Type"), page.body))
     reader = resolve_name(f"{__package__}.{READERS[type_]}")
@@ -91,6 +93,6 @@ def _document(content: Content, type_: str, page: Page, now: float) -> Document:
         # "fee_list.xls" is one word to the analyser, so the name's words are added apart.
         alt=[*content.spellings, *dict.fromkeys([*names, *(re.sub(r"[\W_]+", " ", name) for name in names)])],
         sections=content.sections if any(section.anchor or section.headings for section in content.sections) else [],
-        noarchive=type_ == "file",  # Only its first bytes are downloaded, so there is no copy to show.
+        noarchive=type_ == "file" or page.exceeded_limit > 0,  # Of these, only the first bytes are downloaded.
     )
     return dates.dated(document, dates.parse(content.created)) if dates.stated(content.created, now) else document
