@@ -7,11 +7,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from search import urls
+from search.causes import Cause
 from search.model import Role, State
 from search.patterns import Pattern, first_match, host_or_pattern
 from search.vertical import Source, Vertical
 
 _SPELLED_OUT = 5
+_NO_FOLDER = Cause("no_folder", "It is not in the listing of any folder of the vertical.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +33,7 @@ class _SourceScope:
         patterns = [Pattern(text) for text in source.include]
         self.everywhere = [pattern for pattern in patterns if pattern.is_everything]
         self._include = [pattern for pattern in patterns if not pattern.is_everything]
-        self._prefixes = () if patterns else tuple(default_prefix(url, source) for url in source.start)
+        self._prefixes = () if patterns or source.folder else tuple(default_prefix(url, source) for url in source.start)
         spelled = [urls.site(pattern.host) for pattern in self._include if pattern.host]
         self.servers = {urls.site(url) for url in self.roots} | set(spelled)
         self._hosts = {urls.hostname(f"http://{server}/") for server in self.servers}
@@ -60,6 +62,7 @@ class Scope:
         self._roots = {url: scope for scope in reversed(self._sources.values()) for url in scope.roots}
         self._position = {name: position for position, name in enumerate(self._sources)}
         self._open = [scope for scope in self._sources.values() if scope.source.open_web]
+        self._folders = [scope for scope in self._sources.values() if scope.source.folder]
         self._by_site: dict[str | None, list[_SourceScope]] = defaultdict(list)
         for scope in self._sources.values():
             for site in scope.sites:
@@ -77,7 +80,12 @@ class Scope:
         if root := self._roots.get(urls.key(url)):
             return Decision(root.source.name)
         own = self._sources.get(finder or "")
-        owner = own if own and role is not Role.PAGE else self._owner(url, own, listed)
+        owner = self._folder(url, own) if self._folders else None
+        if owner is None and url.startswith(urls.FOLDER):
+            return _outside(_NO_FOLDER())
+        if owner is None:
+            own = None if own and own.source.folder else own  # A file may link to a site, but never owns its URLs.
+            owner = own if own and role is not Role.PAGE else self._owner(url, own, listed)
         if owner is None:
             source = own.source if own else self._nearest(url)
             advice = how_to_include(source, f"{urls.folder(url)}*") if source else "add a source that starts there"
@@ -105,9 +113,14 @@ class Scope:
         """Whether a source spells out the URL's very host and port, as it must for its secrets to be sent there."""
         return urls.site(url) in self._sources[source].servers
 
+    def _folder(self, url: str, finder: _SourceScope | None) -> _SourceScope | None:
+        """Nothing that another source finds leads into a folder."""
+        holders = (each for each in self._folders if url.startswith(each.source.start) and finder in (None, each))
+        return max(holders, key=lambda each: len(each.source.start[0]), default=None)
+
     def _nearest(self, url: str) -> Source | None:
         scopes = self._by_site.get(urls.site(url)) or self._sources.values()
-        return next((scope.source for scope in scopes), None)
+        return next((scope.source for scope in scopes if not scope.source.folder), None)
 
     def _owner(self, url: str, finder: _SourceScope | None, listed: bool) -> _SourceScope | None:
         site = urls.site(url)

@@ -11,8 +11,9 @@ import idna
 from search.errors import InputError
 
 MAX_URL_LENGTH = 8000
+FOLDER = "folder://"  # Begins the URL of a file on disk that no web server has.
 
-_DEFAULT_PORTS = {"http": 80, "https": 443}
+_DEFAULT_PORTS = {"http": 80, "https": 443, "folder": None}
 _NOISE = re.compile(
     r"utm_\w*|(fb|g|d|ms|y|tw|tt)cl(k?id)|[gw]braid|gad_source|srsltid|igshid|mc_[ce]id|_ga|_gl|_hs(enc|mi)|mkt_tok"
     r"|(pk|mtm)_(campaign|kwd|keyword|source|medium)|wt[._]z?mc\w*|at_(medium|campaign)|xtor"

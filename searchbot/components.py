@@ -62,6 +62,7 @@ _BASES: dict[str, Mapping[str, Any]] = {
         **dict.fromkeys(("data", "file", "ftp", "s3")),
     },
     "DOWNLOADER_MIDDLEWARES": {
+        "searchbot.middlewares.folders.FolderMiddleware": 10,
         "searchbot.middlewares.robots.RobotsMiddleware": 100,
         "searchbot.middlewares.backoff.BackoffMiddleware": 560,
         "searchbot.middlewares.bodies.BodyMiddleware": 595,

@@ -8,6 +8,7 @@ from search.dedup.fingerprint import digest
 from search.dedup.mirrors import Mirrors
 from search.discovery import indexnow
 from search.discovery.discovery import Discovery
+from search.discovery.folders import take_listing
 from search.discovery.listings import Listings
 from search.discovery.traps import Traps
 from search.frontier import schedule
@@ -58,7 +59,7 @@ class Outcomes:
         if row.role == Role.KEY:
             self._key_file(row, outcome)
             return
-        outcome = self._feed_texts.filled_in(row, outcome)
+        outcome = self._feed_texts.filled_in(row, take_listing(self._context, self.discovery, row, outcome))
         since, row.fetched, row.result, row.status = row.fetched, outcome.fetched, outcome.result, outcome.status
         if row.role == Role.PROBE:
             self._not_found.probed(row, outcome)

@@ -162,6 +162,14 @@ class UrlTable:
     def linked_from(self, row: UrlRow) -> list[UrlRow]:
         return self._select("WHERE id IN (SELECT to_id FROM links WHERE from_id = ?)", row.id)
 
+    def listed_in(self, folder: UrlRow) -> list[UrlRow]:
+        """The files and subfolders that a folder on disk held when it was last listed."""
+        return self._select(
+            "WHERE key > ? AND key < ? AND instr(rtrim(substr(key, ?), '/'), '/') = 0"
+            " AND +source = ? AND listed_modified IS NOT NULL",
+            *(folder.key, folder.key + "\x7f", len(folder.key) + 1, folder.source),
+        )
+
     def embedded_in(self, carrier: UrlRow) -> list[UrlRow]:
         return self._select("WHERE origin = 'embedded' AND referrer_id = ?", carrier.id)
 

@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 
 from search.errors import VerticalError
 from search.vertical import keys
+from search.vertical.folders import with_start
 from search.vertical.keys import CrawlKeys, Source, Table, Vertical, VerticalKeys
 
 MAX_FILE_BYTES = 16 * 2**20
@@ -126,7 +127,7 @@ def _source(name: str, table: Any, top: dict[str, Any], settings: VerticalKeys, 
     for key, value in table.items():
         both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = merged[key] | value if both_tables else value
-    if str(merged.get("kind")).strip().lower() == "news":
+    if str(merged.get("kind")).strip().lower() == "news" and "folder" not in table:
         merged = keys.NEWS_DEFAULTS | merged
     source = _validated(Source, {**merged, "name": name}, path, ("sources", name))
     for key in set(source.select.model_extra or ()) - set(settings.fields):
@@ -135,7 +136,7 @@ def _source(name: str, table: Any, top: dict[str, Any], settings: VerticalKeys, 
         raise VerticalError(f'{path}: sources.{name}.select has no key "{key}".{hint or declare}')
     inherited = {key: getattr(settings, key) for key in keys.FROM_THE_TOP}
     inherited["exclude"] = tuple(dict.fromkeys(settings.exclude + source.exclude))
-    return _with_paths(source.model_copy(update=inherited), root, "ca_file", "folder")
+    return with_start(_with_paths(source.model_copy(update=inherited), root, "ca_file", "folder"), path.stem)
 
 
 def _with_paths(table: T, root: Path, *names: str) -> T:

@@ -166,6 +166,10 @@ class Source(CrawlKeys):
     def _has_somewhere_to_begin(self) -> Self:
         if not (self.start or self.feeds or self.sitemaps or self.folder):
             raise ValueError('it needs somewhere to begin. Add start = ["https://..."], or feeds, or sitemaps')
+        if self.folder and (self.start or self.feeds or self.sitemaps or self.include):
+            raise ValueError("a folder takes no start, feeds, sitemaps or include. Narrow it with exclude and types")
+        if self.base_url and (not self.folder or "?" in self.base_url or "#" in self.base_url):
+            raise ValueError('base_url goes with folder = "/path", and is a URL with no "?" to which paths are added')
         return self
 
 

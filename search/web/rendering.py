@@ -14,7 +14,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from search import causes
-from search.web import display, language
+from search.web import display, file_links, language
 from search.web.service import service_of
 
 _LOCALES = {"en": "en_GB", "de": "de"}
@@ -92,6 +92,7 @@ def _environment(code: str) -> jinja2.Environment:
         "translated": partial(_translated, language.translations(code).gettext),
         "marked": display.marked,
         "readable": display.readable,
+        "opened_at": file_links.opened_at,
         "site": display.site,
         "headings_below": display.headings_below,
         "field_value": partial(display.field_value, locale=locale),

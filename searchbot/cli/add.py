@@ -10,7 +10,7 @@ from search import vertical as verticals
 from search.errors import InputError, SearchbotError
 from search.scope import Scope
 from search.vertical import Vertical
-from searchbot.adding import editing, naming, seeds
+from searchbot.adding import editing, folders, naming, seeds
 from searchbot.adding.plan import Placement, SourcePlan
 from searchbot.console import Name, note, say
 
@@ -26,7 +26,7 @@ def command(
     name: Name,
     arguments: Annotated[
         list[str] | None,
-        typer.Argument(metavar="URL", help="Pages, feeds or sitemaps; or OPML or text files that list them."),
+        typer.Argument(metavar="URL", help="Pages, feeds, sitemaps or folders; or OPML or text files of URLs."),
     ] = None,
     kind: Annotated[
         SourceKind | None,
@@ -50,15 +50,17 @@ def command(
         raise InputError(f"The vertical's name comes first, as in: searchbot add news {name}")
     path = verticals.path_of(name)
     vertical = verticals.load(name) if path.exists() else verticals.parse("", path)
-    wanted, bad_lines = seeds.read(arguments or [])
+    on_disk = [argument for argument in arguments or [] if folders.is_folder(argument)]
+    wanted, bad_lines = seeds.read(argument for argument in arguments or [] if argument not in on_disk)
     plan, warnings = SourcePlan(vertical, kind.value if kind else None, delay), []
-    if not wanted and (bad_lines or open_web or kind or delay is not None):
+    if not wanted and (bad_lines or open_web or (not on_disk and (kind or delay is not None))):
         raise InputError("\n".join(bad_lines) or f"Those options need a URL, as in: searchbot add {name} URL")
     if open_web:
         plan.seed_open_web(wanted)
     else:
         paced = vertical if delay is None else vertical.model_copy(update={"delay": delay})
         warnings = _place(plan, paced, wanted, even_unreached=kind is not None)
+    plan.placements += folders.placements(vertical, on_disk, [each.source for each in plan.placements])
     is_written = (plan.placements or not wanted) and editing.save(path, plan.placements)
     for placement in plan.placements:
         _show(placement)
@@ -68,7 +70,7 @@ def command(
     if wanted and not plan.placements:
         raise SearchbotError("Nothing was added. To add a URL that cannot be read now, give --kind site or news.")
     say(f"Wrote {path}." if is_written else f"{path} is unchanged.")
-    say(f"Next: searchbot crawl {name}" if wanted or vertical.sources else f"Next: searchbot import {name} FILE")
+    say(f"Next: searchbot crawl {name}" if arguments or vertical.sources else f"Next: searchbot import {name} FILE")
     if bad_lines:
         raise typer.Exit(InputError.exit_code)
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import search
+from search import folders
 from search.archive.diff import Kind, word_diff
 from search.reports import Version
 from searchbot.console import AsJson, Name, local_time, note, printable, say, say_json
@@ -22,6 +23,7 @@ def command(
     Example: searchbot history news https://www.example.org/2026/harbour
     """
     with search.OpenVertical(name) as vertical:
+        url = folders.typed(vertical.settings, url)
         versions = vertical.history(url)
         explanation = vertical.why(url)
     if not versions:

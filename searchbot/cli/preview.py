@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from search import urls
+from search import folders, urls
 from search import vertical as verticals
 from search.discovery.listings import is_before
 from search.discovery.submit import scope_of
@@ -35,7 +35,8 @@ def command(
 
     Example: searchbot preview news https://www.example.org/2026/harbour-reopens
     """
-    vertical, url = verticals.load(name), urls.typed(url)
+    vertical = verticals.load(name)
+    url = urls.typed(folders.typed(vertical, url))
     scope = _scope(vertical)
     source = _source_for(url, vertical, scope)
     obeys_robots = not (source.robots == "ignore" and scope.names_host(url, source.name))

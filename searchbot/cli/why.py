@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 import search
+from search import folders
 from searchbot.console import AsJson, Name, local_time, say, say_json
 
 
@@ -14,7 +15,7 @@ def command(name: Name, url: Annotated[str, typer.Argument(metavar="URL")], as_j
     Example: searchbot why news https://publisher.example/2026/harbour-reopens
     """
     with search.OpenVertical(name) as vertical:
-        answer = vertical.why(url)
+        answer = vertical.why(folders.typed(vertical.settings, url))
     if as_json:
         say_json(answer)
         return

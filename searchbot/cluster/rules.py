@@ -10,7 +10,8 @@ from search.vertical import Source, Vertical
 from searchbot import components
 
 _TOP_KEYS = ("block", "contact")
-_SOURCE_KEYS = [key for key in Source.model_fields if key not in ("name", "ca_file")]  # A path is each machine's own.
+_PATHS = ("ca_file", "folder")  # Each machine has its own.
+_SOURCE_KEYS = [key for key in Source.model_fields if key not in ("name", *_PATHS)]
 _SOURCE = "sources."
 
 

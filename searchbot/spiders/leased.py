@@ -20,7 +20,7 @@ from search.errors import InputError
 from search.extract.kinds import is_html
 from search.extract.process import Extractor
 from search.index.background import BackgroundIndexer
-from search.model import Lease, Link, Outcome, Page, Result, Role, Via
+from search.model import Lease, Link, Outcome, Page, Reading, Result, Role, Verdict, Via
 from search.scope import Scope
 from search.vertical import Vertical
 from searchbot import components
@@ -31,6 +31,7 @@ from searchbot.leases.run import CrawlRun
 from searchbot.leases.supply import LocalSupply, Supply
 from searchbot.links import MAX_LINKS, Found, find_links, refresh_target
 from searchbot.middlewares.errors import Abandoned, explained, local_fault
+from searchbot.middlewares.folders import LISTING
 
 MAX_SELF_REDIRECTS = 4
 WORKER_SUPPLY = "searchbot.cluster.worker.supply_for"
@@ -164,6 +165,9 @@ class LeasedSpider(Spider):
         if outcome.result in (Result.FAILED, Result.GONE):
             self.reader(lease.source).tell_errback(lease, response)
         if page is None or outcome.result is not Result.PAGE or lease.role is Role.KEY:
+            return []
+        if "entries" in response.meta:
+            outcome.links, outcome.reading = response.meta["entries"], Reading(Verdict.HUB, LISTING())
             return []
         found = await links_of(page)
         refresh = found and (refresh_target(page.header("Refresh") or "", page.url) or found.refresh)

@@ -10,7 +10,7 @@ from search.rank.ordering import MAX_LIMIT
 from search.rank.searcher import MAX_WEIGHT
 from search.reports import Record, Version
 from search.results import Results
-from search.web import archived, searching
+from search.web import archived, file_links, searching
 from search.web.errors import Failure
 from search.web.parameters import FIELD, Match, SearchParameters, Sort
 from search.web.rendering import as_json, as_object
@@ -60,6 +60,7 @@ Filters = Annotated[SearchParameters, Depends(_filters)]
 
 @router.get("/api/search", response_model=ResultsPage, operation_id="search")
 def search(
+    request: Request,
     service: Served,
     q: Annotated[str, Query(max_length=MAX_LENGTH, description="The query. * matches everything.")],
     filters: Filters,
@@ -85,6 +86,7 @@ def search(
         links=links,
         explain=explain,
     )
+    found = file_links.with_links(found, service.base_url(request))
     if not offset:
         searching.log(service, asked, hits=found.total)
     following = offset + limit if limit and offset + limit < found.stories else None
@@ -124,7 +126,8 @@ def history(service: Served, url: Url) -> Response:
 
 
 @router.get("/api/similar", response_model=Results, operation_id="similar")
-def similar(service: Served, url: Url, limit: Limit = 10) -> Response:
+def similar(request: Request, service: Served, url: Url, limit: Limit = 10) -> Response:
     """Documents that are like this one."""
     vertical = service.holding(url)
-    return as_json(vertical.similar(archived.record_of(vertical, url).url, limit))
+    found = vertical.similar(archived.record_of(vertical, url).url, limit)
+    return as_json(file_links.with_links(found, service.base_url(request)))

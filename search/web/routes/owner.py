@@ -117,6 +117,6 @@ def decide(
 def _allowed_sites(vertical: Vertical, base: str) -> dict[str, bool]:
     """The origins where the widget is likely to be put, each with whether its pages may call this server."""
     allowed = {*vertical.cors_origins, urls.origin(base)}
-    crawled = [urls.origin(url) for source in vertical.sources.values() for url in source.start]
+    crawled = [urls.origin(url) for source in vertical.sources.values() if not source.folder for url in source.start]
     origins = [origin for origin in dict.fromkeys([*vertical.cors_origins, *crawled]) if origin != "*"]
     return {origin: not allowed.isdisjoint((origin, "*")) for origin in origins[:_SITES_SHOWN]}

@@ -11,7 +11,7 @@
   <entry>
     <id>{{ entry.id }}</id>
     <title type="text">{{ hit.title or hit.url|readable }}</title>
-    <link rel="alternate" href="{{ hit.url }}"/>
+    <link rel="alternate" href="{{ hit.url|opened_at(base) }}"/>
     <updated>{{ entry.updated.isoformat() }}</updated>
     {% if hit.published %}
     <published>{{ hit.published.isoformat() }}</published>
