@@ -24,7 +24,7 @@ def _as_urls(pattern: str, folder: Path, start: str) -> list[str]:
     """A pattern may be a path, on disk or from the folder's top. One that names a subfolder takes in all of it."""
     if pattern.startswith(("*", "re:")) or "://" in pattern:
         return []
-    path = pattern.removeprefix(f"{folder.as_posix()}/").removeprefix("./").strip("/")
+    path = pattern.removeprefix(f"{folder.as_posix()}/").strip("/")
     path = re.sub("[%#?;]", lambda match: f"%{ord(match[0]):02X}", path)
     return [start + path, f"{start}{path}/*"]
 

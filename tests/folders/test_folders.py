@@ -161,7 +161,7 @@ def test_no_other_source_leads_into_a_folder(share, write_vertical):
         assert scope.decide("https://files.example/notes.txt", finder, listed=True).source == finder
 
 
-@pytest.mark.parametrize("pattern", ["*/old/*", "/old/*", "old", "old/", "./old", "{share}/old/*", "*.txt"])
+@pytest.mark.parametrize("pattern", ["*/old/*", "/old/*", "old", "old/", "{share}/old/*", "*.txt"])
 def test_exclude_takes_patterns_and_paths(share, write_vertical, pattern):
     keys = {"folder": "share", "base_url": "https://files.example/pub", "exclude": pattern.format(share=share)}
     scope = Scope(write_vertical(sources={"share": keys}))
