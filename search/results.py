@@ -52,4 +52,5 @@ class Results:
     corrected: str | None = None  # What was searched in place of `query`, if match="best" corrected a typo.
     excluded: tuple[str, ...] = ()  # What a minus or NOT kept out of the results, as it was typed.
     unknown_fields: tuple[str, ...] = ()  # Each `name` of a `name:value` that is no field, and was read as words.
+    is_partial: bool = False  # With match="best": no document has all of the words, apart from stop words.
     stories_estimated: bool = False  # Above 10,000 matches, `stories` is an estimate. `total` is always exact.

@@ -9,7 +9,8 @@ _NAME = r"(?:[^\W\d]\w*\.)*[^\W\d]\w*"
 # What generators put around a name: module-os.path and std-setting-TIME_ZONE in Sphinx, split(int) in Javadoc.
 _ANCHOR = re.compile(rf"(?:[a-z]+-){{0,2}}({_NAME})(?:\(.*\))?")
 _CODE = re.compile(r"[._]|[a-z][A-Z]")
-_FILTER = re.compile(r"""\b\w+:(?:"[^"]*"|[^\s:]\S*)|(?<!\S)-\S+""")
+# A heading that is a name and little else: "27.2.3. pg_stat_activity" or "max_connections (integer)".
+_HEADING = re.compile(rf"(?:[A-Z]?[\d.]+\s+)?({_NAME})\s*(?:\(|$)")
 _MOST_NAMES = 4
 
 
@@ -30,7 +31,7 @@ class Name(NamedTuple):
 
 def in_query(query: str) -> list[Name]:
     """The query's only word, or those of its words that look like code."""
-    found = re.findall(_NAME, _FILTER.sub(" ", query))
+    found = re.findall(_NAME, query)
     names = [
         Name(name, name.rpartition(".")[2].lower(), (1 if is_code else 0.3) / len(found))
         for name in found
@@ -40,13 +41,20 @@ def in_query(query: str) -> list[Name]:
 
 
 def defined_by(section: Section) -> str:
-    """The name that a section defines, if any. Its heading must bear the name's end out."""
-    found = _ANCHOR.fullmatch(section.anchor)
-    if not found or not section.headings:
-        return ""
-    name = found[1]
-    is_name = name == section.anchor or _CODE.search(name) or section.anchor.startswith(("module-", f"{name}("))
-    return name if is_name and name.rpartition(".")[2] in section.headings[-1] else ""
+    """The name that a section defines, if any: in its anchor, where the heading bears that out, or in its heading."""
+    heading = section.headings[-1] if section.headings else ""
+    if found := _ANCHOR.fullmatch(section.anchor):
+        name = found[1]
+        is_name = name == section.anchor or _CODE.search(name) or section.anchor.startswith(("module-", f"{name}("))
+        if is_name and name.rpartition(".")[2] in heading:
+            return name
+    found = _HEADING.match(heading)
+    return found[1] if found and _CODE.search(found[1]) else ""
+
+
+def term(name: str) -> str:
+    """What a page that defines a name is indexed under."""
+    return f"#{name.lower()}"
 
 
 def endings(name: str) -> list[str]:

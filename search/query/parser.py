@@ -11,6 +11,7 @@ from search.analysis.spelling import composed, normal
 from search.analysis.stopwords import without_particles
 from search.analysis.words import is_unspaced, pairs, words, written_chains
 from search.causes import Cause
+from search.document import Span, blanked
 from search.errors import QueryError
 from search.query.filters import parse_filter
 from search.query.lexer import Lexeme, is_text_field, lexemes
@@ -42,6 +43,7 @@ class Reading(NamedTuple):
     """A query's tree, and what its author may not have meant."""
 
     tree: Node
+    text: str  # What was typed, without its filters, field names and exclusions.
     exclusions: tuple[Exclusion, ...]
     unknown_fields: tuple[str, ...]
 
@@ -61,7 +63,8 @@ def read(
         raise QueryError(BAD_MATCH(value=str(match)))
     parser = _Parser(query, now, match, fields, {exclusion.start for exclusion in as_words})
     tree = parser.sequence(None, 0) or NOTHING
-    return Reading(tree, tuple(parser.exclusions), tuple(dict.fromkeys(parser.unknown_fields)))
+    text = blanked(query, parser.syntax).strip().removeprefix("() ").strip()
+    return Reading(tree, text, tuple(parser.exclusions), tuple(dict.fromkeys(parser.unknown_fields)))
 
 
 def word(chain: str, field: str | None = None) -> Word:
@@ -79,6 +82,7 @@ class _Parser:
     def __init__(self, query: str, now: float, match: str, fields: Mapping[str, str], as_words: set[int]) -> None:
         self.exclusions: list[Exclusion] = []
         self.unknown_fields: list[str] = []
+        self.syntax: list[Span] = []  # The parts of the query that are no text to look for.
         self._query, self._now, self._match, self._fields = query, now, match, fields
         self._taken_to = 0
         found = lexemes(query, fields)
@@ -129,6 +133,7 @@ class _Parser:
         self._match = match
         if not part or not negations % 2:
             return part
+        self.syntax.append((start, self._taken_to))
         if any(wanted(part)):
             typed = self._query[start : self._taken_to]
             self.exclusions.append(Exclusion(start, typed, typed[operators_end - start :].strip()))
@@ -137,6 +142,8 @@ class _Parser:
     def _operand(self, field: str | None, depth: int) -> Node | None:
         while name := self._take("name"):
             field = name.text.lower()
+            self.syntax.append((name.start, name.end))
+        start = self._taken_to
         if self._take("open"):
             return self.sequence(field, depth + 1)
         is_exact = self._take("equals")
@@ -144,6 +151,7 @@ class _Parser:
         if lexeme is None:
             return None
         if field and not is_text_field(field, self._fields):
+            self.syntax.append((start, lexeme.end))
             return parse_filter(field, lexeme, self._now, self._fields.get(field))
         if is_exact:
             return _exact(lexeme.text, field)

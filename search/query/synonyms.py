@@ -14,13 +14,13 @@ class Wording:
 
     def __init__(self, text: str, languages: Languages) -> None:
         chains = written_chains(text)
-        self._words = [word(unit) for chain in chains for unit in (pairs(chain) if is_unspaced(chain) else [chain])]
+        self.words = [word(unit) for chain in chains for unit in (pairs(chain) if is_unspaced(chain) else [chain])]
         self._languages = languages
-        self.stems = [stems(each.text, languages) for each in self._words]
-        self.text: Word | Phrase = self._words[0] if len(self._words) == 1 else Phrase(tuple(words(text)))
+        self.stems = [stems(each.text, languages) for each in self.words]
+        self.text: Word | Phrase = self.words[0] if len(self.words) == 1 else Phrase(tuple(words(text)))
 
     def __len__(self) -> int:
-        return len(self._words)
+        return len(self.words)
 
     def is_said_by(self, parts: Sequence[Node]) -> bool:
         return len(parts) == len(self) and all(

@@ -29,6 +29,7 @@ class Prefix:
 
     words: tuple[str, ...]
     field: str | None = None
+    is_guess: bool = False  # Someone is still typing it, so only its commonest endings are tried.
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +120,13 @@ def concepts(node: Node, *, negated: bool = False) -> Iterator[tuple[Text, ...]]
     elif isinstance(node, And | Or | AnyOf):
         for part in node.parts:
             yield from concepts(part, negated=negated)
+
+
+def conditions(tree: Node) -> tuple[Node, ...]:
+    """The filters and exclusions that hold for the whole query."""
+    if isinstance(tree, And):
+        return tuple(condition for part in tree.parts for condition in conditions(part))
+    return () if any(wanted(tree)) else (tree,)
 
 
 def loose_parts(word: Word) -> list[Word]:

@@ -94,7 +94,7 @@ class SectionFinder:
         in_headings: dict[tuple[str, ...], set[int]] = {}
         for section in sections:
             inside = matches[bisect_left(starts, section.start) : bisect_left(starts, section.end)]
-            defines = self._defines(section) if self._names and section.anchor else 0
+            defines = self._defines(section) if self._names and section.headings else 0
             if not inside and not defines:
                 continue
             heading = section.headings[-1] if section.headings else ""
@@ -114,7 +114,8 @@ class SectionFinder:
         return sum(self._weights[what] * count / (count + damping) for what, count in times.items())
 
     def _defines(self, section: Section) -> float:
-        if not any(name.last in section.anchor.lower() for name in self._names):
+        heading = section.headings[-1].lower()
+        if not any(name.last in heading for name in self._names):
             return 0
         defined = names.defined_by(section)
         return max(name.likeness(defined) for name in self._names) if defined else 0

@@ -15,6 +15,9 @@ from searchbot.console import AsJson, note, printable, say, say_json
 CONTEXT_SETTINGS = {"ignore_unknown_options": True}  # -word is part of the query.
 
 _WEIGHT = "A multiple of the usual weight of {}; 0 turns it off."
+_MATCH = (
+    "Pages with all of the words or any, or the best answers, with typos corrected. Default: best, or all for --json."
+)
 _INDENT = " " * 4
 _MOST_SOURCES = 20
 
@@ -24,7 +27,8 @@ def command(
     words: Annotated[
         list[str], typer.Argument(metavar="QUERY", help="What to find. Several arguments are joined by spaces.")
     ],
-    any_word: Annotated[bool, typer.Option("--any", help="Rank by whichever words match, as for a question.")] = False,
+    match: Annotated[Literal["all", "any", "best"] | None, typer.Option(help=_MATCH)] = None,
+    any_word: Annotated[bool, typer.Option("--any", help="The same as --match any.")] = False,
     limit: Annotated[int, typer.Option(help="How many hits to show, up to 1,000.")] = 10,
     offset: Annotated[int, typer.Option(help="How many hits to skip.")] = 0,
     sort: Annotated[
@@ -38,9 +42,9 @@ def command(
 ) -> None:
     """Find pages.
 
-    A query can have words, "a phrase", "near words"~5, OR, NOT, -minus, brackets and a prefix*.
+    A query can have words, "a phrase", "near words"~5, OR, NOT, -minus, brackets, a prefix* and =EXACT case.
 
-    Its fields are title:, author: and url:, and its filters site:, source:, lang:, type:, after: and before:.
+    Its fields are title:, author: and url:, and its filters site:, source:, tag:, lang:, type:, after: and before:.
 
     Example: searchbot search news '"climate summit" site:example.org after:7d' --sort newest
     """
@@ -53,19 +57,38 @@ def command(
         raise InputError(f"The query is empty. To list every page, run: searchbot search {name} '*'")
     options: dict[str, Any] = {"limit": limit, "offset": offset, "sort": sort, "recency": recency, "links": links}
     options |= {"explain": explain, "counts": counts}
+    if any_word and match not in (None, "any"):
+        raise InputError(f"--any contradicts --match {match}. Give one of them.")
+    match = "any" if any_word else match or ("all" if as_json else "best")
     with search.open(name) as vertical:
-        results = vertical.search(query, match="any" if any_word else "all", **options)
+        results = vertical.search(query, match=match, **options)
         if as_json:
             say_json(results)
             return
-        partial = results if results.total or any_word else vertical.search(query, match="any", **options)
-        if not partial.total:
+        if not results.total:
             _name_the_sources(vertical, query)
-    if results.suggestion:
-        say(f"Did you mean: {results.suggestion}\n")
-    if partial.total > results.total:
-        say("No page matches the whole query. These are partial matches.\n")
-    _show(partial, offset)
+    _say_how_it_was_read(results)
+    _show(results, offset)
+
+
+def _say_how_it_was_read(results: Results) -> None:
+    remarks = [
+        *(
+            f"Pages with {text} are left out. To find a minus or NOT, put the text in quotes."
+            for text in results.excluded
+        ),
+        *(f"{name}: is not a field or filter, so it was read as words." for name in results.unknown_fields),
+    ]
+    if results.corrected:
+        remarks.insert(0, f"Showing results for: {results.corrected}\nTo search as typed, add: --match all")
+    elif results.suggestion:
+        remarks.insert(0, f"Did you mean: {results.suggestion}")
+    if results.is_partial:
+        remarks.append("No page matches the whole query. These are partial matches.")
+    for line in "\n".join(remarks).splitlines():
+        say(line)
+    if remarks:
+        say()
 
 
 def _name_the_sources(vertical: search.OpenVertical | search.OpenVerticals, query: str) -> None:
@@ -93,18 +116,27 @@ def _show(results: Results, offset: int) -> None:
 
 def _show_hit(number: int, hit: Hit) -> None:
     print(f"{number:>2}. {_bold(' '.join(hit.title.split()) or hit.url)}")
-    say(_INDENT + hit.url)
+    if path := _path(hit.section, hit.title):
+        say(_INDENT + path)
+    say(_INDENT + hit.link)
     facts = (hit.vertical, hit.source, hit.published and f"{hit.published:%Y-%m-%d}", hit.type != "html" and hit.type)
-    if line := " · ".join(fact for fact in (*facts, hit.paywalled and "paywalled") if fact):
+    if line := " · ".join(fact for fact in (hit.pinned and "pinned", *facts, hit.paywalled and "paywalled") if fact):
         say(_INDENT + line)
     if hit.snippet:
         print(_INDENT + _highlighted(hit))
+    for more in hit.more_sections:
+        say(f"{_INDENT}Also under {''.join(more.section[-1:]) or 'another part'}: {more.link}")
     for url in hit.copies:
         say(f"{_INDENT}Also at {url}")
     if hit.explanation:
         parts = " + ".join(f"{name} {part:.2f}" for name, part in hit.explanation.items())
         say(f"{_INDENT}Score {hit.score:.2f} = {parts}")
     say()
+
+
+def _path(headings: tuple[str, ...], title: str) -> str:
+    """Without a first heading that only repeats the title."""
+    return " › ".join(headings[1:] if headings and headings[0] in title else headings)
 
 
 def _highlighted(hit: Hit) -> str:

@@ -1,6 +1,9 @@
 import unicodedata
 
 import pytest
+import Stemmer
+
+from search.analysis import stopwords
 
 PAGES = {
     "de": {
@@ -89,7 +92,7 @@ def pages(make_shelf, engine):
         ('"in c"', "lang1"),
         ("IT", "lang3"),
         ("COVID-19", "covid apart"),
-        ("covid19", "covid"),
+        ("covid19", "covid apart"),
         ("covid", "covid apart"),
         ('"covid 19 cases"', "covid apart"),
         ("pg_dump", "pgdump"),
@@ -125,6 +128,65 @@ def pages(make_shelf, engine):
 def test_a_query_finds_the_pages_with_its_words(pages, query, expected):
     assert {stored.document.meta["name"] for stored in pages.searcher.matches(query)} == set(expected.split())
     assert all(hit.highlights for hit in pages.search(query).hits)
+
+
+@pytest.fixture(scope="module")
+def spellings(make_shelf, engine):
+    shelf = make_shelf(engine)
+    with shelf.db.transaction():
+        for number, (language, *texts) in enumerate(SAME + DIFFERENT):
+            for side, text in enumerate(texts):
+                shelf.store(f"{number}/{side}", f"Zz {text} zz.", f"{number}/{side}", language=language)
+    shelf.index()
+    return shelf
+
+
+SAME = [
+    ("en", "Vue.js", "vuejs"),
+    ("en", "U.S.", "US"),
+    ("de", "M.Sc.", "msc"),
+    ("en", "isn’t", "isnt"),
+    ("en", "you're", "youre"),
+    ("en", "O'Neill", "oneill"),
+    ("en", "getUserName()", "get user name"),
+    ("en", "XMLHttpRequest", "xml http request"),
+    ("en", "get_user_name", "getUserName"),
+    ("en", "v1.8.3", "1.8.3"),
+    ("en", "500ml", "500 ml"),
+    ("de", "1,5kg", "1,5 kg"),
+    ("en", "1,000", "1000"),
+    ("de", "1.000", "1000"),
+    ("de", "Softwareupdate", "Software Update"),
+    ("de", "Onlineshops", "Online-Shop"),
+]
+# A text, and a query that must not find it.
+DIFFERENT = [
+    ("de", "Seiten 7, 40", "7,40"),
+    ("de", "Seiten 7, 40", '"7,40"'),
+    ("de", "7,40", "740"),
+    ("en", "3.141", "3141"),
+    ("de", "2,375", "2375"),
+    ("en", "tell us", "U.S."),
+    ("en", "we'll", "well"),
+]
+
+
+@pytest.mark.parametrize("match", ["all", "any", "best"])
+def test_the_same_word_written_another_way_is_found_in_both_directions(spellings, match):
+    for number, (_, *texts) in enumerate(SAME):
+        for side, query in enumerate(reversed(texts)):
+            results = spellings.search(f"{query} source:{number}/{side}", match=match)
+            assert results.total == 1 and results.hits[0].highlights, query
+
+
+def test_what_only_looks_alike_is_not_found(spellings):
+    for number, (_, _, query) in enumerate(DIFFERENT, len(SAME)):
+        assert spellings.search(f"{query} source:{number}/0").total == 0, query
+
+
+def test_every_language_that_is_stemmed_has_stop_words():
+    assert len(stopwords._lists()) == len(set(Stemmer.algorithms()) - {"porter", "dutch_porter"})
+    assert all(Stemmer.Stemmer(code) for code in stopwords._lists())
 
 
 def test_a_question_finds_pages_by_the_parts_of_its_compounds(pages):

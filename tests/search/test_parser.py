@@ -10,8 +10,9 @@ from search.query.tree import NOTHING, Published, Word
 from search.rank import matching
 
 NOW = 1_800_000_000.0
+MODES = [{"match": "all"}, {"match": "any"}, {"match": "best"}, {"match": "best", "prefix": True}]
 PIECES = [
-    *"() -\"“„*~:?.'_#+/\\ \t\n\x00\u0301\u00ad\ud800ßİ東²٣",
+    *"() -\"“„*~:?=,.'_#+/\\ \t\n\x00\u0301\u00ad\ud800ßİ東²٣",
     *["AND", "OR", "NOT", "title:", "url:", "site:", "after:", "lang:", "source:", "http://", "www.", "~2", "7d"],
     *["harbour", "the", "häuser", "c++", "a-b", "2026-01", " ", " "],
 ]
@@ -81,6 +82,58 @@ def test_an_impossible_filter_or_a_limit_is_an_error_that_names_it(query, part):
         parse(query, NOW)
 
 
+@pytest.fixture(scope="module")
+def shop(make_shelf, engine):
+    shelf = make_shelf(
+        engine,
+        'fields = { desk = "keyword", price = "number", due = "date", note = "text" }\n'
+        'sources.daily = { start = "https://daily.example/", tags = ["Regional"] }',
+    )
+    shelf.store("a", "One", "daily", fields={"desk": ["Sport", "Acme Inc."], "price": 10.0, "due": "2026-03-31"})
+    shelf.store("b", "Two", fields={"desk": "News", "price": 1200.5, "due": "2026-04-01", "note": "Fragile boxes"})
+    shelf.store("c", "A box", fields={"price": -5.0})
+    shelf.add("d", "A box", type="image")
+    return shelf
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("tag:regional", "a"),
+        ("-tag:regional", "bc"),
+        ("tag:none", ""),
+        ("DESK:sport,", "a"),
+        ('desk:"acme inc."', "a"),
+        ("desk:(sport OR news)", "ab"),
+        ("price:10..20", "a"),
+        ("price:10..", "ab"),
+        ("price:..10", "ac"),
+        ("price:-5", "c"),
+        ("price:>10", "b"),
+        ("price:<=10", "ac"),
+        ("price:1,200.50", "b"),
+        ("price:1200,5", "b"),
+        ("due:2026-03", "a"),
+        ("due:2026-01..2026-04", "ab"),
+        ("due:>2026-03", "b"),
+        ("note:box", "b"),
+        ('note:"fragile boxes"', "b"),
+        ("type:image box", "d"),
+    ],
+)
+def test_tags_and_declared_fields_filter(shop, query, expected):
+    assert shop.found(query) == shop.found(query, match="best") == set(expected)
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"), [("price:cheap", "bad_number"), ("price:20..10", "empty_range"), ("due:soon", "bad_date")]
+)
+def test_an_error_has_a_cause_by_which_it_is_translated(shop, query, cause):
+    with pytest.raises(QueryError, match=query) as raised:
+        shop.search(query)
+    assert raised.value.args[0].cause.name == cause
+
+
 def test_a_prefix_of_too_many_words_is_an_error_that_names_it(shelf, monkeypatch):
     monkeypatch.setattr(matching, "MAX_EXPANSION", 3)
     shelf.fill(a="ferry fern fence feather")
@@ -106,10 +159,10 @@ def pages(make_shelf, engine):
 
 
 @settings(max_examples=300)
-@given(st.text() | st.lists(st.sampled_from(PIECES), max_size=12).map("".join), st.sampled_from(["all", "any"]))
-def test_anything_typed_gives_results_or_a_query_error(pages, query, match):
+@given(st.text() | st.lists(st.sampled_from(PIECES), max_size=12).map("".join), st.sampled_from(MODES))
+def test_anything_typed_gives_results_or_a_query_error(pages, query, mode):
     with suppress(QueryError):
-        results = pages.search(query, match=match, counts=True)
+        results = pages.search(query, counts=True, **mode)
         assert len(results.hits) == results.total
         assert all(0 <= start < end <= len(hit.snippet) for hit in results.hits for start, end in hit.highlights)
     assert all(pages.search(whole).total for whole in pages.searcher.complete(query))

@@ -1,0 +1,115 @@
+"""Correcting typos from the vertical's own words."""
+
+import math
+import re
+import string
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from search.analysis import spelling
+from search.analysis.words import is_unspaced, words
+from search.index.clauses import Terms
+from search.query.lexer import is_text_field, lexemes
+from search.query.tree import Node, Phrase, Word, concepts
+from search.rank.matching import Matcher
+from search.rank.reader import IndexReader
+from search.rank.vocabulary import WORDS, as_written
+
+_MOST_CORRECTIONS = 5
+_RARE = 2  # A word in so few documents may be a misspelling that someone has published,
+_MUCH_COMMONER = 20  # if a neighbour is in this many times as many.
+_SURELY_COMMON = 200
+_EDIT = math.log(30)  # A word that is one more edit away must be this much commoner to be chosen.
+_CUT_OFF = 1.2  # In edits: a word that only lacks its last two letters.
+_CORRECTABLE = re.compile(r"[^\W\d_]{3,40}|(?=.*[^\W\d_]{3})\w{0,40}_\w{0,40}")
+
+
+class Typo(NamedTuple):
+    meant: str | None  # None if no word is like it.
+    is_sure: bool  # No page has the typed word and the other is close, so that it can be put in unasked.
+
+
+def typos(tree: Node, matcher: Matcher) -> dict[str, Typo]:
+    """For the words of a query that few pages have, or none."""
+    doubtful = {word: found for word, found in _counted_words(tree, matcher) if found <= _RARE}
+    return {word: _typo(word, found, matcher.view) for word, found in list(doubtful.items())[:_MOST_CORRECTIONS]}
+
+
+def rewritten(query: str, found: Mapping[str, Typo], fields: Mapping[str, str]) -> str:
+    """The query with its typos replaced, and all else as typed."""
+
+    def replaced(typed: re.Match[str]) -> str:
+        if not (word := found.get(spelling.normal(typed[0]), Typo(None, False)).meant):
+            return typed[0]
+        return word.upper() if typed[0].isupper() else word.capitalize() if typed[0].istitle() else word
+
+    parts = lexemes(query, fields)
+    for before, part in reversed(list(zip([None, *parts], parts, strict=False))):
+        is_filter = before is not None and before.kind == "name" and not is_text_field(before.text.lower(), fields)
+        if part.kind in ("bare", "quoted") and not is_filter:
+            query = query[: part.start] + re.sub(r"\w+", replaced, part.text) + query[part.start + len(part.text) :]
+    return query
+
+
+def _counted_words(tree: Node, matcher: Matcher) -> Iterator[tuple[str, int]]:
+    """The words that could be corrected, with how many documents have them. One with synonyms is no typo."""
+    for text, *synonyms in concepts(tree):
+        if synonyms or text.field == "url":
+            continue
+        if isinstance(text, Word):
+            is_known_chain = (text.cased or not text.text.isalpha()) and _documents_with(text, matcher)
+            typed = [] if is_known_chain else words(text.text)
+        else:
+            typed = list(text.words) if isinstance(text, Phrase) and not text.cased else []
+        for word in typed:
+            if _CORRECTABLE.fullmatch(word) and not is_unspaced(word) and not matcher.view.stop_word_in(word):
+                yield word, _documents_with(Word(word), matcher)
+
+
+def _documents_with(word: Word, matcher: Matcher) -> int:
+    """Counted exactly only where the word may be rare."""
+    about = matcher.view.documents_with("body", word.text)
+    return about if about > _SURELY_COMMON else matcher.count(Word(word.text, None, word.cased))
+
+
+def _typo(word: str, documents: int, view: IndexReader) -> Typo:
+    plain = spelling.plain(word)
+    if documents:
+        known = view.tokens(WORDS, plain[:3]) if len(plain) > 4 else {}
+        known = {token: found for token, found in known.items() if found >= documents * _MUCH_COMMONER}
+    else:
+        known = _neighbourhood(plain, view)
+    for edits, token in _likeliest(plain, known, 2 if len(plain) > 5 and not documents else 1):
+        if view.count(Terms(WORDS, (token,))):  # The engine may still list the words of deleted documents.
+            return Typo(as_written(token, view), not documents and len(plain) >= (4 if edits < 2 else 8))
+    return Typo(None, not documents)
+
+
+def _neighbourhood(word: str, view: IndexReader) -> dict[str, int]:
+    """The words with the same first letter, and those that differ in it and then go on alike."""
+    starts = {word[0]}
+    if len(word) > 3:
+        starts |= {word[1:4], word[1] + word[0] + word[2:4]}
+        starts |= {letter + rest for letter in string.ascii_lowercase for rest in (word[:3], word[1:4])}
+    return {token: found for start in sorted(starts) for token, found in view.tokens(WORDS, start).items()}
+
+
+def _likeliest(word: str, known: dict[str, int], most_edits: int) -> list[tuple[float, str]]:
+    """The near tokens with their distance. An edit adds, drops or changes a letter, or swaps two."""
+    if not known:
+        return []
+    from rapidfuzz import process  # Most searches do not get here, and are quicker without the import.
+    from rapidfuzz.distance import OSA
+
+    forms = {token: token for token in known if spelling.MARK not in token}
+    accented = (token for token in known if spelling.MARK in token)
+    forms = {form: token for token in accented for form in spelling.spellings(spelling.written(token))} | forms
+    near = []
+    for form, distance, _ in process.extract(
+        word, list(forms), scorer=OSA.distance, score_cutoff=most_edits, limit=None
+    ):
+        edits = min(distance, _CUT_OFF) if form.startswith(word) else distance
+        # People seldom get the first letter wrong.
+        cost = _EDIT * (edits + (form[0] != word[0]) / 2) - math.log(known[forms[form]] or 1)
+        near.append((cost, edits, forms[form]))
+    return [(edits, token) for _, edits, token in sorted(near)]

@@ -1,0 +1,48 @@
+"""Telling pasted text from a query with operators: NOT NULL and git commit -m exclude nothing."""
+
+import re
+
+from search.analysis.terms import capitals
+from search.analysis.words import words
+from search.document import Document
+from search.index.clauses import ALL, Bonus, Clause, all_of, any_of, terms
+from search.query.parser import Exclusion, Reading
+from search.query.tree import Phrase, Word, wanted
+from search.rank.matching import Matcher
+
+_READ = 15  # Pages that are searched for the text.
+_MOST_WORDS = 12
+_MOST_EXCLUSIONS = 8
+
+
+def found_as_typed(reading: Reading, query: str, matcher: Matcher) -> list[Exclusion]:
+    """The exclusions that stand, operator and all, in a page that has some of the query's other words."""
+    view, exclusions = matcher.view, reading.exclusions[:_MOST_EXCLUSIONS]
+    others = [text for text in wanted(reading.tree) if not (isinstance(text, Word) and view.stop_word_in(text.text))]
+    context = [matcher.clause(text) for text in others[:_MOST_WORDS]]
+    places = [like(each.typed, matcher) for each in exclusions]
+    # With the word before, since any page may have an m, and few have "commit m".
+    after_word = [like(" ".join([*query[: each.start].split()[-1:], each.typed]), matcher) for each in exclusions]
+    likelier = [Bonus(clause, 1.0) for clause in context + places] + [Bonus(clause, 20.0) for clause in after_word]
+    match = all_of(any_of(*places), any_of(*context) if context else ALL)
+    if not view.count(match):
+        return []
+    pages = [
+        each.document for each in view.read(view.snapshot.top(match, likelier, _READ, ["id"]).columns["id"].tolist())
+    ]
+    return [each for each in exclusions if any(has(page, each.typed) for page in pages)]
+
+
+def like(text: str, matcher: Matcher) -> Clause:
+    """The pages that may have a text as typed, as far as the index can tell."""
+    operator = terms("body", [capitals("NOT")]) if "NOT" in text.split() else ALL
+    phrase = matcher.clause(Phrase(tuple(words(text)[:_MOST_WORDS])))
+    return all_of(phrase, operator)
+
+
+def has(document: Document, text: str) -> bool:
+    """Whether a page has a text with its punctuation. White space does not count, nor case but that of NOT."""
+    first, *rest = ("(?-i:NOT)" if run == "NOT" else re.escape(run) for run in text.split())
+    pattern = re.compile(r"\s+".join([first, *rest]) + r"(?!\w)", re.IGNORECASE)
+    whole = f"\n{document.title}\n{document.own_text}"
+    return any(not re.match(r"[\w-]", whole[found.start() - 1]) for found in pattern.finditer(whole))
