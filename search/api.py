@@ -45,8 +45,13 @@ class OpenVertical:
         links: float | None = None,
         explain: bool = False,
         counts: bool = False,
+        prefix: bool = False,
+        correct: bool = True,
     ) -> Results:
-        """One page of hits. `match` is "all" or "any", and `sort` is "relevance", "newest" or "oldest"."""
+        """One page of hits. `match` is "all", "any" or "best", and `sort` is "relevance", "newest" or "oldest".
+
+        With `prefix` the last word may be unfinished. Without `correct`, "best" leaves typos as they are.
+        """
         return self.searcher.search(
             query,
             match=match,
@@ -57,6 +62,8 @@ class OpenVertical:
             links=links,
             explain=explain,
             counts=counts,
+            prefix=prefix,
+            correct=correct,
         )
 
     def matches(self, query: str, *, match: str = "all") -> Iterator[Record]:

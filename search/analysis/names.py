@@ -18,8 +18,11 @@ class Name(NamedTuple):
     """A name in a query."""
 
     typed: str
-    last: str  # Its last part, in lower case.
     sureness: float  # That it is meant as a name: "split" may be a mere word.
+
+    @property
+    def last(self) -> str:
+        return self.typed.rpartition(".")[2].lower()
 
     def likeness(self, defined: str) -> float:
         """From 0 to 1. The whole name counts more than its end, and the right case more than another."""
@@ -29,13 +32,17 @@ class Name(NamedTuple):
         return self.sureness * (1 if is_whole else 0.7) * (1 if defined.endswith(self.typed) else 0.8)
 
 
+def is_code(word: str) -> bool:
+    return _CODE.search(word) is not None
+
+
 def in_query(query: str) -> list[Name]:
     """The query's only word, or those of its words that look like code."""
     found = re.findall(_NAME, query)
     names = [
-        Name(name, name.rpartition(".")[2].lower(), (1 if is_code else 0.3) / len(found))
+        Name(name, (1 if is_sure else 0.3) / len(found))
         for name in found
-        if (is_code := _CODE.search(name) or f"{name}(" in query) or len(found) == 1
+        if (is_sure := is_code(name) or f"{name}(" in query) or len(found) == 1
     ]
     return names[:_MOST_NAMES]
 
@@ -45,19 +52,24 @@ def defined_by(section: Section) -> str:
     heading = section.headings[-1] if section.headings else ""
     if found := _ANCHOR.fullmatch(section.anchor):
         name = found[1]
-        is_name = name == section.anchor or _CODE.search(name) or section.anchor.startswith(("module-", f"{name}("))
+        is_name = name == section.anchor or is_code(name) or section.anchor.startswith(("module-", f"{name}("))
         if is_name and name.rpartition(".")[2] in heading:
             return name
     found = _HEADING.match(heading)
-    return found[1] if found and _CODE.search(found[1]) else ""
+    return found[1] if found and is_code(found[1]) else ""
 
 
-def term(name: str) -> str:
-    """What a page that defines a name is indexed under."""
+def whole(name: str) -> str:
+    """The term of the pages that define exactly this name."""
     return f"#{name.lower()}"
 
 
-def endings(name: str) -> list[str]:
-    """A name and its shorter forms, the longest first: os.path.join, path.join and join."""
+def ending(name: str) -> str:
+    """The term of the pages that define a longer name which ends so."""
+    return f".{name.lower()}"
+
+
+def terms(name: str) -> list[str]:
+    """What the page that defines os.path.join is indexed under: that, path.join and join."""
     parts = name.split(".")
-    return [".".join(parts[start:]) for start in range(len(parts))]
+    return [whole(name), *(ending(".".join(parts[start:])) for start in range(1, len(parts)))]

@@ -31,8 +31,9 @@ def pieces(chain: str, start: int = 0) -> list[Piece]:
 def _parts(chain: str, start: int) -> Iterator[Piece]:
     for part, offset in _unmarked_parts(chain):
         yield from (piece._replace(is_word=False) for piece in pieces(part, start + offset))
-    chain = ENDING.sub("", chain) if "'" in chain else chain
-    if join := next((join for join in _JOINS if join in chain), None):
+    if "'" in chain and (bare := ENDING.sub("", chain)) != chain:
+        yield from pieces(bare, start)
+    elif join := next((join for join in _JOINS if join in chain), None):
         parts = list(re.finditer(f"[^{join}]+", chain))
         if join == ".":
             yield from (Piece(chain[: part.end()], start) for part in parts[1:-1])

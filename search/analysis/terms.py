@@ -1,23 +1,16 @@
 """Terms: what a word is indexed under and looked up by, so that it is found in any inflection and spelling."""
 
-import itertools
 import re
 import threading
-from collections import Counter
-from functools import cache, lru_cache
+from functools import cache
 
 import Stemmer
 
 from search.analysis import compounds
 from search.analysis.pieces import ENDING, Piece, pieces
-from search.analysis.runs import ByRun
 from search.analysis.spelling import normal, plain, spellings
 from search.analysis.stopwords import is_stop_word
-from search.analysis.words import is_unspaced, pairs, written_chains
-
-# A term is counted in halves, so that part of a word can count for less than a word.
-WHOLE = 2
-PART = 1
+from search.analysis.words import is_unspaced, pairs
 
 Languages = tuple[str, ...]
 
@@ -31,41 +24,23 @@ _WITH_DECIMAL_POINT = {"en", "ga", "he", "hi", "ja", "ko", "ne", "ta", "th", "zh
 _stemming = threading.Lock()  # A Snowball stemmer keeps its word in a buffer of its own.
 
 
-def count(text: str, languages: Languages) -> dict[str, int]:
-    """The terms of a document's text, and how often each occurs, in halves."""
-    return Counter(_halves(languages)(text))
-
-
-@lru_cache(maxsize=4)
-def _halves(languages: Languages) -> ByRun:
-    """Gives each term once for each half that it counts."""
-
-    @lru_cache(maxsize=2**15)
-    def of_chain(chain: str) -> tuple[str, ...]:
-        return tuple(term for term, halves in terms(chain, languages) for _ in range(halves))
-
-    return ByRun(lambda run: itertools.chain.from_iterable(map(of_chain, written_chains(run))))
-
-
-def terms(chain: str, languages: Languages) -> tuple[tuple[str, int], ...]:
-    """Every term that a chain in a document is found by, with its weight. The chain is in its written case."""
+def terms(chain: str, languages: Languages) -> tuple[str, ...]:
+    """Every term that a chain in a document is found by. The chain is in its written case."""
     if is_unspaced(chain):
-        return tuple((term, WHOLE) for term in [*chain, *(pairs(chain) if len(chain) > 1 else ())])
-    found: dict[str, int] = {}
-    for piece in pieces(chain):
-        for term, weight in terms_of_piece(piece, languages).items():
-            found[term] = max(weight, found.get(term, 0))
-    return tuple(found.items())
+        return (*chain, *(pairs(chain) if len(chain) > 1 else ()))
+    return tuple(sorted({term for piece in pieces(chain) for term in terms_of_piece(piece, languages)}))
 
 
-def terms_of_piece(piece: Piece, languages: Languages) -> dict[str, int]:
+def terms_of_piece(piece: Piece, languages: Languages) -> set[str]:
     word = normal(piece.text)
-    lesser = {capitals(piece.text)} if piece.is_word and is_in_capitals(piece.text) else set()
+    found = _stems(word, languages)
+    if piece.is_word and is_in_capitals(piece.text):
+        found.add(capitals(piece.text))
     if not word.isalpha():
-        lesser.update(*(_stems(other, languages) for other in _other_forms(word, languages)))
+        found.update(*(_stems(other, languages) for other in _other_forms(word, languages)))
     elif "de" in languages:
-        lesser.update(*(_stems(part, ("de",)) for part in compounds.parts(word)))
-    return dict.fromkeys(lesser, PART) | dict.fromkeys(_stems(word, languages), WHOLE if piece.is_word else PART)
+        found.update(*(_stems(part, ("de",)) for part in compounds.parts(word)))
+    return found
 
 
 def stems(chain: str, languages: Languages) -> set[str]:

@@ -31,7 +31,7 @@ def entry(stored: StoredDocument, anchors: Anchors, link_rank: float, vertical: 
     numbers = _numbers(stored) | {
         "link_rank": link_rank,
         "anchors_digest": anchors_digest(anchors),
-        "title_length": len(fields.get("title", "").split()),
+        "title_length": texts.title_length(document, languages),
     }
     for name, value in document.fields.items():
         if (number := _number(value, declared.get(name))) is not None:
@@ -61,6 +61,7 @@ def _filter_terms(stored: StoredDocument, keywords: dict[str, list[str]]) -> lis
     pairs += [("site", name) for name in site_names(stored.host)]
     pairs += [(name, value) for name, values in keywords.items() for value in values]
     marks = {schema.COPY: stored.story != stored.id, schema.EXPIRING: document.expires is not None}
+    marks[schema.SECTIONED] = len(document.sections) > 1
     return [*(_filter_term(*pair) for pair in pairs), *(mark for mark, applies in marks.items() if applies)]
 
 

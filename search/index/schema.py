@@ -78,3 +78,4 @@ def filter_term(name: str, value: str) -> str:
 # Marks among the filter terms. No filter's name has a colon.
 COPY = "is:copy"  # Its story began with another document.
 EXPIRING = "is:expiring"
+SECTIONED = "is:sectioned"  # It has several sections.

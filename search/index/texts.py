@@ -12,10 +12,10 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from search import urls
-from search.analysis import terms
+from search.analysis import names, terms
 from search.analysis.runs import ByRun
 from search.analysis.terms import Languages
-from search.analysis.words import chains, tokens
+from search.analysis.words import tokens, written_chains
 from search.document import Document
 from search.index.schema import counted_field, ordered_field
 
@@ -44,7 +44,14 @@ def counted(document: Document, anchors: Anchors, languages: Languages, declared
     fields = {name: " ".join(stems(text)) for name, text in parts.items() if text}
     rest = "\n".join([document.own_text, *document.alt, *document.headings, document.description])
     repeated = (text for name, text in fields.items() for _ in range(TIMES_IN_BODY.get(name, 1)))
-    return fields | {"body": " ".join([*stems(rest), *repeated])}
+    defined = dict.fromkeys(filter(None, map(names.defined_by, document.sections)))
+    fields_of_names = {"names": " ".join(term for name in defined for term in names.terms(name))} if defined else {}
+    return fields | fields_of_names | {"body": " ".join([*stems(rest), *repeated])}
+
+
+def title_length(document: Document, languages: Languages) -> int:
+    """In terms, without those that only its capitals add."""
+    return sum(1 for _ in _stems(languages)(document.title.lower()))
 
 
 def anchor_times(links: int) -> int:
@@ -53,17 +60,21 @@ def anchor_times(links: int) -> int:
 
 
 def ordered(document: Document, declared: Mapping[str, str]) -> dict[str, str]:
+    return {
+        ordered_field(name): _BREAK.join(" ".join(tokens(text)) for text in texts if text)
+        for name, texts in as_written(document, declared).items()
+    }
+
+
+def as_written(document: Document, declared: Mapping[str, str]) -> dict[str | None, list[str]]:
+    """The texts in which phrases are looked for, by the field as a query names it."""
     own = _declared_texts(document, declared)
-    parts: dict[str | None, list[str]] = {
+    return {
         None: [document.title, document.description, document.own_text, *document.alt, *own.values()],
         "title": [document.title],
         "url": [unquote(document.url.partition("://")[2])],
         "author": document.authors,
         **{name: [text] for name, text in own.items()},
-    }
-    return {
-        ordered_field(name): _BREAK.join(" ".join(tokens(text)) for text in texts if text)
-        for name, texts in parts.items()
     }
 
 
@@ -71,9 +82,9 @@ def ordered(document: Document, declared: Mapping[str, str]) -> dict[str, str]:
 def _stems(languages: Languages) -> ByRun:
     @lru_cache(maxsize=2**15)
     def of_chain(chain: str) -> tuple[str, ...]:
-        return tuple(term for term, _ in terms.terms(chain, languages))
+        return terms.terms(chain, languages)
 
-    return ByRun(lambda run: itertools.chain.from_iterable(map(of_chain, chains(run))))
+    return ByRun(lambda run: itertools.chain.from_iterable(map(of_chain, written_chains(run))))
 
 
 def _declared_texts(document: Document, declared: Mapping[str, str]) -> dict[str, str]:
@@ -84,5 +95,5 @@ def _declared_texts(document: Document, declared: Mapping[str, str]) -> dict[str
 def _telling_part(url: str) -> str:
     """Without what most URLs share: the scheme, www, the top-level domain and .html."""
     host = urls.hostname(url)
-    names = "" if urls.address(host) else host.removeprefix("www.").rpartition(".")[0]
-    return re.sub(r"[-.]", " ", f"{names} {_EXTENSION.sub('', unquote(urls.path_and_query(url)))}")
+    site = "" if urls.address(host) else host.removeprefix("www.").rpartition(".")[0]
+    return re.sub(r"[-.]", " ", f"{site} {_EXTENSION.sub('', unquote(urls.path_and_query(url)))}")

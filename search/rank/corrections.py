@@ -11,9 +11,9 @@ from search.analysis.words import is_unspaced, words
 from search.index.clauses import Terms
 from search.query.lexer import is_text_field, lexemes
 from search.query.tree import Node, Phrase, Word, concepts
+from search.rank.completion import WORDS, as_written
 from search.rank.matching import Matcher
 from search.rank.reader import IndexReader
-from search.rank.vocabulary import WORDS, as_written
 
 _MOST_CORRECTIONS = 5
 _RARE = 2  # A word in so few documents may be a misspelling that someone has published,
@@ -26,7 +26,8 @@ _CORRECTABLE = re.compile(r"[^\W\d_]{3,40}|(?=.*[^\W\d_]{3})\w{0,40}_\w{0,40}")
 
 class Typo(NamedTuple):
     meant: str | None  # None if no word is like it.
-    is_sure: bool  # No page has the typed word and the other is close, so that it can be put in unasked.
+    is_unknown: bool = False  # No page has the typed word,
+    is_sure: bool = False  # and the other is so close that it can be put in unasked.
 
 
 def typos(tree: Node, matcher: Matcher) -> dict[str, Typo]:
@@ -39,7 +40,7 @@ def rewritten(query: str, found: Mapping[str, Typo], fields: Mapping[str, str]) 
     """The query with its typos replaced, and all else as typed."""
 
     def replaced(typed: re.Match[str]) -> str:
-        if not (word := found.get(spelling.normal(typed[0]), Typo(None, False)).meant):
+        if not (word := found.get(spelling.normal(typed[0]), Typo(None)).meant):
             return typed[0]
         return word.upper() if typed[0].isupper() else word.capitalize() if typed[0].istitle() else word
 
@@ -81,7 +82,7 @@ def _typo(word: str, documents: int, view: IndexReader) -> Typo:
         known = _neighbourhood(plain, view)
     for edits, token in _likeliest(plain, known, 2 if len(plain) > 5 and not documents else 1):
         if view.count(Terms(WORDS, (token,))):  # The engine may still list the words of deleted documents.
-            return Typo(as_written(token, view), not documents and len(plain) >= (4 if edits < 2 else 8))
+            return Typo(as_written(token, view), not documents, not documents and len(plain) >= (4 if edits < 2 else 8))
     return Typo(None, not documents)
 
 

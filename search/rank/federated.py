@@ -10,7 +10,7 @@ from search import urls
 from search.errors import QueryError
 from search.index import clauses
 from search.index.clauses import Clause
-from search.rank import facets, filters
+from search.rank import corrections, facets, filters
 from search.rank.ordering import MAX_LIMIT, check_page
 from search.rank.reader import IndexReader
 from search.rank.searcher import Searcher
@@ -39,7 +39,9 @@ class MetaSearch:
         check_page(limit, offset, sort)
         if offset > MAX_OFFSET:
             raise QueryError(f"offset is {offset}, and the limit over several verticals is {MAX_OFFSET:,}.")
-        options |= {"match": match, "sort": sort}
+        typed, correct = query, options.get("correct", True)
+        query = self._corrected(query, options.get("prefix", False)) if match == "best" and correct else query
+        options |= {"match": match, "sort": sort, "correct": False}
         step = min(offset + limit, MAX_LIMIT)
         firsts = [each.search(query, limit=step, **options) for each in self._searchers]
         ranked = [_ranked(each, first, step, options) for each, first in zip(self._searchers, firsts, strict=True)]
@@ -50,8 +52,26 @@ class MetaSearch:
         total = sum(first.total for first in firsts) - repeated
         stories = max(len(hits), sum(first.stories for first in firsts) - repeated)
         counts = _counts(firsts, repeats) if options.get("counts") else {}
-        suggestion, estimated = self._suggestion(firsts, match), any(first.stories_estimated for first in firsts)
-        return Results(query, total, tuple(hits[offset:]), suggestion, stories, counts, stories_estimated=estimated)
+        return Results(
+            typed,
+            total,
+            tuple(hits[offset:]),
+            self._suggestion(query, firsts, match),
+            stories,
+            counts,
+            corrected=None if query == typed else query,
+            excluded=tuple(text for text in firsts[0].excluded if all(text in each.excluded for each in firsts)),
+            unknown_fields=tuple(dict.fromkeys(name for first in firsts for name in first.unknown_fields)),
+            is_partial=total > 0 and all(first.is_partial or not first.total for first in firsts),
+            stories_estimated=any(first.stories_estimated for first in firsts),
+        )
+
+    def _corrected(self, query: str, prefix: bool) -> str:
+        """A word is a typo only if no vertical knows it."""
+        found = [each.typos(query, prefix=prefix) for each in self._searchers]
+        unknown = (word for word in found[0] if all(word in typos and typos[word].is_unknown for typos in found))
+        sure = {word: typos[word] for word in unknown for typos in reversed(found) if typos[word].is_sure}
+        return corrections.rewritten(query, sure, self._searchers[0].fields)
 
     def _repeats(self, query: str, match: str) -> dict[Searcher, list[int]]:
         """The ids of the matches that an earlier vertical has too. Only the URLs of shared sites are read."""
@@ -65,13 +85,14 @@ class MetaSearch:
             seen.update(keys.values())
         return repeats
 
-    def _suggestion(self, found: list[Results], match: str) -> str | None:
+    def _suggestion(self, typed: str, found: list[Results], match: str) -> str | None:
         """One vertical may not know a word that is right in another: a suggestion must find more in all together."""
-        most, chosen = sum(results.total for results in found), None
-        for query in dict.fromkeys(results.suggestion for results in found if results.suggestion):
-            if (total := sum(_total(each, query, match) for each in self._searchers)) > most:
-                most, chosen = total, query
-        return chosen
+        match = "all" if match == "best" else match
+        offered = dict.fromkeys(results.suggestion for results in found if results.suggestion)
+        if not offered:
+            return None
+        chosen = max([typed, *offered], key=lambda query: sum(_total(each, query, match) for each in self._searchers))
+        return None if chosen == typed else chosen
 
 
 def _sites(view: IndexReader) -> set[str]:
@@ -86,7 +107,9 @@ def _urls(searcher: Searcher, query: str, match: str, among: Clause) -> dict[int
     """Of the matches, by document id."""
 
     def read(view: IndexReader) -> dict[int, str]:
-        return view.documents.urls_of(view.ids(clauses.all_of(among, searcher.clause(view, query, match))))
+        return view.documents.urls_of(
+            view.ids(clauses.all_of(among, searcher.clause(view, query, match, correct=False)))
+        )
 
     return {} if among == clauses.NONE else searcher.readers.use(read)
 

@@ -1,23 +1,29 @@
 """From what was typed to what is searched: with the owner's synonyms and pins, and as forgiving as `match` asks."""
 
+import itertools
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from search import urls
+from search.analysis import names
+from search.analysis.names import Name
 from search.analysis.stopwords import is_stop_word
-from search.analysis.words import is_unspaced, words, written_chains
+from search.analysis.words import chains, is_unspaced, words, written_chains
 from search.query.lexer import lexemes
 from search.query.parser import Exclusion, Reading, is_address, read
 from search.query.synonyms import Synonyms, Wording
-from search.query.tree import Among, And, AnyOf, Either, Node, Or, Phrase, Prefix, Word, conditions, wanted
-from search.rank import corrections, pasted
+from search.query.tree import Among, And, AnyOf, Either, Node, Or, Phrase, Prefix, Text, Word, conditions, wanted
+from search.rank import completion, corrections, pasted
 from search.rank.corrections import Typo
 from search.rank.matching import Matcher
 from search.rank.reader import IndexReader
 from search.vertical import Vertical
+
+_SCORED_ENDINGS = 4
+_COMPLETED_NAME = 0.3  # How sure it is that a name is meant of which only the beginning was typed.
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,10 +32,10 @@ class Intent:
 
     tree: Node
     text: str = ""  # The typed words, without filters and exclusions.
-    is_forgiving: bool = False
-    has_operators_as_words: bool = False
+    names: tuple[Name, ...] = ()  # Those whose definitions may be meant.
+    pasted: tuple[str, ...] = ()  # Texts with operators that are none: the pages that have them come first.
     pinned: tuple[int, ...] = ()  # Documents, in the owner's order.
-    addressed: int | None = None  # The document whose URL the query is.
+    addressed: tuple[int, ...] = ()  # The document whose URL the query is, if there is one.
     corrected: str | None = None
     typos: Mapping[str, Typo] = field(default_factory=dict)  # Those that were left as typed.
     excluded: tuple[str, ...] = ()
@@ -58,8 +64,8 @@ class Interpreter:
         reading = self._read(query, "all")
         if is_address(query) or any(self._pinned_urls(reading.text)):
             return {}
-        if prefix and (last := self._unfinished(query)) and matcher.count(last):
-            reading = reading._replace(tree=_widened(reading.tree, last))
+        if prefix and (last := self._unfinished(query)) and (found := _endings(last, matcher)):
+            reading = reading._replace(tree=_widened(reading.tree, last, found))
         return corrections.typos(reading.tree, matcher)
 
     def interpret(
@@ -72,22 +78,23 @@ class Interpreter:
             reading, typos = self._read(meant, match), {word: typos[word] for word in typos.keys() - sure.keys()}
         as_words = pasted.found_as_typed(reading, meant, matcher) if is_forgiving and reading.exclusions else []
         reading = self._read(meant, match, as_words) if as_words else reading
-        tree = reading.tree
-        if (
-            is_forgiving
-            and (quoted := _optional_phrases(tree))
-            and matcher.count(self._read(meant, "all", as_words).tree)
-        ):
-            tree = And((tree, *quoted))  # Quotes bind, unless no page has the whole query.
-        if prefix and (last := self._unfinished(meant)):
-            tree = _widened(tree, last)
+        tree, asked = reading.tree, names.in_query(reading.text)
+        if prefix and (last := self._unfinished(meant)) and (found := _endings(last, matcher)):
+            tree = _widened(tree, last, found)
+            completed = (each.text for each in found if isinstance(each, Word) and names.is_code(last))
+            asked += [Name(name, _COMPLETED_NAME) for name in completed]
+        if is_forgiving:
+            tree = _loosened(tree, matcher)
+            if (quoted := _optional_phrases(tree)) and matcher.count(bound := And((tree, *quoted))):
+                tree = bound  # Quotes bind, unless no page has what they hold.
+        has_operators = as_words or (is_forgiving and not set(pasted.OPERATORS).isdisjoint(reading.text.split()))
         return Intent(
             tree,
             reading.text,
-            is_forgiving,
-            bool(as_words),
-            tuple(dict.fromkeys(filter(None, (_at(url, matcher.view) for url in self._pinned_urls(reading.text))))),
-            _at(query, matcher.view) if is_address(query) else None,
+            tuple(asked),
+            tuple(dict.fromkeys([reading.text, *(each.typed for each in as_words)])) if has_operators else (),
+            _at(self._pinned_urls(reading.text), matcher.view),
+            _at([query] if is_address(query) else [], matcher.view),
             meant if meant != query else None,
             typos,
             tuple(each.text for each in reading.exclusions),
@@ -98,13 +105,13 @@ class Interpreter:
         reading = read(query, time.time(), match, self._fields, as_words or ())
         return reading._replace(tree=self._synonyms.widened(reading.tree))
 
-    def _unfinished(self, query: str) -> Prefix | None:
-        """The last word, unless something has ended it."""
+    def _unfinished(self, query: str) -> str | None:
+        """The last word or chain, unless something has ended it."""
         parts = lexemes(query, self._fields)
-        if not parts or parts[-1].kind != "bare" or not re.match(r"\w", query[-1]):
+        if not parts or parts[-1].kind != "bare" or not re.match(r"[\w.]", query[-1]):
             return None
-        chains = written_chains(parts[-1].text)
-        return Prefix(tuple(words(chains[-1])), is_guess=True) if chains and not is_unspaced(chains[-1]) else None
+        found = chains(parts[-1].text)
+        return found[-1] + "." * query.endswith(".") if found and not is_unspaced(found[-1]) else None
 
     def _pinned_urls(self, text: str) -> Iterator[str]:
         asked = Wording(self._telling(text), self._languages).words if self._pins else []
@@ -115,13 +122,28 @@ class Interpreter:
         return " ".join(telling) or text
 
 
-def _at(address: str, view: IndexReader) -> int | None:
-    """The id of the document at a URL."""
-    with suppress(urls.BadURLError):
-        for url in urls.readings(address):
-            if stored := view.documents.at_key(urls.key(url)):
-                return stored.id
-    return None
+def with_every_word(node: Node, view: IndexReader) -> Node:
+    """The part of a forgiving query that matches in full. Stop words are not needed."""
+    if isinstance(node, AnyOf):
+        telling = (part for part in node.parts if not _is_stop_word(next(wanted(part)), view))
+        return And(tuple(with_every_word(part, view) for part in telling) or node.parts)
+    if isinstance(node, And | Or) and not isinstance(node, Either):
+        return replace(node, parts=tuple(with_every_word(part, view) for part in node.parts))
+    return node
+
+
+def _is_stop_word(text: Text, view: IndexReader) -> bool:
+    return isinstance(text, Word) and not text.cased and bool(view.stop_word_in(text.text))
+
+
+def _at(addresses: Iterable[str], view: IndexReader) -> tuple[int, ...]:
+    """The ids of the documents at some URLs."""
+    found = {}
+    for address in addresses:
+        with suppress(urls.BadURLError):
+            stored = (view.documents.at_key(urls.key(url)) for url in urls.readings(address))
+            found |= dict.fromkeys(each.id for each in itertools.islice(filter(None, stored), 1))
+    return tuple(found)
 
 
 def _optional_phrases(tree: Node) -> list[Node]:
@@ -131,11 +153,38 @@ def _optional_phrases(tree: Node) -> list[Node]:
     return [part for part in parts if isinstance(next(wanted(part)), Phrase) and isinstance(part, Phrase | And)]
 
 
-def _widened(node: Node, last: Prefix) -> Node:
-    """With the words that begin as the unfinished one does, wherever that is wanted."""
+def _loosened(node: Node, matcher: Matcher) -> Node:
+    """A name that no page has, such as df.groupby, is asked for by its parts."""
+    if isinstance(node, And):
+        return And(tuple(_loosened(part, matcher) for part in node.parts))
+    if not isinstance(node, AnyOf):
+        return node
+    parts: list[Node] = []
+    for part in node.parts:
+        is_unknown = isinstance(part, Word) and re.search(r"[^\W\d][._]+[^\W\d]", part.text) and not matcher.count(part)
+        pieces = re.findall(r"[^._]+", part.text) if isinstance(part, Word) and is_unknown else []
+        parts += [part, *(replace(part, text=piece, cased="") for piece in pieces if isinstance(part, Word))]
+    return AnyOf(tuple(parts))
+
+
+def _endings(beginning: str, matcher: Matcher) -> list[Text]:
+    """The commonest words that begin so, which are scored, and a prefix for some more, which are only found."""
+    *before, last = words(beginning)
+    if "." in beginning:
+        found = completion.endings(beginning, matcher.view, _SCORED_ENDINGS)
+        if found or beginning.endswith("."):
+            return [Word(each) for each in found]
+    prefix = Prefix((*before, last), is_guess=True)
+    scored = [] if before else completion.endings(last, matcher.view, _SCORED_ENDINGS)
+    return [*map(Word, scored), prefix] if scored or matcher.count(prefix) else []
+
+
+def _widened(node: Node, beginning: str, endings: list[Text]) -> Node:
+    """With the endings of the unfinished word, wherever that is wanted."""
     typed = node.parts[0] if isinstance(node, Either) else node
-    if isinstance(typed, Word) and tuple(words(typed.text)) == last.words:
-        return Either((*wanted(node), replace(last, field=typed.field)))
+    if isinstance(typed, Word) and typed.text == beginning.removesuffix("."):
+        others = (replace(each, field=typed.field) for each in endings if each != Word(typed.text))
+        return Either((*wanted(node), *others))
     if isinstance(node, And | Or | AnyOf) and not isinstance(node, Either):
-        return replace(node, parts=tuple(_widened(part, last) for part in node.parts))
+        return replace(node, parts=tuple(_widened(part, beginning, endings) for part in node.parts))
     return node

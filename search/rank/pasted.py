@@ -10,6 +10,8 @@ from search.query.parser import Exclusion, Reading
 from search.query.tree import Phrase, Word, wanted
 from search.rank.matching import Matcher
 
+OPERATORS = ("AND", "OR", "NOT")
+
 _READ = 15  # Pages that are searched for the text.
 _MOST_WORDS = 12
 _MOST_EXCLUSIONS = 8
@@ -35,14 +37,13 @@ def found_as_typed(reading: Reading, query: str, matcher: Matcher) -> list[Exclu
 
 def like(text: str, matcher: Matcher) -> Clause:
     """The pages that may have a text as typed, as far as the index can tell."""
-    operator = terms("body", [capitals("NOT")]) if "NOT" in text.split() else ALL
-    phrase = matcher.clause(Phrase(tuple(words(text)[:_MOST_WORDS])))
-    return all_of(phrase, operator)
+    operators = (terms("body", [capitals(run)]) for run in text.split() if run in OPERATORS)
+    return all_of(matcher.clause(Phrase(tuple(words(text)[:_MOST_WORDS]))), *operators)
 
 
 def has(document: Document, text: str) -> bool:
-    """Whether a page has a text with its punctuation. White space does not count, nor case but that of NOT."""
-    first, *rest = ("(?-i:NOT)" if run == "NOT" else re.escape(run) for run in text.split())
+    """Whether a page has a text with its punctuation. White space does not count, nor case but an operator's."""
+    first, *rest = (f"(?-i:{run})" if run in OPERATORS else re.escape(run) for run in text.split())
     pattern = re.compile(r"\s+".join([first, *rest]) + r"(?!\w)", re.IGNORECASE)
     whole = f"\n{document.title}\n{document.own_text}"
     return any(not re.match(r"[\w-]", whole[found.start() - 1]) for found in pattern.finditer(whole))

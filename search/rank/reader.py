@@ -55,6 +55,11 @@ class IndexReader:
         exceptions = clauses.terms(FILTER, (filter_term("source", name) for name in unusual))
         return clauses.without(ALL, exceptions) if is_usual else exceptions
 
+    def tagged(self, tag: str) -> list[str]:
+        """The names of the sources with a tag."""
+        sources = self._vertical.sources.items()
+        return [name for name, source in sources if tag.casefold() in map(str.casefold, source.tags)]
+
     def in_languages(self, labels: Iterable[str]) -> Clause:
         chosen = set(labels)
         if chosen and len(chosen) == len(self.analysers):

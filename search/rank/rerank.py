@@ -1,4 +1,4 @@
-"""The bonuses that the best matches get on every engine: for wording, then for links, recency and their source."""
+"""The bonuses that the best matches get on every engine: for wording and sections, then links, recency and source."""
 
 import itertools
 import math
@@ -13,23 +13,29 @@ from search.analysis.terms import pieces
 from search.analysis.words import words
 from search.index import clauses
 from search.index.clauses import NONE, Clause, Near, Range
-from search.index.engine import Columns, Floats, Mask
-from search.index.schema import counted_field, ordered_field
-from search.query.tree import Node, Word
-from search.rank import filters
-from search.rank.matching import Matcher, loose_parts
-from search.rank.scoring import score_parts, scored_words
+from search.index.engine import Columns, Floats, Integers, Mask
+from search.index.schema import FILTER, SECTIONED, ordered_field
+from search.query.tree import Word, loose_parts
+from search.rank import filters, pasted
+from search.rank.interpreting import Intent
+from search.rank.matching import Matcher
+from search.rank.pages import Pages
+from search.rank.scoring import Wordings, documents_with, score_parts, scored_words
 
 WHOLE_TITLE = 0.5
 EXACT_FORM = 0.1
 NEARNESS = {1: 0.2, 6: 0.2}  # By the greatest distance between two words.
+SECTION = 1.0
 LINKS = 0.15
 RECENCY = 0.4
 RECENCY_HALVES_AFTER = 7 * 86400
 
 _MOST_WORDS = 32  # Of a query, that earn the bonuses for exact forms and nearness.
+_READ = 15  # So many of the best are read for their sections,
+_READ_FOR_PASTED = 30  # and so many of those that may have a pasted text.
 _RECENT = (2 * 86400, 21 * 86400)  # The best news of these ages is reranked, however many older pages match better.
 _WELL_LINKED = 2.0
+_WITH_SECTIONS = clauses.terms(FILTER, [SECTIONED])
 
 Weighted = list[tuple[Clause, float]]
 
@@ -39,7 +45,6 @@ class Weights(NamedTuple):
     links: float
     news: Clause  # The documents that recency applies to.
     boosts: Mapping[str, float]  # By source, where it is not 1.
-    pasted: int | None = None  # The id of a document that was asked for by its URL.
 
 
 class Reranker:
@@ -47,22 +52,22 @@ class Reranker:
 
     columns = ("published", "link_rank", "title_length")
 
-    def __init__(self, matcher: Matcher, tree: Node, weights: Weights, now: float) -> None:
+    def __init__(self, matcher: Matcher, intent: Intent, pages: Pages, weights: Weights, now: float) -> None:
         self._view = view = matcher.view
-        self._weights = weights
+        self._intent, self._pages, self._weights = intent, pages, weights
         # Counting from the end of the hour keeps scores, and so the order, the same from one page to the next.
         self._now = math.ceil(now / 3600) * 3600
-        self._query = scored_words(tree, view)
-        telling = [word for word in self._query if not view.is_stop_word_everywhere(word.text)] or self._query
-        documents = {word: view.documents_with(counted_field(word.field), word.text) for word in telling}
-        self._rarity = {word: view.rarity(found) for word, found in documents.items() if found}
-        self.scoring = score_parts(matcher, tree)
+        self._query = scored_words(intent.tree, view)
+        telling = [each for each in self._query if not view.is_stop_word_everywhere(each[0].text)] or self._query
+        self._rarity = {each: view.rarity(found) for each in telling if (found := documents_with(each, view))}
+        self._pasted = {text: pasted.like(text, matcher) for text in intent.pasted}
+        self.scoring = score_parts(matcher, intent.tree, intent.names)
         self.least_factor = min([1.0, *weights.boosts.values()])
 
     @property
     def favoured(self) -> list[Clause]:
         weights = self._weights
-        kinds = [clauses.ids([] if weights.pasted is None else [weights.pasted])]
+        kinds = [clauses.ids([*self._intent.pinned, *self._intent.addressed]), *self._pasted.values()]
         kinds += [sources for sources, boost in self._boosted() if boost > self.least_factor]
         if self.least_factor < 1:
             kinds.append(clauses.without(clauses.ALL, filters.with_value("source", weights.boosts)))
@@ -73,13 +78,12 @@ class Reranker:
         return [kind for kind in kinds if kind != NONE]
 
     def rerank(self, scores: Floats, columns: Columns) -> dict[str, Floats]:
-        telling = [word for word in self._query if word in self._rarity][:_MOST_WORDS]
-        in_title = {
-            word: self._view.with_stem("title", word.text) for word in self._query if word.field in (None, "title")
-        }
+        ids = columns["id"]
+        telling = [each for each in self._query if each in self._rarity][:_MOST_WORDS]
+        in_title = {each: self._in_title(each) for each in self._query if each[0].field in (None, "title")}
         exact, near, boosted = list(self._exact_forms(telling)), list(self._nearness(telling)), self._boosted()
-        asked = [*in_title.values(), *(clause for clause, _ in exact + near + boosted), self._weights.news]
-        has = self._having(columns["id"].tolist(), asked)
+        asked = [*in_title.values(), *(clause for clause, _ in exact + near + boosted), *self._pasted.values()]
+        has = self._having(ids.tolist(), [*asked, self._weights.news, _WITH_SECTIONS])
 
         def total(weighted: Weighted) -> Floats:
             found = np.zeros(len(scores))
@@ -87,20 +91,51 @@ class Reranker:
                 found += weight * has[clause]
             return found
 
-        covered = total([(clause, self._rarity.get(word, 0)) for word, clause in in_title.items()])
-        title_terms = total([(clause, _length(word)) for word, clause in in_title.items()])
+        covered = total([(clause, self._rarity.get(each, 0)) for each, clause in in_title.items()])
+        title_terms = total([(clause, _length(each[0])) for each, clause in in_title.items()])
         of_title = np.minimum(1, title_terms / np.maximum(1, columns["title_length"]))
         title = WHOLE_TITLE * of_title * covered**2 / (sum(self._rarity.values()) or 1)
         parts = {"text": scores, "title": title, "exact": total(exact), "proximity": total(near)}
-        relevance, rank = sum(parts.values()), columns["link_rank"]
+        best = _best(_sum(parts), _READ)
+        if self._query and has[_WITH_SECTIONS][best].any():
+            fits, defines = self._by_sections(ids, best)
+            parts["section"] = SECTION * sum(self._rarity.values()) * fits
+            if defines.any():
+                parts["definition"] = np.max(_sum(parts)) * defines
+        relevance, rank = _sum(parts), columns["link_rank"]
         recency = np.nan_to_num(RECENCY / (1 + np.abs(self._now - columns["published"]) / RECENCY_HALVES_AFTER))
         parts["links"] = relevance * self._weights.links * LINKS * rank / (rank + 1)
         parts["recency"] = relevance * self._weights.recency * recency * has[self._weights.news]
         if boosted:
-            parts["boost"] = sum(parts.values()) * total([(sources, boost - 1) for sources, boost in boosted])
-        if self._weights.pasted is not None:
-            parts["url"] = np.max(sum(parts.values())) * (columns["id"] == self._weights.pasted)
+            parts["boost"] = _sum(parts) * total([(sources, boost - 1) for sources, boost in boosted])
+        # Each of these puts its pages above all others.
+        if self._pasted:
+            parts["pasted"] = _above(parts) * self._as_typed(ids, _sum(parts), has)
+        if self._intent.addressed:
+            parts["url"] = _above(parts) * np.isin(ids, self._intent.addressed)
+        if pinned := self._intent.pinned:
+            parts["pin"] = _above(parts) * sum((ids == each) * place for place, each in enumerate(pinned[::-1], 1))
         return parts
+
+    def _by_sections(self, ids: Integers, best: Integers) -> tuple[Floats, Floats]:
+        """How well each document's best section fits the query, and how surely it defines what is asked for."""
+        read = self._pages.read(ids[best].tolist())
+        found = {page.stored.id: (page.sections[0].score, page.sections[0].defines) for page in read if page.sections}
+        fits, defines = np.array([found.get(each, (0.0, 0.0)) for each in ids.tolist()]).T
+        return fits, defines
+
+    def _as_typed(self, ids: Integers, scores: Floats, has: dict[Clause, Mask]) -> Floats:
+        """For each pasted text, 2 if a page has it, and 1 if it may have it and was not read."""
+        found = np.zeros(len(ids))
+        for text, clause in self._pasted.items():
+            places = np.flatnonzero(has[clause])
+            read = self._pages.read(ids[places[_best(scores[places], _READ_FOR_PASTED)]].tolist())
+            sure = {page.stored.id: 2 * pasted.has(page.stored.document, text) for page in read}
+            found[places] += [sure.get(each, 1) for each in ids[places].tolist()]
+        return found
+
+    def _in_title(self, wordings: Wordings) -> Clause:
+        return clauses.any_of(*(self._view.with_stem("title", word.text) for word in wordings))
 
     def _having(self, ids: list[int], asked: list[Clause]) -> dict[Clause, Mask]:
         known: dict[Clause, Mask] = {NONE: np.zeros(len(ids), bool), clauses.ALL: np.ones(len(ids), bool)}
@@ -113,17 +148,35 @@ class Reranker:
             sources[boost].append(name)
         return [(filters.with_value("source", names), boost) for boost, names in sources.items()]
 
-    def _exact_forms(self, query: list[Word]) -> Iterator[tuple[Clause, float]]:
-        for word in dict.fromkeys(query):
-            places = [[token(each)] for each in words(word.text)]
-            yield clauses.in_order(ordered_field(word.field), places), EXACT_FORM * self._rarity[word]
+    def _exact_forms(self, query: list[Wordings]) -> Iterator[tuple[Clause, float]]:
+        for each in dict.fromkeys(query):
+            places = [[token(word)] for word in words(each[0].text)]
+            yield clauses.in_order(ordered_field(each[0].field), places), EXACT_FORM * self._rarity[each]
 
-    def _nearness(self, query: list[Word]) -> Iterator[tuple[Clause, float]]:
-        for first, second in dict.fromkeys(itertools.pairwise(word for word in query if not loose_parts(word))):
-            left, right = token(words(first.text)[-1]), token(words(second.text)[0])
+    def _nearness(self, query: list[Wordings]) -> Iterator[tuple[Clause, float]]:
+        for first, second in dict.fromkeys(itertools.pairwise(each for each in query if not loose_parts(each[0]))):
+            left, right = token(words(self._likeliest(first))[-1]), token(words(self._likeliest(second))[0])
             rarity = min(self._rarity[first], self._rarity[second])
             for distance, weight in NEARNESS.items() if left != right else ():
-                yield Near(ordered_field(first.field), left, right, distance), weight * rarity
+                yield Near(ordered_field(first[0].field), left, right, distance), weight * rarity
+
+    def _likeliest(self, wordings: Wordings) -> str:
+        """As typed, unless no page has that."""
+        return next(word.text for word in wordings if documents_with((word,), self._view))
+
+
+def _sum(parts: dict[str, Floats]) -> Floats:
+    total: Floats = np.sum(list(parts.values()), axis=0)
+    return total
+
+
+def _above(parts: dict[str, Floats]) -> float:
+    return float(np.max(_sum(parts))) + 1
+
+
+def _best(scores: Floats, count: int) -> Integers:
+    """The places of the highest."""
+    return np.argsort(-scores, kind="stable")[:count]
 
 
 def _length(word: Word) -> int:

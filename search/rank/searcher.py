@@ -2,27 +2,24 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
-from functools import cache
 
-from search import urls
 from search.errors import QueryError
 from search.index import clauses
 from search.index.clauses import Clause
 from search.index.texts import analysed_as
-from search.query.parser import is_address, parse
-from search.query.tree import Node
-from search.rank import facets, ordering, vocabulary
+from search.rank import corrections, facets, ordering, snippets
+from search.rank.completion import completions
+from search.rank.corrections import Typo
 from search.rank.highlights import Highlighter, spans
+from search.rank.interpreting import Intent, Interpreter, with_every_word
 from search.rank.matching import Matcher
+from search.rank.pages import MatchedPage, Pages
 from search.rank.reader import IndexReader
 from search.rank.reopening import Readers
 from search.rank.rerank import Reranker, Weights
-from search.rank.retrieval import retrieve
+from search.rank.retrieval import Found, retrieve
 from search.rank.similar import query_like
-from search.rank.snippets import snippet
 from search.results import Hit, Results
 from search.store import shown
 from search.store.database import Database
@@ -31,15 +28,15 @@ from search.vertical import Vertical
 
 MAX_WEIGHT = 100
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
 
 class Searcher:
     """Safe to share between threads. Each call sees the newest commit."""
 
     def __init__(self, vertical: Vertical, db: Database) -> None:
         self.name = vertical.name
+        self.fields = vertical.fields
         self._vertical = vertical
+        self._interpreter = Interpreter(vertical)
         self.readers = Readers(vertical, db)
 
     def search(
@@ -54,21 +51,30 @@ class Searcher:
         links: float | None = None,
         explain: bool = False,
         counts: bool = False,
+        prefix: bool = False,
+        correct: bool = True,
     ) -> Results:
         """`recency` and `links` are multiples of the usual weights, in place of the vertical's."""
         ordering.check_page(limit, offset, sort)
-        tree = self._parse(query, match)
 
         def answer(view: IndexReader) -> Results:
-            matcher = Matcher(view, time.time())
-            found = matcher.matches(tree)
-            weights = self._weights(view, recency, links)._replace(pasted=_pasted(view, query))
-            results = self._page(matcher, tree, found, slice(offset, offset + limit), sort, weights, explain)
+            matcher, weights = Matcher(view, time.time()), self._weights(view, recency, links)
+            intent = self._interpreter.interpret(query, match, matcher, prefix=prefix, correct=correct)
+            whole = with_every_word(intent.tree, view) if match == "best" else intent.tree
+            is_partial = whole != intent.tree and not matcher.count(whole)
+            if sort != "relevance":  # By date, a page with one word of five would be as good as any.
+                intent = replace(intent, tree=intent.tree if is_partial else whole, pinned=())
+            found = matcher.matches(intent.with_pins)
+            results = self._page(matcher, intent, found, slice(offset, offset + limit), sort, weights, explain)
             return replace(
                 results,
                 query=query,
-                suggestion=self._suggestion(query, match, tree, matcher, results.total),
+                suggestion=self._suggestion(intent.corrected or query, match, intent, matcher, results.total),
                 counts=facets.counts(view, found, self._vertical.fields) if counts else {},
+                corrected=intent.corrected,
+                excluded=intent.excluded,
+                unknown_fields=intent.unknown_fields,
+                is_partial=is_partial and results.total > len(intent.pinned),
             )
 
         results = self.readers.use(answer)
@@ -87,9 +93,16 @@ class Searcher:
         """How many matching stories began on each day that has any, such as "2026-03-01", in order."""
         return self.readers.use(lambda view: facets.stories_by_day(view, self.clause(view, query, match)))
 
-    def clause(self, view: IndexReader, query: str, match: str) -> Clause:
+    def clause(self, view: IndexReader, query: str, match: str, *, correct: bool = True) -> Clause:
         """What a query finds, for asking the index something else about it."""
-        return Matcher(view, time.time()).matches(self._parse(query, match))
+        matcher = Matcher(view, time.time())
+        if match != "best":
+            return matcher.matches(self._interpreter.tree(query, match))
+        return matcher.matches(self._interpreter.interpret(query, match, matcher, correct=correct).tree)
+
+    def typos(self, query: str, *, prefix: bool = False) -> dict[str, Typo]:
+        """The words of a query that few of this vertical's pages have, or none."""
+        return self.readers.use(lambda view: self._interpreter.typos(query, Matcher(view, time.time()), prefix=prefix))
 
     def complete(self, prefix: str, limit: int = 8) -> list[str]:
         """Whole queries that begin as this one does and find something."""
@@ -97,7 +110,7 @@ class Searcher:
 
         def answer(view: IndexReader) -> list[str]:
             matcher = Matcher(view, time.time())
-            return vocabulary.completions(prefix, view, limit, lambda query: self._count(query, "all", matcher))
+            return completions(prefix, view, limit, lambda query: self._count(query, "all", matcher))
 
         return self.readers.use(answer)
 
@@ -111,20 +124,19 @@ class Searcher:
             own = clauses.any_of(clauses.ids([stored.story], "story"), clauses.ids([stored.id]))
             matcher, tree = Matcher(view, time.time()), query_like(stored.document, view.count(own), view)
             found = clauses.without(matcher.matches(tree), own)
-            return self._page(matcher, tree, found, slice(0, limit), "relevance", self._weights(view, 0, 0), False)
+            return self._page(
+                matcher, Intent(tree), found, slice(0, limit), "relevance", self._weights(view, 0, 0), False
+            )
 
         return self.readers.use(answer)
 
     def highlights(self, query: str, text: str, language: str | None) -> list[tuple[int, int]]:
         """Where the query's matches start and end in any text."""
         languages = analysed_as(language, self._vertical.languages)
-        return spans(Highlighter(self._parse(query, "all"), languages).matches(text))
+        return spans(Highlighter(self._interpreter.tree(query), languages).matches(text))
 
     def close(self) -> None:
         self.readers.close()
-
-    def _parse(self, query: str, match: str) -> Node:
-        return parse(query, time.time(), match)
 
     def _weights(self, view: IndexReader, recency: float | None, links: float | None) -> Weights:
         for name, weight in (("recency", recency), ("links", links)):
@@ -141,71 +153,57 @@ class Searcher:
         )
 
     def _page(
-        self, matcher: Matcher, tree: Node, found: Clause, page: slice, sort: str, weights: Weights, explain: bool
+        self, matcher: Matcher, intent: Intent, found: Clause, page: slice, sort: str, weights: Weights, explain: bool
     ) -> Results:
-        view = matcher.view
-        retrieved = retrieve(view, found, Reranker(matcher, tree, weights, time.time()), page, sort)
+        view, pages = matcher.view, Pages(matcher, intent, self._vertical)
+        retrieved = retrieve(view, found, Reranker(matcher, intent, pages, weights, time.time()), page, sort)
         by_id = {hit.id: hit for hit in retrieved.hits}
         copies = [each for hit in retrieved.hits for each in hit.copies]
         url_of = view.documents.urls_of(copies) if copies else {}
-        highlighter = cache(lambda language: Highlighter(tree, analysed_as(language, self._vertical.languages)))
-        hits = []
-        for stored in view.read(by_id):
-            hit = by_id[stored.id]
-            others = tuple(url_of[each] for each in hit.copies if each in url_of)
-            explanation = hit.parts if explain else None
-            hits.append(_hit(stored, highlighter(stored.document.language), hit.score, others, explanation))
+        hits = tuple(_hit(each, by_id[each.stored.id], url_of, intent, explain) for each in pages.read(by_id))
         return Results(
-            "", retrieved.total, tuple(hits), stories=retrieved.stories, stories_estimated=retrieved.stories_estimated
+            "", retrieved.total, hits, stories=retrieved.stories, stories_estimated=retrieved.stories_estimated
         )
 
-    def _suggestion(self, query: str, match: str, tree: Node, matcher: Matcher, total: int) -> str | None:
-        better = vocabulary.corrected(query, tree, matcher)
-        return better if better and self._count(better, match, matcher) > total else None
+    def _suggestion(self, query: str, match: str, intent: Intent, matcher: Matcher, total: int) -> str | None:
+        """It must find more. Where some of the words are enough, it is pages with all of them that count."""
+        better = corrections.rewritten(query, intent.typos, self.fields) if intent.typos else query
+        if better == query:
+            return None
+        if match == "best":
+            match, total = "all", self._count(query, "all", matcher)
+        return better if self._count(better, match, matcher) > total else None
 
     def _count(self, query: str, match: str, matcher: Matcher) -> int:
         """For a query of our own making, whose faults are not the user's."""
         try:
-            return matcher.count(self._parse(query, match))
+            return matcher.count(self._interpreter.tree(query, match))
         except QueryError:
             return 0
 
 
-def _pasted(view: IndexReader, query: str) -> int | None:
-    """The id of the document whose URL the query is."""
-    if is_address(query):
-        with suppress(urls.BadURLError):
-            for url in urls.readings(query):
-                if stored := view.documents.at_key(urls.key(url)):
-                    return stored.id
-    return None
-
-
-def _hit(
-    stored: StoredDocument,
-    highlighter: Highlighter,
-    score: float,
-    copies: tuple[str, ...],
-    explanation: dict[str, float] | None,
-) -> Hit:
-    document = stored.document
-    passage = snippet(document, highlighter)
+def _hit(page: MatchedPage, found: Found, url_of: dict[int, str], intent: Intent, explain: bool) -> Hit:
+    stored, document = page.stored, page.stored.document
+    best, *more = snippets.shown(document, page.finder, page.sections)
     return Hit(
         url=document.url,
         title=document.title,
-        snippet=passage.text,
+        snippet=best.snippet,
         source=stored.source,
         language=document.language,
-        published=None if document.published is None else _EPOCH + timedelta(seconds=document.published),
-        score=score,
-        copies=copies,
-        highlights=passage.highlights,
+        published=document.published_at,
+        score=found.score,
+        copies=tuple(url_of[each] for each in found.copies if each in url_of),
+        highlights=best.highlights,
         type=document.type,
         paywalled=document.paywalled,
         noarchive=document.noarchive,
         id=stored.id,
         story=stored.story,
-        explanation=explanation,
-        link=document.url,
+        explanation=found.parts if explain else None,
+        link=best.link,
+        section=best.section,
         fields=document.fields,
+        more_sections=tuple(more),
+        pinned=stored.id in intent.pinned,
     )

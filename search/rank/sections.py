@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -39,13 +39,13 @@ class SectionFinder:
     """For one query and language. `rarity` weighs the query's words against each other."""
 
     def __init__(
-        self, highlighter: Highlighter, query: str = "", rarity: Callable[[Text], float] = lambda _: 1
+        self, highlighter: Highlighter, asked: Sequence[names.Name] = (), rarity: Callable[[Text], float] = lambda _: 1
     ) -> None:
         self.highlighter = highlighter
         weights = [rarity(part) * (1 if at < highlighter.size else PIECE) for at, part in enumerate(highlighter.parts)]
         whole = sum(weights[: highlighter.size]) or 1
         self._weights = [weight / whole for weight in weights]
-        self._names = names.in_query(query)
+        self._names = asked
 
     def best(self, document: Document) -> list[SectionMatch]:
         """The few best sections that have some of the query, best first and each with another link."""

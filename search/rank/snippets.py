@@ -1,10 +1,9 @@
 """What is shown of a document with its hit: the best section's link, headings and passage, and some further ones."""
 
 import re
-from typing import NamedTuple
 
 from search.document import Document, Section
-from search.rank.highlights import Highlight, Highlighter, spans
+from search.rank.highlights import Highlight, spans
 from search.rank.sections import SectionFinder, SectionMatch, link
 from search.results import SectionHit
 
@@ -16,17 +15,6 @@ _WORTH_SHOWING = 0.75  # A further section has at least so much of what the best
 _SENTENCE_END = re.compile(r"[.!?:]\s+|[。！？]|\n\s*")
 _SPACE = re.compile(r"\s")
 _NOT_SPACE = re.compile(r"\S")
-
-
-class Snippet(NamedTuple):
-    text: str
-    highlights: tuple[tuple[int, int], ...]
-
-
-def snippet(document: Document, highlighter: Highlighter) -> Snippet:
-    finder = SectionFinder(highlighter)
-    first = shown(document, finder, finder.best(document))[0]
-    return Snippet(first.snippet, first.highlights)
 
 
 def shown(document: Document, finder: SectionFinder, found: list[SectionMatch]) -> list[SectionHit]:

@@ -83,7 +83,7 @@ def test_question_words_and_particles_do_not_count_in_other_languages(pages):
         ("pg_stat_activty", "pg_stat_activity", "view"),
         ("max_conections lang:en", "max_connections lang:en", "view"),
         ("os.path.jion", "os.path.join", "paths"),
-        ("Strßae", "Straße", "street"),
+        ("Starße", "Straße", "street"),
         ("datacla fields", "dataclass fields", "class2"),
     ],
 )

@@ -24,7 +24,8 @@ def news(make_shelf):
 
 
 def test_hits_are_printed_as_plain_text(news, searchbot):
-    output = searchbot("search", news.path, "hospital", "reopens", "--explain", "--counts", "--links", "0").stdout
+    options = ("--match", "all", "--explain", "--counts", "--links", "0")
+    output = searchbot("search", news.path, "hospital", "reopens", *options).stdout
     assert output.startswith(
         " 1. Hospital reopens\n    https://site.example/a\n    daily · 2026-01-01\n"
         "    The hospital [31mreopens today.\n"
@@ -41,9 +42,11 @@ def test_json_has_the_documented_fields(news, searchbot):
     assert (hit["published"], hit["copies"]) == ("2026-01-01T00:00:00+00:00", [])
 
 
-def test_only_the_readable_output_falls_back_to_partial_matches(news, searchbot):
-    output = searchbot("search", news.path, "ferry hospitl").stdout
-    assert "Did you mean: ferry hospital" in output and "partial matches" in output and "site.example/b" in output
+def test_only_the_readable_output_is_forgiving(news, searchbot):
+    output = searchbot("search", news.path, "ferry hospitl xylophone").stdout
+    assert (
+        "Showing results for: ferry hospital" in output and "partial matches" in output and "site.example/b" in output
+    )
     assert json.loads(searchbot("search", news.path, "ferry hospitl", "--json").stdout)["hits"] == []
 
 
