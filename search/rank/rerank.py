@@ -14,17 +14,18 @@ from search.analysis.words import words
 from search.index import clauses
 from search.index.clauses import NONE, Clause, Near, Range
 from search.index.engine import Columns, Floats, Integers, Mask
-from search.index.schema import FILTER, SECTIONED, ordered_field
+from search.index.schema import FILTER, SECTIONED, counted_field, ordered_field
 from search.query.tree import Word, loose_parts
 from search.rank import filters, pasted
 from search.rank.interpreting import Intent
-from search.rank.matching import Matcher
+from search.rank.matching import Matcher, in_capitals
 from search.rank.pages import Pages
 from search.rank.scoring import Wordings, documents_with, score_parts, scored_words
 
 WHOLE_TITLE = 0.5
 EXACT_FORM = 0.1
 NEARNESS = {1: 0.2, 6: 0.2}  # By the greatest distance between two words.
+CAPITALS = 0.3
 SECTION = 1.0
 LINKS = 0.15
 RECENCY = 0.4
@@ -82,7 +83,8 @@ class Reranker:
         telling = [each for each in self._query if each in self._rarity][:_MOST_WORDS]
         in_title = {each: self._in_title(each) for each in self._query if each[0].field in (None, "title")}
         exact, near, boosted = list(self._exact_forms(telling)), list(self._nearness(telling)), self._boosted()
-        asked = [*in_title.values(), *(clause for clause, _ in exact + near + boosted), *self._pasted.values()]
+        cased = self._capitals()
+        asked = [*in_title.values(), *(clause for clause, _ in exact + near + cased + boosted), *self._pasted.values()]
         has = self._having(ids.tolist(), [*asked, self._weights.news, _WITH_SECTIONS])
 
         def total(weighted: Weighted) -> Floats:
@@ -96,6 +98,8 @@ class Reranker:
         of_title = np.minimum(1, title_terms / np.maximum(1, columns["title_length"]))
         title = WHOLE_TITLE * of_title * covered**2 / (sum(self._rarity.values()) or 1)
         parts = {"text": scores, "title": title, "exact": total(exact), "proximity": total(near)}
+        if cased:
+            parts["capitals"] = _sum(parts) * total(cased)
         best = _best(_sum(parts), _READ)
         if self._query and has[_WITH_SECTIONS][best].any():
             fits, defines = self._by_sections(ids, best)
@@ -159,6 +163,14 @@ class Reranker:
             rarity = min(self._rarity[first], self._rarity[second])
             for distance, weight in NEARNESS.items() if left != right else ():
                 yield Near(ordered_field(first[0].field), left, right, distance), weight * rarity
+
+    def _capitals(self) -> Weighted:
+        """The more words a query has, the less the case of one says."""
+        typed = [each[0] for each in self._query if in_capitals(each[0]) or each in self._rarity]
+        share = CAPITALS / max(1, len(typed) - 1)
+        return [
+            (clauses.terms(counted_field(word.field), in_capitals(word)), share) for word in typed if in_capitals(word)
+        ]
 
     def _likeliest(self, wordings: Wordings) -> str:
         """As typed, unless no page has that."""
