@@ -25,7 +25,7 @@ from search.rank.scoring import Wordings, documents_with, score_parts, scored_wo
 WHOLE_TITLE = 0.5
 EXACT_FORM = 0.1
 NEARNESS = {1: 0.2, 6: 0.2}  # By the greatest distance between two words.
-CAPITALS = 0.3
+CAPITALS = 0.5
 SECTION = 1.0
 LINKS = 0.15
 RECENCY = 0.4
@@ -155,14 +155,23 @@ class Reranker:
     def _exact_forms(self, query: list[Wordings]) -> Iterator[tuple[Clause, float]]:
         for each in dict.fromkeys(query):
             places = [[token(word)] for word in words(each[0].text)]
-            yield clauses.in_order(ordered_field(each[0].field), places), EXACT_FORM * self._rarity[each]
+            yield (
+                self._unless_stop_word(clauses.in_order(ordered_field(each[0].field), places), each),
+                EXACT_FORM * self._rarity[each],
+            )
 
     def _nearness(self, query: list[Wordings]) -> Iterator[tuple[Clause, float]]:
         for first, second in dict.fromkeys(itertools.pairwise(each for each in query if not loose_parts(each[0]))):
             left, right = token(words(self._likeliest(first))[-1]), token(words(self._likeliest(second))[0])
             rarity = min(self._rarity[first], self._rarity[second])
             for distance, weight in NEARNESS.items() if left != right else ():
-                yield Near(ordered_field(first[0].field), left, right, distance), weight * rarity
+                near = Near(ordered_field(first[0].field), left, right, distance)
+                yield self._unless_stop_word(near, first, second), weight * rarity
+
+    def _unless_stop_word(self, clause: Clause, *query: Wordings) -> Clause:
+        """In a vertical of several languages, "war" earns a bonus on English pages and none on German ones."""
+        languages = self._view.in_languages(label for each in query for label in self._view.stop_word_in(each[0].text))
+        return clause if languages == clauses.ALL else clauses.without(clause, languages)
 
     def _capitals(self) -> Weighted:
         """The more words a query has, the less the case of one says."""
