@@ -9,9 +9,25 @@ import tomlkit
 
 from searchbot.cluster.board import Board
 from searchbot.cluster.status import cluster_status
+from tests import preloaded
 from tests.cluster.rig import Library, RedisServer, until
 
 _local_crawl = {}
+
+
+@pytest.fixture
+def start(home, clock):
+    """As the common one, but with forks, since these tests start many processes."""
+    processes = []
+
+    def start(*arguments):
+        processes.append(preloaded.start("searchbot", *arguments, cwd=home, env=clock.environment))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.wait()
 
 
 @pytest.fixture

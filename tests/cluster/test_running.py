@@ -3,9 +3,8 @@
 import json
 import os
 import signal
-import subprocess
-import sys
 
+from tests import preloaded
 from tests.cluster.rig import PAGES, ended, until
 from tests.conftest import ROOT
 from tests.site import Reply, article
@@ -45,10 +44,9 @@ def test_workers_come_and_go_and_scrapy_crawl_is_one(
 
     machine = worker_file("scrapy").parent.parent
     environment = {"SCRAPY_SETTINGS_MODULE": "searchbot.settings", "SEARCHBOT_HOME": machine, "PYTHONPATH": ROOT}
-    command = [sys.executable, "-m", "scrapy", "crawl", "test", "-s", f"REDIS_URL={url}", "-L", "DEBUG"]
-    scrapy = subprocess.run(
-        command, env=os.environ | environment, capture_output=True, text=True, timeout=90, check=True
-    )
+    command = ["scrapy", "crawl", "test", "-s", f"REDIS_URL={url}", "-L", "DEBUG"]
+    scrapy = preloaded.run(*command, cwd=machine, env=os.environ | environment)
+    assert scrapy.returncode == 0
     said += scrapy.stderr + ended(crawl)
     assert "'finish_reason': 'finished'" in said
     assert "hunter2" not in said

@@ -5,7 +5,6 @@ import os
 import socket
 import ssl
 import subprocess
-import sys
 import time
 
 import tomlkit
@@ -46,9 +45,7 @@ class World:
         self.path.write_text(tomlkit.dumps({"delay": 0, **keys, "sources": self.sources}), encoding="utf-8")
 
     def start(self, *arguments, program="searchbot", **options):
-        command = [sys.executable, "-m", program, *map(str, arguments)]
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen(command, cwd=self.home, env=self.environment, encoding="utf-8", **pipes | options)
+        return preloaded.start(program, *arguments, cwd=self.home, env=self.environment, **options)
 
     def run(self, *arguments, code=0, program="searchbot"):
         done = preloaded.run(program, *arguments, cwd=self.home, env=self.environment)
