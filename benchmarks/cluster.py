@@ -32,10 +32,10 @@ from search.document import Document
 from search.errors import SearchbotError
 from search.frontier.frontier import Frontier
 from search.model import Lease, Link, Outcome, Page, Reading, Result, Verdict
-from searchbot.cluster.board import Board
-from searchbot.cluster.jobs import Intake
-from searchbot.cluster.mail import Mail
+from searchbot.cluster.jobs import JobQueue
 from searchbot.cluster.messages import Done, Job, Report
+from searchbot.cluster.outcomes import OutcomeStream
+from searchbot.cluster.registry import Registry
 from searchbot.cluster.status import cluster_status
 
 HOSTS = 64
@@ -167,35 +167,38 @@ def applied_directly(pages: Web) -> float:
             return count / (time.monotonic() - began)
 
 
-def instant_worker(board: Board, name: str, pages: Web, committed: list[float]) -> None:
+def instant_worker(registry: Registry, name: str, pages: Web, committed: list[float]) -> None:
     """Answers each job at once. It notes when each outcome is committed."""
-    intake, mail = Intake(board, name), Mail(board)
+    queue, stream = JobQueue(registry, name), OutcomeStream(registry)
     for beat in itertools.count():
-        if (sight := board.look()).completed is not None:
+        if (state := registry.run_state()).completed is not None:
             return
-        board.report(Report(id=name, name=name, beat=beat, run=sight.run.decode(), sources=["web"], capacity=IN_FLIGHT))
-        parcel = [Done(outcome=pages.outcome(job.lease)).encode() for job in intake.take() if isinstance(job, Job)]
-        while parcel and not mail.deliver(f"{name}:{beat}", parcel):
+        registry.report(
+            Report(id=name, name=name, beat=beat, run=state.run.decode(), sources=["web"], capacity=IN_FLIGHT)
+        )
+        batch = [Done(outcome=pages.outcome(job.lease)).encode() for job in queue.take() if isinstance(job, Job)]
+        while batch and not stream.deliver(f"{name}:{beat}", batch):
             time.sleep(0.01)
-        committed += [time.monotonic()] * len(parcel)
-        time.sleep(0 if parcel else 0.02)
+        committed += [time.monotonic()] * len(batch)
+        time.sleep(0 if batch else 0.02)
 
 
 def applied_by_coordinator(pages: Web, engine: str) -> tuple[float, float]:
     """Outcomes a second until the last is stored, and until the last is searchable."""
     committed: list[float] = []
     with cluster(engine=engine, sources={"web": {"start": pages.starts}}) as (path, url):
-        board = Board(Redis.from_url(url, protocol=2), "bench")
-        crew = [
-            threading.Thread(target=instant_worker, args=(board, name, pages, committed), daemon=True) for name in "ab"
+        registry = Registry(Redis.from_url(url, protocol=2), "bench")
+        running = [
+            threading.Thread(target=instant_worker, args=(registry, name, pages, committed), daemon=True)
+            for name in "ab"
         ]
         with running("searchbot", "crawl", path, "--redis", url) as coordinator:
-            for worker in crew:
+            for worker in running:
                 worker.start()
             if coordinator.wait(timeout=600):
                 sys.exit("The coordinator failed.")
         searchable, began = time.monotonic(), min(committed)
-        for worker in crew:
+        for worker in running:
             worker.join()
     count = sum(moment > began for moment in committed)
     return count / (max(committed) - began), count / (searchable - began)

@@ -10,17 +10,17 @@ import uuid
 from search.errors import BusyError, SearchbotError
 from search.index.background import BackgroundIndexer
 from search.pace import tune_for_throughput
-from searchbot.cluster.board import SEAT_KEPT, Board
 from searchbot.cluster.connection import Connection
-from searchbot.cluster.dealer import Dealer
+from searchbot.cluster.dispatcher import Dispatcher
 from searchbot.cluster.messages import Plan
+from searchbot.cluster.registry import COORDINATOR_TIMEOUT, Registry
 from searchbot.cluster.rules import rules_of
 from searchbot.console import note
 from searchbot.leases.run import CrawlRun
 from searchbot.target import Edits, Target, keep_going
 
 _RETRY = 0.25
-_CHORES_EVERY = 0.5
+_CHECK_EVERY = 0.5
 _ALONE_FOR = 3.0
 _GRACE = 3.0  # How long work under way may take once the crawl is stopped.
 
@@ -48,13 +48,13 @@ def coordinate(target: Target, url: str, *, everything: bool, follow: bool, verb
 class _Coordinator:
     def __init__(self, connection: Connection, target: Target, *, follow: bool, verbose: bool) -> None:
         self.has_begun = False
-        self._connection, self._board = connection, Board(connection.redis, target.vertical.name)
+        self._connection, self._registry = connection, Registry(connection.redis, target.vertical.name)
         self._follow, self._verbose = follow, verbose
         self._edits = Edits(target)
         self._edited: Target | None = None
         self._is_interrupted = False
-        self._staffed = time.monotonic()
-        self._unstaffed: list[str] = []
+        self._had_workers = time.monotonic()
+        self._without_worker: list[str] = []
 
     def interrupt(self, number: int, _frame: object) -> None:
         if self._is_interrupted:
@@ -74,56 +74,56 @@ class _Coordinator:
         )
         with contextlib.closing(run):
             run.begin()
-            dealer = Dealer(run, self._board, plan.run, verbose=self._verbose)
-            self._take_seat(plan)
-            self.has_begun, self._staffed = True, time.monotonic()
+            dispatcher = Dispatcher(run, self._registry, plan.run, verbose=self._verbose)
+            self._take_lock(plan)
+            self.has_begun, self._had_workers = True, time.monotonic()
             try:
-                self._deal(target, run, dealer, plan)
+                self._dispatch(target, run, dispatcher, plan)
             finally:
-                self._resign(plan, is_complete=dealer.is_complete)
-            run.finish(stopped=not dealer.is_complete)
+                self._release(plan, is_complete=dispatcher.is_complete)
+            run.finish(stopped=not dispatcher.is_complete)
         return None if self._is_interrupted else self._edited
 
-    def _take_seat(self, plan: Plan) -> None:
-        """The seat of a coordinator that was killed is free after a moment."""
-        deadline = time.monotonic() + SEAT_KEPT + 1
+    def _take_lock(self, plan: Plan) -> None:
+        """The lock of a coordinator that was killed is free after a moment."""
+        deadline = time.monotonic() + COORDINATOR_TIMEOUT + 1
         while not self._is_interrupted:
             with self._connection.outages_survived():
                 is_last_try = time.monotonic() > deadline
-                if self._board.claim(plan):
+                if self._registry.claim(plan):
                     return
                 if is_last_try:
                     raise self._taken()
             time.sleep(_RETRY)
 
-    def _deal(self, target: Target, run: CrawlRun, dealer: Dealer, plan: Plan) -> None:
-        chores_due, deadline = 0.0, None
-        while not dealer.is_complete:
+    def _dispatch(self, target: Target, run: CrawlRun, dispatcher: Dispatcher, plan: Plan) -> None:
+        check_due, deadline = 0.0, None
+        while not dispatcher.is_complete:
             now = time.monotonic()
             if self._is_interrupted or self._edited:
-                dealer.is_stopping, deadline = True, deadline or now + _GRACE
-                if now > deadline or not dealer.ledger.loans:
+                dispatcher.is_stopping, deadline = True, deadline or now + _GRACE
+                if now > deadline or not dispatcher.assignments.by_token:
                     return
             run.tick()
             with self._connection.outages_survived():
-                if now >= chores_due:
-                    if not self._board.claim(plan) and not dealer.is_stopping:
+                if now >= check_due:
+                    if not self._registry.claim(plan) and not dispatcher.is_stopping:
                         raise self._taken()
-                    chores_due = now + _CHORES_EVERY
-                    self._look_for_workers(target, dealer, now)
+                    check_due = now + _CHECK_EVERY
+                    self._look_for_workers(target, dispatcher, now)
                     self._look_for_edits()
-                dealer.turn()
+                dispatcher.step()
                 continue
             time.sleep(_RETRY)
 
-    def _look_for_workers(self, target: Target, dealer: Dealer, now: float) -> None:
-        staffed = {source for worker in dealer.ledger.workers.values() for source in worker.report.sources}
-        unstaffed = [source for source in target.sources if source not in staffed]
-        if not unstaffed:
-            self._staffed, self._unstaffed = now, []
-        elif unstaffed != self._unstaffed and now - self._staffed >= _ALONE_FOR:
-            self._unstaffed = unstaffed
-            which = f" for {', '.join(unstaffed)}" if staffed else ""
+    def _look_for_workers(self, target: Target, dispatcher: Dispatcher, now: float) -> None:
+        served = {source for worker in dispatcher.assignments.workers.values() for source in worker.report.sources}
+        without_worker = [source for source in target.sources if source not in served]
+        if not without_worker:
+            self._had_workers, self._without_worker = now, []
+        elif without_worker != self._without_worker and now - self._had_workers >= _ALONE_FOR:
+            self._without_worker = without_worker
+            which = f" for {', '.join(without_worker)}" if served else ""
             note(
                 f"There are no workers{which}, so the crawl waits. Start one on any machine: "
                 f"searchbot worker {target.vertical.name} --redis {self._connection.public_url}"
@@ -134,16 +134,16 @@ class _Coordinator:
             note(f"{edited.vertical.path} has changed. The crawl starts again with its new settings.")
             self._edited = edited
 
-    def _resign(self, plan: Plan, *, is_complete: bool) -> None:
+    def _release(self, plan: Plan, *, is_complete: bool) -> None:
         """Workers that are never told that the crawl is complete wait for the next one."""
-        for _ in range(round(SEAT_KEPT / _RETRY) if is_complete else 1):
+        for _ in range(round(COORDINATOR_TIMEOUT / _RETRY) if is_complete else 1):
             with self._connection.outages_survived():
-                self._board.resign(plan, is_complete=is_complete)
+                self._registry.release(plan, is_complete=is_complete)
                 return
             time.sleep(_RETRY)
 
     def _taken(self) -> BusyError:
         return BusyError(
-            f"{self._board.name} already has a coordinator on Redis at {self._connection.place}. "
+            f"{self._registry.name} already has a coordinator on Redis at {self._connection.place}. "
             "Stop it, or use another database number, as in redis://host:6379/1."
         )

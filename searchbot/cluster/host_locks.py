@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from redis import RedisError
 
-from searchbot.cluster.board import LOST_AFTER, NOW, Board, milliseconds
+from searchbot.cluster.registry import LOST_AFTER, NOW, Registry, milliseconds
 from searchbot.middlewares.host_locks import HostLocks, Wait
 from searchbot.middlewares.politeness import MAX_WAIT
 
@@ -83,12 +83,12 @@ _CONSTANTS = {"LOST_AFTER": LOST_AFTER, "MAX_WAIT": MAX_WAIT, "RECOVERY": 2 * _R
 class RedisHostLocks(HostLocks):
     """While Redis fails, no request starts. A place expires unless `renew` is called, so a dead worker frees it."""
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, registry: Registry) -> None:
         self.error: RedisError | None = None  # The last one that kept a request from starting.
-        self._board = board
+        self._registry = registry
         constants = "".join(f"local {name} = {milliseconds(value)}\n" for name, value in _CONSTANTS.items())
         self._enter, self._leave, self._pause, self._renew = (
-            board.redis.register_script(constants + NOW + _SHARED + script)
+            registry.redis.register_script(constants + NOW + _SHARED + script)
             for script in (_ENTER, _LEAVE, _PAUSE, _RENEW)
         )
         self._name = uuid.uuid4().hex
@@ -162,7 +162,7 @@ class RedisHostLocks(HostLocks):
             self._not_left.append((server, place, rest))
 
     def _remind(self, places: dict[str, list[str]], pauses: dict[str, tuple[float, str]]) -> None:
-        with contextlib.suppress(RedisError), self._board.redis.pipeline(transaction=False) as pipeline:
+        with contextlib.suppress(RedisError), self._registry.redis.pipeline(transaction=False) as pipeline:
             for server, (until, reason) in pauses.items():
                 self._pause(self._keys(server), [milliseconds(until - time.monotonic()), reason], pipeline)
             for server, taken in places.items():
@@ -171,4 +171,4 @@ class RedisHostLocks(HostLocks):
             pipeline.execute()
 
     def _keys(self, server: str) -> list[str]:
-        return [self._board.key("locks"), self._board.key("lock", server), self._board.key("inside", server)]
+        return [self._registry.key("locks"), self._registry.key("lock", server), self._registry.key("inside", server)]

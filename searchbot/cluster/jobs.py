@@ -1,6 +1,6 @@
 """The way from the coordinator to a worker: a scrapy-redis queue of Requests, and a set of the leases to give back.
 
-A pop needs no acknowledgement here, because a lease that the worker's reports do not list is dealt again.
+A pop needs no acknowledgement here, because a lease that the worker's reports do not list is assigned again.
 """
 
 import time
@@ -11,8 +11,8 @@ from redis import Redis
 from scrapy import Request, Spider
 from scrapy_redis.queue import FifoQueue
 
-from searchbot.cluster.board import Board
 from searchbot.cluster.messages import JOB, Job, MalformedError, Recall, decode
+from searchbot.cluster.registry import Registry
 from searchbot.console import note
 
 _KEPT = 60
@@ -32,13 +32,13 @@ class JobSerializer:
         return {"url": lease.url, "meta": {"lease": lease}}
 
 
-def send(board: Board, messages: Mapping[str, Sequence[Job | Recall]], lost: Sequence[str]) -> None:
+def send(registry: Registry, messages: Mapping[str, Sequence[Job | Recall]], lost: Sequence[str]) -> None:
     """Queue each worker's messages, and empty the queues of the lost ones."""
-    with board.redis.pipeline() as pipeline:
+    with registry.redis.pipeline() as pipeline:
         for worker in lost:
-            _queue(pipeline, board, worker).clear()
+            _queue(pipeline, registry, worker).clear()
         for worker in messages:
-            queue, recalled = _queue(pipeline, board, worker), board.key("recalled", worker)
+            queue, recalled = _queue(pipeline, registry, worker), registry.key("recalled", worker)
             for message in messages[worker]:
                 if isinstance(message, Job):
                     queue.push(Request(message.lease.url, meta={"lease": message.lease}))
@@ -49,12 +49,12 @@ def send(board: Board, messages: Mapping[str, Sequence[Job | Recall]], lost: Seq
         pipeline.execute()
 
 
-class Intake:
+class JobQueue:
     """A worker's end. The coordinator queues no more than the worker has room for."""
 
-    def __init__(self, board: Board, worker: str) -> None:
-        self._redis, self._recalled = board.redis, board.key("recalled", worker)
-        self._queue = _queue(board.redis, board, worker)
+    def __init__(self, registry: Registry, worker: str) -> None:
+        self._redis, self._recalled = registry.redis, registry.key("recalled", worker)
+        self._queue = _queue(registry.redis, registry, worker)
 
     def take(self) -> list[Job | Recall]:
         recalled: Any = self._redis.spop(self._recalled, 10_000)
@@ -72,5 +72,5 @@ class Intake:
         return [*jobs, Recall(tokens=tokens)] if tokens else [*jobs]
 
 
-def _queue(redis: Redis, board: Board, worker: str) -> FifoQueue:
-    return FifoQueue(redis, Spider(board.name), board.key("jobs", worker).replace("%", "%%"), JobSerializer)
+def _queue(redis: Redis, registry: Registry, worker: str) -> FifoQueue:
+    return FifoQueue(redis, Spider(registry.name), registry.key("jobs", worker).replace("%", "%%"), JobSerializer)

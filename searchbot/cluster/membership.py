@@ -1,4 +1,4 @@
-"""A worker's standing with the coordinator: whether there is one, whether they agree, and whether the crawl is over."""
+"""A worker checks that there is a coordinator, that they have the same rules, and whether the crawl is over."""
 
 import os
 import sys
@@ -7,8 +7,8 @@ from pathlib import Path
 
 from search.errors import VerticalError
 from search.vertical import Vertical
-from searchbot.cluster.board import Board
 from searchbot.cluster.messages import PLAN, VERSION, MalformedError, Plan, VersionError, decode
+from searchbot.cluster.registry import Registry
 from searchbot.cluster.rules import difference
 from searchbot.console import note
 
@@ -17,10 +17,12 @@ _EDIT_GRACE = 5.0  # Under follow, an edit of the vertical file reaches the coor
 
 
 class Membership:
-    def __init__(self, board: Board, vertical: Vertical, rules: dict[str, str], url: str, *, follow: bool) -> None:
+    def __init__(
+        self, registry: Registry, vertical: Vertical, rules: dict[str, str], url: str, *, follow: bool
+    ) -> None:
         self.run = ""  # The latest that it has agreed to.
         self.is_over = False
-        self._board, self._vertical, self._rules, self._url, self._follow = board, vertical, rules, url, follow
+        self._registry, self._vertical, self._rules, self._url, self._follow = registry, vertical, rules, url, follow
         # A crawl that was complete before then is an earlier one, and the worker waits for the next.
         self._since = time.monotonic() - (0 if follow else _age_of_process())
         self._alone_since: float | None = time.monotonic()  # None once the user is told.
@@ -30,25 +32,25 @@ class Membership:
 
     def check(self) -> None:
         """Raises if the coordinator has another protocol or other rules."""
-        sight, now = self._board.look(), time.monotonic()
-        if sight.completed is not None and now - sight.completed > self._since:
+        state, now = self._registry.run_state(), time.monotonic()
+        if state.completed is not None and now - state.completed > self._since:
             self.is_over = True
             return
         was_cut_off, self._checked = now - self._checked > _ALONE_FOR, now
         if was_cut_off and self._alone_since is not None:
             self._alone_since = now  # So was the coordinator, perhaps.
-        if sight.run:
-            if self._alone_since is None and sight.run == self.run.encode():
+        if state.run:
+            if self._alone_since is None and state.run == self.run.encode():
                 note("The coordinator is back.")
             self._alone_since = now
-            if sight.run != self.run.encode() and (plan := self._plan()):
+            if state.run != self.run.encode() and (plan := self._plan()):
                 self._agree(plan, now)
         elif self._alone_since is not None and now - self._alone_since >= _ALONE_FOR:
             self._alone_since = None
-            note(f"Waiting for a coordinator. Start it with: searchbot crawl {self._board.name} --redis {self._url}")
+            note(f"Waiting for a coordinator. Start it with: searchbot crawl {self._registry.name} --redis {self._url}")
 
     def _plan(self) -> Plan | None:
-        data = self._board.plan()
+        data = self._registry.plan()
         if data is None or data == self._dropped:
             return None
         try:
@@ -66,7 +68,7 @@ class Membership:
     def _agree(self, plan: Plan, now: float) -> None:
         if not (where := difference(self._rules, plan.rules)):
             self.run, self._disagreed_since = plan.run, None
-            note(f"Working on {self._board.name} for the coordinator {plan.name}.")
+            note(f"Working on {self._registry.name} for the coordinator {plan.name}.")
             return
         self._disagreed_since = self._disagreed_since or now
         if not self._follow or now - self._disagreed_since >= _EDIT_GRACE:

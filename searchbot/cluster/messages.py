@@ -32,7 +32,7 @@ class Message(BaseModel):
 
 
 class Plan(Message):
-    """The coordinator's word that a run is on."""
+    """The run that the coordinator has started, with the digests of its crawl rules."""
 
     run: str
     name: str

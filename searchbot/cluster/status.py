@@ -1,4 +1,4 @@
-"""Who is at work on a vertical, for `searchbot status --redis`."""
+"""A vertical's coordinator and workers, for `searchbot status --redis`."""
 
 import contextlib
 from dataclasses import dataclass
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from redis import RedisError
 
 from search.errors import SearchbotError
-from searchbot.cluster.board import Board
 from searchbot.cluster.connection import Connection
 from searchbot.cluster.messages import PLAN, REPORT, MalformedError, decode
+from searchbot.cluster.registry import Registry
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,9 +27,9 @@ class ClusterStatus:
 
 def cluster_status(vertical: str, url: str) -> ClusterStatus:
     with contextlib.closing(Connection(url)) as connection:
-        board = Board(connection.redis, vertical)
+        registry = Registry(connection.redis, vertical)
         try:
-            plan, reports = board.plan(), board.reports()
+            plan, reports = registry.plan(), registry.reports()
         except RedisError as error:
             raise SearchbotError(f"Redis at {connection.place} fails: {connection.cause(error)}.") from None
     coordinator, workers = None, []

@@ -18,15 +18,15 @@ from scrapy.settings import SETTINGS_PRIORITIES
 from search.causes import Cause
 from search.model import Lease, Outcome, Result
 from searchbot import components
-from searchbot.cluster.board import LOST_AFTER, Board
 from searchbot.cluster.connection import Connection
-from searchbot.cluster.holdings import Holdings
 from searchbot.cluster.host_locks import RedisHostLocks
-from searchbot.cluster.jobs import Intake
-from searchbot.cluster.mail import Mail
+from searchbot.cluster.jobs import JobQueue
 from searchbot.cluster.membership import Membership
 from searchbot.cluster.messages import Done, Job, Recall, Report, Returned
+from searchbot.cluster.outcomes import OutcomeStream
+from searchbot.cluster.registry import LOST_AFTER, Registry
 from searchbot.cluster.rules import rules_of
+from searchbot.cluster.workload import Workload
 from searchbot.console import note
 from searchbot.leases.supply import Batch, Room, Supply
 from searchbot.spiders.leased import LeasedSpider
@@ -35,7 +35,7 @@ T = TypeVar("T")
 
 _POLL = 0.1
 _REPORT_EVERY = 0.2
-_FAREWELL = 3.0  # How long a worker that is stopping waits for the coordinator's receipts.
+_SHUTDOWN_TIMEOUT = 3.0  # How long a worker that is stopping waits for the coordinator's receipts.
 _NOT_JSON = Cause("not_json", "Its outcome holds a value that JSON cannot carry.")
 _TROUBLE = (Result.FAILED, Result.POSTPONED, Result.REFUSED)
 
@@ -48,17 +48,17 @@ class RedisSupply:
     def __init__(self, spider: LeasedSpider, connection: Connection) -> None:
         self._spider, self._connection = spider, connection
         self._id, self._name = uuid.uuid4().hex, f"{socket.gethostname()}:{os.getpid()}"
-        self._board = board = Board(connection.redis, spider.vertical.name)
-        self.host_locks = RedisHostLocks(board)
-        self._intake, self._mail, self._holdings = Intake(board, self._id), Mail(board), Holdings()
+        self._registry = registry = Registry(connection.redis, spider.vertical.name)
+        self.host_locks = RedisHostLocks(registry)
+        self._jobs, self._outcomes, self._workload = JobQueue(registry, self._id), OutcomeStream(registry), Workload()
         self._membership = Membership(
-            board, spider.vertical, _rules(spider), connection.public_url, follow=spider.follow
+            registry, spider.vertical, _rules(spider), connection.public_url, follow=spider.follow
         )
         self._threads = ThreadPoolExecutor(2, "redis")
         self._numbers = itertools.count()
         self._reported = 0.0
         self._awake = time.monotonic()
-        self._slept_through: set[int] = set()
+        self._held_while_frozen: set[int] = set()
         self._is_stale = False  # What the crawler believes of servers dates from a freeze or from an earlier run.
         self._deadline: float | None = None
 
@@ -78,7 +78,7 @@ class RedisSupply:
         if self._membership.is_over:
             # The next crawl reads robots.txt anew, and gives servers that were down another try.
             self._spider.starts_again = self._spider.follow
-            if self._holdings.leases:
+            if self._workload.leases:
                 self._spider.feeder.stop()  # Others have done them.
             return Batch(wait=None)
         now = time.monotonic()
@@ -88,44 +88,44 @@ class RedisSupply:
 
     async def settle(self, outcomes: Sequence[Outcome]) -> None:
         self._notice_freeze()
-        doubted = [outcome.lease.token for outcome in outcomes if self._doubts(outcome)]
-        trusted = [outcome for outcome in outcomes if outcome.lease.token not in doubted]
+        unreliable = [outcome.lease.token for outcome in outcomes if self._is_unreliable(outcome)]
+        trusted = [outcome for outcome in outcomes if outcome.lease.token not in unreliable]
         messages = await self._call(lambda: [_encoded(outcome, self._id) for outcome in trusted])
-        await self._deliver(messages, doubted)
-        self._holdings.fetched += sum(each.result not in (Result.POSTPONED, Result.DISALLOWED) for each in trusted)
-        self._holdings.remove(outcome.lease for outcome in outcomes)
+        await self._deliver(messages, unreliable)
+        self._workload.fetched += sum(each.result not in (Result.POSTPONED, Result.DISALLOWED) for each in trusted)
+        self._workload.remove(outcome.lease for outcome in outcomes)
 
     async def release(self, leases: Sequence[Lease]) -> None:
         await self._deliver([], [lease.token for lease in leases])
-        self._holdings.remove(leases)
+        self._workload.remove(leases)
 
     async def close(self, *, stopped: bool, failed: bool) -> None:
         with contextlib.suppress(RedisError):
-            await self._call(self._board.report, Report(id=self._id, name=self._name, is_leaving=True))
+            await self._call(self._registry.report, Report(id=self._id, name=self._name, is_leaving=True))
         self.host_locks.close()
         self._threads.shutdown(wait=False)
         self._connection.close()
         if not failed and (self._membership.is_over or not self._spider.starts_again):
             ending = "The crawl is complete" if self._membership.is_over else "Stopped"
-            note(f"{ending}. This worker fetched {self._holdings.fetched:,}.")
+            note(f"{ending}. This worker fetched {self._workload.fetched:,}.")
 
     def _exchange(self, report: Report | None) -> list[Job | Recall]:
         self._membership.check()
         if report:
-            self._board.report(report)
-        return self._intake.take()
+            self._registry.report(report)
+        return self._jobs.take()
 
     def _accepts(self, lease: Lease, now: float) -> bool:
         try:
             if lease.source in self._spider.sources:
-                return self._holdings.add(lease, now)
+                return self._workload.add(lease, now)
         except ValueError:
             pass
         note("A malformed job was dropped: it has no valid URL and source.")
         return False
 
     def _due_report(self, count: int, room: Room) -> Report | None:
-        now, holdings = time.monotonic(), self._holdings
+        now, workload = time.monotonic(), self._workload
         if now - self._reported < _REPORT_EVERY:
             return None
         self._reported = now
@@ -135,15 +135,15 @@ class RedisSupply:
             beat=next(self._numbers),
             run=self._membership.run,
             sources=list(self._spider.sources),
-            capacity=count + len(holdings.leases),
-            limits=holdings.limits(room, now),
-            holds=set(holdings.leases),
-            stalled=holdings.stalled(self._blameless(), now),
-            fetched=holdings.fetched,
-            rate=holdings.rate(now),
+            capacity=count + len(workload.leases),
+            limits=workload.limits(room, now),
+            holds=set(workload.leases),
+            stalled=workload.stalled(self._waiting_for_others(), now),
+            fetched=workload.fetched,
+            rate=workload.rate(now),
         )
 
-    def _blameless(self) -> set[int]:
+    def _waiting_for_others(self) -> set[int]:
         """The leases that would be no better off at another worker."""
         waiting = [request.meta for request in self._spider.crawler.engine.downloader.active]
         transfers = self._spider.settings.getint("CONCURRENT_REQUESTS")
@@ -152,21 +152,21 @@ class RedisSupply:
             meta["lease"].token for meta in waiting if "lease" in meta and ("download_slot" in meta or not is_saturated)
         }
         return at_server | {
-            token for token, lease in self._holdings.leases.items() if not self._spider.feeder.holds(lease)
+            token for token, lease in self._workload.leases.items() if not self._spider.feeder.holds(lease)
         }
 
     def _notice_freeze(self) -> None:
         self._awake, before = time.monotonic(), self._awake
         if self._awake - before > LOST_AFTER / 2:
-            self._slept_through, self._is_stale = set(self._holdings.leases), True
+            self._held_while_frozen, self._is_stale = set(self._workload.leases), True
 
-    def _doubts(self, outcome: Outcome) -> bool:
+    def _is_unreliable(self, outcome: Outcome) -> bool:
         """Time-outs that ran out while the process was frozen say nothing about a URL or its server."""
         if self._is_stale and outcome.pause_until is not None and not outcome.pause_asked:
             self._spider.starts_again |= not self._spider.feeder.stopped
             self._spider.feeder.stop()
             return True
-        return outcome.lease.token in self._slept_through and outcome.result in _TROUBLE and outcome.status is None
+        return outcome.lease.token in self._held_while_frozen and outcome.result in _TROUBLE and outcome.status is None
 
     async def _deliver(self, messages: list[bytes], returned: list[int]) -> None:
         """Returns once they are committed, or a moment after the worker was told to stop."""
@@ -176,7 +176,7 @@ class RedisSupply:
         is_refused = False
         while not self._membership.is_over:
             try:
-                if await self._call(self._mail.deliver, receipt, messages):
+                if await self._call(self._outcomes.deliver, receipt, messages):
                     return
             except RedisError as error:
                 self._connection.raise_if_permanent(error)
@@ -186,7 +186,7 @@ class RedisSupply:
                     note(f"Redis refuses {sum(map(len, messages)):,} bytes of outcomes. Check its maxmemory.")
             now = time.monotonic()
             if self._spider.feeder.stopped:
-                self._deadline = self._deadline or now + _FAREWELL
+                self._deadline = self._deadline or now + _SHUTDOWN_TIMEOUT
                 if now > self._deadline:
                     return
             await asyncio.sleep(min(max((now - began) / 4, 0.01), 0.25))

@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 import pytest
 import tomlkit
 
-from searchbot.cluster.board import Board
+from searchbot.cluster.registry import Registry
 from searchbot.cluster.status import cluster_status
 from tests import preloaded
-from tests.cluster.rig import Library, RedisServer, until
+from tests.cluster.servers import Library, RedisServer, until
 
 _local_crawl = {}
 
@@ -51,8 +51,8 @@ def server(make_redis):
 
 
 @pytest.fixture
-def board(server):
-    return Board(server.client, "test")
+def registry(server):
+    return Registry(server.client, "test")
 
 
 @pytest.fixture

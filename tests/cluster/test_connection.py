@@ -5,7 +5,7 @@ import trustme
 
 from search.errors import InputError, SearchbotError
 from searchbot.cluster.connection import Connection
-from tests.cluster.rig import free_port
+from tests.cluster.servers import free_port
 
 pytestmark = pytest.mark.usefixtures("home")
 

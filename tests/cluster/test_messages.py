@@ -13,13 +13,13 @@ from search.document import Document
 from search.errors import StoreError, VerticalError
 from search.model import Fingerprint, Lease, Link, Outcome, Page, Reading, Result, Verdict
 from searchbot.cluster import jobs
-from searchbot.cluster.dealer import Dealer
-from searchbot.cluster.mail import Mail
+from searchbot.cluster.dispatcher import Dispatcher
 from searchbot.cluster.membership import Membership
 from searchbot.cluster.messages import TO_COORDINATOR, Done, Job, Plan, Recall, Report, decode
+from searchbot.cluster.outcomes import OutcomeStream
 from searchbot.cluster.rules import difference, rules_of
 from searchbot.leases.run import CrawlRun
-from tests.cluster.rig import until
+from tests.cluster.servers import until
 from tests.site import prose
 
 START = "https://a.example/"
@@ -46,18 +46,18 @@ def run(vertical):
 
 
 @pytest.fixture
-def dealer(run, board):
-    return Dealer(run, board, "run")
+def dispatcher(run, registry):
+    return Dispatcher(run, registry, "run")
 
 
 @pytest.fixture
-def lease(dealer, board):
+def lease(dispatcher, registry):
     beats = itertools.count()
 
     def ask():
-        board.report(Report(id="w", name="w", beat=next(beats), run="run", sources=["a"], capacity=1))
-        dealer.turn()
-        return jobs.Intake(board, "w").take()
+        registry.report(Report(id="w", name="w", beat=next(beats), run="run", sources=["a"], capacity=1))
+        dispatcher.step()
+        return jobs.JobQueue(registry, "w").take()
 
     return until(ask)[0].lease
 
@@ -75,59 +75,59 @@ def test_an_outcome_is_versioned_json_and_arrives_whole():
     assert decode(TO_COORDINATOR, data).outcome == sent
 
 
-def test_a_malformed_job_is_dropped_alone(board, capsys):
+def test_a_malformed_job_is_dropped_alone(registry, capsys):
     first, second = Job(lease=LEASE), Recall(tokens=[1])
-    jobs.send(board, {"w": [first]}, [])
-    board.redis.lpush(board.key("jobs", "w"), *JUNK)
-    jobs.send(board, {"w": [second]}, [])
-    assert jobs.Intake(board, "w").take() == [first, second]
+    jobs.send(registry, {"w": [first]}, [])
+    registry.redis.lpush(registry.key("jobs", "w"), *JUNK)
+    jobs.send(registry, {"w": [second]}, [])
+    assert jobs.JobQueue(registry, "w").take() == [first, second]
     assert capsys.readouterr().err.count("A malformed job was dropped") == len(JUNK)
 
 
-def test_a_malformed_outcome_is_dropped_alone(board, dealer, lease, capsys):
+def test_a_malformed_outcome_is_dropped_alone(registry, dispatcher, lease, capsys):
     good = Done(outcome=outcome(lease)).encode()
     bad = [*JUNK, good[:-9], good.replace(b'"status":200', b'"status":%d' % 2**70), good.replace(b'"Harbour"', b"7")]
-    board.redis.xadd(board.key("outcomes"), {"not": "ours"})
-    Mail(board).deliver("r", [*bad, good])
-    dealer.turn()
+    registry.redis.xadd(registry.key("outcomes"), {"not": "ours"})
+    OutcomeStream(registry).deliver("r", [*bad, good])
+    dispatcher.step()
     assert capsys.readouterr().err.count("A malformed outcome was dropped") == len(bad) + 1
     assert titles() == ["Harbour"]
 
 
-def test_an_outcome_that_comes_twice_or_late_changes_nothing(board, dealer, lease):
+def test_an_outcome_that_comes_twice_or_late_changes_nothing(registry, dispatcher, lease):
     for receipt, title in enumerate(["Harbour", "Harbour", "Late"]):
-        Mail(board).deliver(str(receipt), [Done(outcome=outcome(lease, title)).encode()])
-        dealer.turn()
+        OutcomeStream(registry).deliver(str(receipt), [Done(outcome=outcome(lease, title)).encode()])
+        dispatcher.step()
     assert titles() == ["Harbour"]
 
 
-def test_an_outcome_is_kept_and_sent_again_until_it_is_committed(board, run, dealer, lease, monkeypatch):
+def test_an_outcome_is_kept_and_sent_again_until_it_is_committed(registry, run, dispatcher, lease, monkeypatch):
     def full(outcomes):
         raise StoreError("The disk is full.")
 
-    mail, parcel = Mail(board), [Done(outcome=outcome(lease)).encode()]
-    assert not mail.deliver("r", parcel)
-    board.redis.flushall()
-    assert not mail.deliver("r", parcel)
+    stream, batch = OutcomeStream(registry), [Done(outcome=outcome(lease)).encode()]
+    assert not stream.deliver("r", batch)
+    registry.redis.flushall()
+    assert not stream.deliver("r", batch)
     monkeypatch.setattr(run, "apply", full)
     with pytest.raises(StoreError):
-        dealer.turn()
-    assert not mail.deliver("r", parcel)
-    assert len(mail.read(0.01)) == 1
+        dispatcher.step()
+    assert not stream.deliver("r", batch)
+    assert len(stream.read(0.01)) == 1
 
 
-def test_a_workers_wrong_clock_does_not_reach_the_store(board, dealer, lease, why):
-    mail, parcel = Mail(board), [Done(outcome=outcome(lease, fetched=4e9)).encode()]
-    mail.deliver("r", parcel)
-    dealer.turn()
-    assert mail.deliver("r", parcel)
+def test_a_workers_wrong_clock_does_not_reach_the_store(registry, dispatcher, lease, why):
+    stream, batch = OutcomeStream(registry), [Done(outcome=outcome(lease, fetched=4e9)).encode()]
+    stream.deliver("r", batch)
+    dispatcher.step()
+    assert stream.deliver("r", batch)
     assert why(START).last_fetch.timestamp() <= time.time()
 
 
-def test_a_worker_with_another_protocol_stops(board, vertical):
-    board.claim(Plan(version=3, run="run", name="c", rules={}))
+def test_a_worker_with_another_protocol_stops(registry, vertical):
+    registry.claim(Plan(version=3, run="run", name="c", rules={}))
     with pytest.raises(VerticalError, match="protocol version 2, and the coordinator has version 3"):
-        Membership(board, vertical, {}, "", follow=True).check()
+        Membership(registry, vertical, {}, "", follow=True).check()
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from searchbot.cluster.host_locks import RedisHostLocks
-from tests.cluster.rig import ended
+from tests.cluster.servers import ended
 from tests.site import Reply, article, status
 
 
@@ -35,9 +35,9 @@ def test_three_workers_share_each_servers_limits(make_site, write_vertical, work
     write_vertical(
         sources={f"s{site.port}": {"start": site.url("/"), **own} for site, own in zip(sites, keys, strict=True)}
     )
-    crew = workers("a", "b", "c")
+    running = workers("a", "b", "c")
     ended(coordinator())
-    for worker in crew:
+    for worker in running:
         ended(worker)
 
     assert len(find("page")) == 14 + 14 + 5 + 10 + 30
@@ -51,14 +51,14 @@ def test_three_workers_share_each_servers_limits(make_site, write_vertical, work
 
 
 @pytest.fixture
-def two(board):
-    gates = RedisHostLocks(board), RedisHostLocks(board)
-    yield gates
-    for each in gates:
+def two(registry):
+    host_locks = RedisHostLocks(registry), RedisHostLocks(registry)
+    yield host_locks
+    for each in host_locks:
         each.close()
 
 
-def test_a_gate_keeps_its_gap_and_width_whatever_a_workers_clock_says(two, monkeypatch):
+def test_a_host_lock_keeps_its_gap_and_width_whatever_a_workers_clock_says(two, monkeypatch):
     first, second = two
     assert asyncio.run(first.enter("spaced", 50, 2)) is None
     assert asyncio.run(first.enter("narrow", 0, 1)) is None
@@ -69,7 +69,7 @@ def test_a_gate_keeps_its_gap_and_width_whatever_a_workers_clock_says(two, monke
     assert asyncio.run(second.enter("narrow", 0, 1)) is None
 
 
-def test_gates_are_closed_without_redis_and_remember_after_it_lost_them(server, two):
+def test_host_locks_are_closed_without_redis_and_remember_after_it_lost_them(server, two):
     first, second = two
     assert asyncio.run(second.enter("spaced", 50, 1)) is None
     asyncio.run(first.pause("paused", 600, "It asked."))

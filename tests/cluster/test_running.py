@@ -5,7 +5,7 @@ import os
 import signal
 
 from tests import preloaded
-from tests.cluster.rig import PAGES, ended, until
+from tests.cluster.servers import PAGES, ended, until
 from tests.conftest import ROOT
 from tests.site import Reply, article
 

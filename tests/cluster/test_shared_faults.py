@@ -2,11 +2,11 @@
 
 import time
 
-from tests.cluster.rig import ended, until
+from tests.cluster.servers import ended, until
 
 
 def test_a_killed_coordinator_carries_on_when_started_again(local_crawl, library, server, workers, coordinator, stored):
-    crew = workers("a", "b")
+    running = workers("a", "b")
     library.hold(after=25)
     first = coordinator()
     until(lambda: len(library.held) >= 2)
@@ -16,13 +16,13 @@ def test_a_killed_coordinator_carries_on_when_started_again(local_crawl, library
 
     until(lambda: server.client.xlen("searchbot:test:outcomes"))
     time.sleep(2)
-    assert server.client.xlen("searchbot:test:outcomes") <= len(crew)
+    assert server.client.xlen("searchbot:test:outcomes") <= len(running)
     assert all(
         key.startswith(b"searchbot:test:") and server.client.pttl(key) != -1 for key in server.client.scan_iter()
     )
 
     ended(coordinator())
-    for worker in crew:
+    for worker in running:
         ended(worker)
     assert stored() == local_crawl
 
@@ -30,7 +30,7 @@ def test_a_killed_coordinator_carries_on_when_started_again(local_crawl, library
 def test_redis_may_stop_for_a_while_or_come_back_empty(
     local_crawl, tmp_path, library, server, workers, coordinator, stored
 ):
-    crew = workers("a", "b")
+    running = workers("a", "b")
     library.hold(after=5)
     crawl = coordinator()
     until(lambda: library.held)
@@ -51,6 +51,6 @@ def test_redis_may_stop_for_a_while_or_come_back_empty(
     said = ended(crawl)
     assert f"Redis at 127.0.0.1:{server.port} fails" in said
     assert "is back" in said
-    for worker in crew:
+    for worker in running:
         ended(worker)
     assert stored() == local_crawl

@@ -3,7 +3,7 @@
 import signal
 import time
 
-from tests.cluster.rig import PAGES, ended, until
+from tests.cluster.servers import PAGES, ended, until
 from tests.crawl.world import refusing_socket
 from tests.site import article
 

@@ -1,18 +1,18 @@
 """The way from the workers to the coordinator: one stream, whose entries leave it only once they are committed.
 
-An entry is a parcel of messages. A worker sends its next parcel only when the last is acknowledged, which bounds the
+An entry is a batch of messages. A worker sends its next batch only when the last is acknowledged, which bounds the
 stream however slow the coordinator is.
 """
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from searchbot.cluster.board import DAY, Board, milliseconds
 from searchbot.cluster.messages import TO_COORDINATOR, Done, MalformedError, Returned, decode
+from searchbot.cluster.registry import DAY, Registry, milliseconds
 from searchbot.console import note
 
 _RECEIPT = b"receipt"
-_PARCELS_AT_ONCE = 16
+_BATCHES_AT_ONCE = 16
 _RECEIPT_KEPT = 60
 
 # Deleting comes first, since a Redis that is out of memory refuses a script that begins by writing.
@@ -22,20 +22,20 @@ for i = 2, #KEYS do redis.call('SET', KEYS[i], 'committed', 'EX', ARGV[1]) end
 """
 
 
-class Parcel(NamedTuple):
+class OutcomeBatch(NamedTuple):
     id: bytes
     receipt: str
     messages: list[Done | Returned]
 
 
-class Mail:
-    def __init__(self, board: Board) -> None:
-        self._board, self._redis, self._stream = board, board.redis, board.key("outcomes")
-        self._acknowledge = board.redis.register_script(_ACKNOWLEDGE)
+class OutcomeStream:
+    def __init__(self, registry: Registry) -> None:
+        self._registry, self._redis, self._stream = registry, registry.redis, registry.key("outcomes")
+        self._acknowledge = registry.redis.register_script(_ACKNOWLEDGE)
 
     def deliver(self, receipt: str, messages: Sequence[bytes]) -> bool:
-        """Whether the parcel is committed. It is sent if Redis does not have it, so call again until it is."""
-        key = self._board.key("receipt", receipt)
+        """Whether the batch is committed. It is sent if Redis does not have it, so call again until it is."""
+        key = self._registry.key("receipt", receipt)
         with self._redis.pipeline() as pipeline:
             pipeline.get(key)
             pipeline.xlen(self._stream)
@@ -51,22 +51,22 @@ class Mail:
                 pipeline.execute()
         return False
 
-    def read(self, wait: float) -> list[Parcel]:
-        """The oldest parcels, which stay in the stream. With one reader it needs no group, which a wipe would lose."""
-        streams: Any = self._redis.xread({self._stream: 0}, _PARCELS_AT_ONCE, milliseconds(wait))
-        return [_parcel(id, fields) for _, entries in streams for id, fields in entries]
+    def read(self, wait: float) -> list[OutcomeBatch]:
+        """The oldest batches, which stay in the stream. With one reader it needs no group, which a wipe would lose."""
+        streams: Any = self._redis.xread({self._stream: 0}, _BATCHES_AT_ONCE, milliseconds(wait))
+        return [_batch(id, fields) for _, entries in streams for id, fields in entries]
 
-    def acknowledge(self, parcels: Sequence[Parcel]) -> None:
-        if parcels:
-            receipts = [self._board.key("receipt", parcel.receipt) for parcel in parcels if parcel.receipt]
-            self._acknowledge([self._stream, *receipts], [_RECEIPT_KEPT, *(parcel.id for parcel in parcels)])
+    def acknowledge(self, batches: Sequence[OutcomeBatch]) -> None:
+        if batches:
+            receipts = [self._registry.key("receipt", batch.receipt) for batch in batches if batch.receipt]
+            self._acknowledge([self._stream, *receipts], [_RECEIPT_KEPT, *(batch.id for batch in batches)])
 
 
-def _parcel(id: bytes, fields: dict[bytes, bytes]) -> Parcel:
-    parcel = Parcel(id, fields.pop(_RECEIPT, b"").decode(errors="replace"), [])
+def _batch(id: bytes, fields: dict[bytes, bytes]) -> OutcomeBatch:
+    batch = OutcomeBatch(id, fields.pop(_RECEIPT, b"").decode(errors="replace"), [])
     for data in fields.values():
         try:
-            parcel.messages.append(decode(TO_COORDINATOR, data))
+            batch.messages.append(decode(TO_COORDINATOR, data))
         except MalformedError as error:
             note(f"A malformed outcome was dropped: {error}.")
-    return parcel
+    return batch

@@ -13,7 +13,7 @@ _SERVERS_REMEMBERED = 30.0
 _RATE_OVER = 30.0
 
 
-class Holdings:
+class Workload:
     def __init__(self) -> None:
         self.leases: dict[int, Lease] = {}  # From the job's arrival until the coordinator has committed its end.
         self.fetched = 0
@@ -35,9 +35,9 @@ class Holdings:
         for lease in leases:
             del self.leases[lease.token], self._progressed[lease.token], self._servers[lease.token]
 
-    def stalled(self, blameless: Collection[int], now: float) -> set[int]:
-        """`blameless` are the leases that now wait for their server or for the coordinator."""
-        self._progressed |= {token: now for token in blameless if token in self.leases}
+    def stalled(self, waiting: Collection[int], now: float) -> set[int]:
+        """`waiting` are the leases that now wait for their server or for the coordinator."""
+        self._progressed |= {token: now for token in waiting if token in self.leases}
         return {token for token, then in self._progressed.items() if now - then >= STALLED_AFTER}
 
     def limits(self, room: Room, now: float) -> dict[str, int]:
