@@ -15,6 +15,16 @@ from search.vertical import Source, Vertical
 _SPELLED_OUT = 5
 _NO_FOLDER = Cause("no_folder", "It is not in the listing of any folder of the vertical.")
 
+_TOO_LONG = Cause("url_too_long", "It is past the URL length limit of %(limit)s.")
+_NOT_INCLUDED = Cause("not_included", "No source includes it. To crawl it, %(advice)s.")
+_EXCLUDED = Cause("excluded", 'It matches the exclude pattern "%(pattern)s" of the source %(source)s.')
+_PRIVATE = Cause("private", "It is at a private address, which is fetched only if the vertical file names the host.")
+_BLOCKED = Cause("blocked", 'It matches "%(pattern)s" in the block list.')
+_REMOVED = Cause("removed", 'The owner removed "%(pattern)s". `remove --lift` undoes that.')
+_ADD_SOURCE = Cause("advice", "add a source that starts there")
+_ADD_PATTERN = Cause("advice", 'add "%(pattern)s" to include in [sources.%(source)s]')
+_WRITE_INCLUDE = Cause("advice", "write include = [%(patterns)s] in [sources.%(source)s]")
+
 
 @dataclass(frozen=True, slots=True)
 class Decision:
@@ -76,7 +86,7 @@ class Scope:
         if refusal := self.blocks(url):
             return refusal
         if len(url) > urls.MAX_URL_LENGTH:
-            return Decision(None, State.REJECTED, f"It is past the URL length limit of {urls.MAX_URL_LENGTH:,}.")
+            return Decision(None, State.REJECTED, _TOO_LONG(limit=urls.MAX_URL_LENGTH))
         if root := self._roots.get(urls.key(url)):
             return Decision(root.source.name)
         own = self._sources.get(finder or "")
@@ -88,20 +98,20 @@ class Scope:
             owner = own if own and role is not Role.PAGE else self._owner(url, own, listed)
         if owner is None:
             source = own.source if own else self._nearest(url)
-            advice = how_to_include(source, f"{urls.folder(url)}*") if source else "add a source that starts there"
-            return _outside(f"No source includes it. To crawl it, {advice}.")
+            advice = how_to_include(source, f"{urls.folder(url)}*") if source else _ADD_SOURCE()
+            return _outside(_NOT_INCLUDED(advice=advice))
         if role is not Role.PROBE and (pattern := first_match(owner.exclude, url)):
-            return _outside(f'It matches the exclude pattern "{pattern.text}" of the source {owner.source.name}.')
+            return _outside(_EXCLUDED(pattern=pattern.text, source=owner.source.name))
         address = urls.address(urls.hostname(url))
         if address and not address.is_global and not self.names_host(url):
-            return _outside("It is at a private address, which is fetched only if the vertical file names the host.")
+            return _outside(_PRIVATE())
         return Decision(owner.source.name)
 
     def blocks(self, url: str) -> Decision | None:
         if pattern := first_match(self._block, url):
-            return Decision(None, State.BLOCKED, f'It matches "{pattern.text}" in the block list.')
+            return Decision(None, State.BLOCKED, _BLOCKED(pattern=pattern.text))
         if pattern := first_match(self._removed, url):
-            return Decision(None, State.BLOCKED, f'The owner removed "{pattern.text}". `remove --lift` undoes that.')
+            return Decision(None, State.BLOCKED, _REMOVED(pattern=pattern.text))
         return None
 
     def names_host(self, url: str, source: str | None = None) -> bool:
@@ -137,11 +147,11 @@ class Scope:
 def how_to_include(source: Source, pattern: str) -> str:
     """The edit that widens a source. A first `include` replaces the default scope, so it has to repeat that."""
     if source.include:
-        return f'add "{pattern}" to include in [sources.{source.name}]'
+        return _ADD_PATTERN(pattern=pattern, source=source.name)
     own = dict.fromkeys(f"{_default_folder(url, source)}*" for url in source.start[:_SPELLED_OUT])
     more = ["..."] if len(source.start) > _SPELLED_OUT else []
     patterns = [*(f'"{each}"' for each in own), *more, f'"{pattern}"']
-    return f"write include = [{', '.join(patterns)}] in [sources.{source.name}]"
+    return _WRITE_INCLUDE(patterns=", ".join(patterns), source=source.name)
 
 
 def default_prefix(start: str, source: Source) -> str:

@@ -14,15 +14,14 @@ MAX_URL_LENGTH = 8000
 FOLDER = "folder://"  # Begins the URL of a file on disk that no web server has.
 
 _DEFAULT_PORTS = {"http": 80, "https": 443, "folder": None}
+# Only names that have no other use. Others, such as sid, are dropped on evidence (search.discovery.sessions).
 _NOISE = re.compile(
     r"utm_\w*|(fb|g|d|ms|y|tw|tt)cl(k?id)|[gw]braid|gad_source|srsltid|igshid|mc_[ce]id|_ga|_gl|_hs(enc|mi)|mkt_tok"
     r"|(pk|mtm)_(campaign|kwd|keyword|source|medium)|wt[._]z?mc\w*|at_(medium|campaign)|xtor"
-    r"|(php|j|asp)?sess(ion)?[_-]?id|aspsessionid\w+|cfid|cftoken|oscsid|zenid",
+    r"|(php|j|asp)sess(ion)?[_-]?id|aspsessionid\w+|cftoken|oscsid|zenid",
     re.IGNORECASE,
 )
-# These names also carry story and section numbers, so they go only with a value that looks like a token.
-_SESSION = re.compile(r"(sid|sess|session)=(?=.*\d)(?=.*[a-z])([\w-]{16,}|[0-9a-f]{8,})|s=[0-9a-f]{32}", re.IGNORECASE)
-_PATH_SESSION = re.compile(r";(j?sessionid|phpsessid|sid)=[^/;]*|/\((?:[A-Z]\([\w-]+\))+\)(?=/)", re.IGNORECASE)
+_PATH_SESSION = re.compile(r";(jsessionid|phpsessid)=[^/;]*|/\((?:[A-Z]\([\w-]+\))+\)(?=/)", re.IGNORECASE)
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})?")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _HOST = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
@@ -35,7 +34,7 @@ class BadURLError(InputError):
 
 @lru_cache(maxsize=16384)
 def normalise(url: str) -> str:
-    """ASCII, with no fragment, credentials, default port, dot segments, session id or tracking parameter."""
+    """ASCII, with no fragment, credentials, default port, dot segments, tracking parameter or well-known session id."""
     try:
         parts = urlsplit(url.strip())
         if parts.scheme not in _DEFAULT_PORTS:
@@ -43,7 +42,7 @@ def normalise(url: str) -> str:
         port = "" if parts.port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{parts.port}"
         host = ascii_host(parts.hostname or "")
         path = _without_dots(_PATH_SESSION.sub("", _escaped(parts.path.replace("\\", "/"))))
-        query = "&".join(pair for pair in _escaped(parts.query).split("&") if not _is_noise(pair))
+        query = _without_noise(_escaped(parts.query))
     except ValueError as error:
         raise BadURLError(f"{url[:200]!r} is not a web address: {error}.") from error
     return f"{parts.scheme}://{host}{port}{path}{'?' if query else ''}{query}"
@@ -128,8 +127,11 @@ def ascii_host(host: str) -> str:
     return name
 
 
-def _is_noise(pair: str) -> bool:
-    return not pair or bool(_NOISE.fullmatch(pair.partition("=")[0]) or _SESSION.fullmatch(pair))
+def _without_noise(query: str) -> str:
+    # ColdFusion's session is the pair of CFID and CFTOKEN. By itself, cfid may be any number.
+    partner = "cfid" if "cftoken=" in query.lower() else None
+    named = ((pair.partition("=")[0], pair) for pair in query.split("&") if pair)
+    return "&".join(pair for name, pair in named if not _NOISE.fullmatch(name) and name.lower() != partner)
 
 
 def _escaped(text: str) -> str:

@@ -1,20 +1,51 @@
 """Why a URL is, or is not, in the results."""
 
 import math
+import os
 import shlex
+from dataclasses import replace
+from functools import reduce
 
 from search import urls
-from search.dedup.mirrors import skipped_notice
+from search.admin.guesses import how_to_overrule, in_force
+from search.causes import Cause, joined
 from search.discovery import permissions
+from search.discovery.guesses import MIRROR, SESSION_ID
+from search.discovery.parameters import session_ids_in, without
 from search.discovery.submit import scope_of
 from search.frontier.pauses import pause_notice
-from search.model import Result, State
+from search.model import Result, Role, State
 from search.reports import Explanation, moment
 from search.scope import Scope
 from search.store.database import Database
+from search.store.site_keys import SiteKeys
+from search.store.submissions import Submissions
 from search.store.tables import Tables
-from search.store.urls import Origin, UrlRow
+from search.store.urls import Origin, Tier, UrlRow
 from search.vertical import Vertical
+
+_INDEXED = Cause("indexed", "It is in the results.")
+_IMPORTED = Cause("indexed", "It was imported, and is in the results.")
+_QUEUED = Cause("queued", "It waits to be fetched by the next crawl.")
+_NO_ROOM = Cause(
+    "no_room", "It waits for room: the vertical is full (max_documents = %(limit)s). Raise that to have it fetched."
+)
+_HOST_IS_FULL = Cause(
+    "no_room", "It waits for room: its host has max_per_host = %(limit)s documents. Raise that to have it fetched."
+)
+_TROUBLE = Cause("trouble", "The last fetch changed nothing: %(trouble)s")
+_IN_REVIEW = Cause("in_review", "A visitor suggested it, and it waits for review: searchbot submissions %(name)s")
+_AWAITS_KEY = Cause(
+    "awaits_key", "Its site announced it by IndexNow. It is queued when a crawl has checked the key file %(file)s."
+)
+_UNKNOWN = Cause("unknown", "It is in scope, but no page, feed or sitemap read so far leads to it.")
+_BACKFILL = Cause("backfill", "Sitemap entries older than backfill are passed over.")
+_SUBMIT = Cause("advice", "To add it, run: searchbot submit %(name)s %(url)s")
+_BEHIND = {
+    "trap": Cause("behind_guess", "It may lie behind pages that are postponed as a likely crawler trap, like %(url)s."),
+    "mirror": Cause("behind_guess", "It may lie behind pages that are postponed as part of a mirror, like %(url)s."),
+}
+_SEE_GUESSES = Cause("advice", "`searchbot guesses %(name)s` says how to overrule that guess.")
 
 
 def why(vertical: Vertical, db: Database | None, text: str, now: float) -> Explanation:
@@ -24,38 +55,67 @@ def why(vertical: Vertical, db: Database | None, text: str, now: float) -> Expla
         return _unknown(vertical, Scope(vertical), url)
     store = Tables(db)
     with db.transaction(write=False):
-        row = next(filter(None, (store.urls.find(urls.key(each)) for each in urls.readings(text))), None)
+        readings = urls.readings(text)
+        row = next(filter(None, (store.urls.find(urls.key(each)) for each in readings)), None)
+        if row is None or (row.state == State.OUT_OF_SCOPE and row.fetched is None):
+            answer = _unknown(vertical, scope_of(vertical, db), url)
+            if answer.state == State.UNKNOWN and (waits := _waits_outside(vertical, db, readings)):
+                return replace(answer, reason=waits)
         if row:
-            return _known(store, row, now)
-        answer, host = _unknown(vertical, scope_of(vertical, db), url), store.hosts.find(urls.server(url))
-        twin = store.urls.twin(urls.key(url), host.mirror_of) if host and host.mirror_of else None
-        if twin and answer.state == State.UNKNOWN:
-            return Explanation(
-                url, State.DUPLICATE, skipped_notice(urls.server(url), twin.host), twin.url, answer.source
-            )
-        is_obeyed = answer.state == State.UNKNOWN and vertical.source(answer.source).robots == "obey"
-        if is_obeyed and (reason := permissions.refusal(db, url)):
+            return _known(vertical, store, row, now)
+        if answer.state != State.UNKNOWN:
+            return answer
+        if vertical.source(answer.source).robots == "obey" and (reason := permissions.refusal(db, url)):
             return Explanation(url, State.ROBOTS, reason, source=answer.source)
-        return answer
+        return _by_guess(vertical, store, answer, now)
 
 
-def _known(store: Tables, row: UrlRow, now: float) -> Explanation:
+def _waits_outside(vertical: Vertical, db: Database, readings: list[str]) -> str:
+    """For a URL that has not entered the URL table, because it waits for the owner's review or for an IndexNow key."""
+    for url in readings:
+        if Submissions(db).holds(url):
+            return _IN_REVIEW(name=vertical.name)
+        if file := SiteKeys(db).awaited_for(url):
+            return _AWAITS_KEY(file=file)
+    return ""
+
+
+def _by_guess(vertical: Vertical, store: Tables, answer: Explanation, now: float) -> Explanation:
+    """For a URL in scope that the table lacks: name the guess that may have kept the crawl from it."""
+    source, row = vertical.source(answer.source), UrlRow.new(answer.url, now, Origin.LINK, answer.source, Role.PAGE)
+    ids, host = session_ids_in(row.url, store.parameters, source), store.hosts.find(row.host)
+    if ids and (target := store.urls.find(urls.key(reduce(without, ids, row.url)))):
+        row.set_state(State.MOVED, SESSION_ID(name=ids[0].name))
+    elif host and host.mirror_of and (target := store.urls.twin(row.key, host.mirror_of)):
+        row.set_state(State.DUPLICATE, MIRROR(host=row.host, original=host.mirror_of))
+    else:
+        closed = [guess for guess in in_force(vertical, store, row.host) if guess.kind in _BEHIND and guess.examples]
+        if not closed:
+            return answer
+        nearest = max(closed, key=lambda guess: len(os.path.commonprefix([guess.examples[0], row.url])))
+        behind = _BEHIND[nearest.kind](url=nearest.examples[0])
+        return replace(answer, reason=joined(answer.reason, behind, _SEE_GUESSES(name=vertical.name)))
+    return replace(answer, state=row.state, reason=joined(row.reason, how_to_overrule(source, row)), target=target.url)
+
+
+def _known(vertical: Vertical, store: Tables, row: UrlRow, now: float) -> Explanation:
     host, referrer = store.hosts.find(row.host), store.urls.get(row.referrer_id)
     target = store.urls.get(row.target_id) if row.state in (State.MOVED, State.DUPLICATE) else None
     for _ in range(10):
         if target and target.state == State.MOVED and target.result == Result.MOVED:
             target = store.urls.get(target.target_id)
-    sentences = [row.reason or _usual_reason(row)]
+    no_room = _no_room(vertical, store, row)
+    sentences = [no_room or row.reason or _usual_reason(row), how_to_overrule(vertical.source(row.source), row)]
     if row.trouble and row.trouble != row.reason:
-        sentences.append(f"The last fetch changed nothing: {row.trouble}")
+        sentences.append(_TROUBLE(trouble=row.trouble))
     trouble = host.trouble if host and row.due is not None else None
     if host and trouble:
         sentences.append(pause_notice(row.host, trouble, host.paused_until, now))
-    due = now if row.root else row.due
+    due = now if row.root else None if no_room else row.due
     return Explanation(
         url=row.url,
         state=State(row.state),
-        reason=" ".join(sentences),
+        reason=joined(*sentences),
         target=target.url if target else None,
         source=row.source,
         referrer=referrer.url if referrer else None,
@@ -68,10 +128,22 @@ def _known(store: Tables, row: UrlRow, now: float) -> Explanation:
     )
 
 
+def _no_room(vertical: Vertical, store: Tables, row: UrlRow) -> str:
+    """Why no crawl will fetch a queued page. Today's news is fetched all the same, and displaces the oldest article."""
+    source = vertical.source(row.source)
+    if row.state != State.QUEUED or row.root or row.role != Role.PAGE:
+        return ""
+    if source.max_per_host and store.documents.count(source.name, row.host) >= source.max_per_host:
+        return _HOST_IS_FULL(limit=source.max_per_host)
+    is_full = vertical.max_documents is not None and store.documents.count() >= vertical.max_documents
+    makes_room = source.kind == "news" and row.tier <= Tier.FRESH
+    return _NO_ROOM(limit=vertical.max_documents or 0) if is_full and not makes_room else ""
+
+
 def _usual_reason(row: UrlRow) -> str:
     if row.state == State.QUEUED:
-        return "It waits to be fetched by the next crawl."
-    return "It was imported, and is in the results." if row.origin == Origin.IMPORTED else "It is in the results."
+        return _QUEUED()
+    return _IMPORTED() if row.origin == Origin.IMPORTED else _INDEXED()
 
 
 def _unknown(vertical: Vertical, scope: Scope, url: str) -> Explanation:
@@ -79,9 +151,5 @@ def _unknown(vertical: Vertical, scope: Scope, url: str) -> Explanation:
     if decision.source is None:
         return Explanation(url, decision.state, decision.reason)
     is_bounded = vertical.sources[decision.source].backfill < math.inf
-    older = " Sitemap entries older than backfill are passed over." if is_bounded else ""
-    reason = (
-        f"It is in scope, but no page, feed or sitemap read so far leads to it.{older} "
-        f"To add it, run: searchbot submit {vertical.name} {shlex.quote(url)}"
-    )
+    reason = joined(_UNKNOWN(), _BACKFILL() if is_bounded else "", _SUBMIT(name=vertical.name, url=shlex.quote(url)))
     return Explanation(url, State.UNKNOWN, reason, source=decision.source)

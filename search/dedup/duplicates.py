@@ -24,11 +24,12 @@ class Duplicates:
         """Make the URL `indexed` or `duplicate`. Other pages that are duplicates of it leave the results."""
         text, wording, stories = Text(stored.document), Wording(stored.document), []
         candidates = self._store.likeness.candidates(stored, bands_of(stored.document) if bands is None else bands)
-        for other in filter(None, map(self._store.documents.get, candidates)):
+        # A file that cannot be read has only its name, which does not show that it is like another.
+        for other in filter(None, map(self._store.documents.get, candidates if stored.document.text else ())):
             rival = self._store.urls.get(other.url_id)
             assert rival is not None
             is_copy = has_copy = False
-            if other.readable and self._may_be_duplicates(row, rival):
+            if other.document.text and self._may_be_duplicates(row, rival):
                 theirs = Wording(other.document)
                 is_copy, has_copy = wording.is_duplicate_of(theirs), theirs.is_duplicate_of(wording)
             if is_copy and not (has_copy and self._merit(row, stored, other) > self._merit(rival, other, stored)):

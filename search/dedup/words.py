@@ -24,7 +24,7 @@ _CALENDAR_NAMES = """
     enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre
     lunes martes miércoles jueves viernes sábado domingo
 """
-_CALENDAR = frozenset(form for name in _CALENDAR_NAMES.split() for form in (name, name[:3]))
+CALENDAR = frozenset(form for name in _CALENDAR_NAMES.split() for form in (name, name[:3]))
 
 
 def words(text: str) -> list[str]:
@@ -40,11 +40,11 @@ def url_words(url: str) -> set[str]:
 
 def is_figure(word: str) -> bool:
     """A number, or part of a date."""
-    return word in _CALENDAR or (word[0].isdigit() and _FIGURE.fullmatch(word) is not None)
+    return word in CALENDAR or (word[0].isdigit() and _FIGURE.fullmatch(word) is not None)
 
 
 def figures(among: set[str]) -> set[str]:
-    return (among & _CALENDAR) | {word for word in among if word[0].isdigit() and _FIGURE.fullmatch(word)}
+    return (among & CALENDAR) | {word for word in among if word[0].isdigit() and _FIGURE.fullmatch(word)}
 
 
 def hashed(sequence: Sequence[str]) -> Hashes:

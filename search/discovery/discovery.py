@@ -1,9 +1,12 @@
 """How URLs enter the table: as roots, links or the targets of redirects."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from search import urls
+from search.discovery import reconsider
+from search.discovery.guesses import SESSION_ID
+from search.discovery.sessions import Sessions
 from search.frontier import order
 from search.ingest.context import CrawlContext
 from search.model import Link, Result, Role, State
@@ -17,10 +20,11 @@ class Discovery:
     def __init__(self, context: CrawlContext) -> None:
         self._context = context
         self._urls = context.store.urls
+        self.sessions = Sessions(context)
         self._waiting: dict[str, int] = {}
 
     def recount(self) -> None:
-        """The queue's length is counted now and then, and followed in between."""
+        """Count the queues afresh. Between counts, their lengths are tracked in memory."""
         self._waiting.clear()
 
     def seed(self, source: Source) -> None:
@@ -36,7 +40,7 @@ class Discovery:
         decision = self._context.judge(row)
         if decision.source is None:
             if row.fetched is None or row.state in (State.OUT_OF_SCOPE, State.BLOCKED):
-                row.state, row.reason = decision.state, decision.reason
+                row.set_state(decision.state, decision.reason)
         else:
             source = self._context.vertical.sources[decision.source]
             tier, priority = order.place(row, source, self._context.now, promising=promising)
@@ -44,7 +48,7 @@ class Discovery:
                 return False
             row.source = source.name
             if row.state in (State.OUT_OF_SCOPE, State.BLOCKED):
-                row.state, row.reason = State.QUEUED, ""
+                row.set_state(State.QUEUED)
             row.queue(self._context.now, tier, priority)
             self._context.store.hosts.get(row.host)
         self._urls.save(row)
@@ -52,7 +56,9 @@ class Discovery:
 
     def links(self, page: UrlRow, links: Iterable[Link], nofollow: str) -> bool:
         """Take in a page's links. False if some found no room in the queue."""
-        found = by_key(links, self._context.sessions.dropped_from)
+        found = by_key(links)
+        cleaned, tests = (None, []) if nofollow else self.sessions.sort_out(page, found)
+        found = found if cleaned is None else by_key(cleaned)
         known = self._urls.find_all(found)
         anchors: dict[int, str] = {}
         complete = True
@@ -71,10 +77,15 @@ class Discovery:
             if target and target.id and target is not page:
                 anchors.setdefault(target.id, " ".join(link.text.split())[:MAX_ANCHOR_LENGTH])
         self._context.store.links.replace(page, anchors)
+        for row in self._urls.find_all(map(urls.key, tests)).values() if tests else ():
+            if row.due is not None:
+                reconsider.fetch_whole(self._context, row, Tier.ROOT)
         return complete
 
     def redirect(self, old: UrlRow, url: str) -> UrlRow:
         """The row of a redirect's target, which inherits the reasons for fetching the old URL."""
+        plain = self.sessions.without_ids(url, old)
+        url = url if urls.key(plain) == old.key else plain
         row = self._context.row_for(url, old.origin, old.source, old.role)
         if not row.id or (row.due is None and row.fetched is None):
             for name in ("origin", "source", "root", "depth", "rule", "listed", "listed_modified", "listed_title"):
@@ -90,20 +101,24 @@ class Discovery:
 
     def replaces(self, row: UrlRow) -> bool:
         """For a link that was queued before its session id was known as one: queue the URL without it instead."""
-        if row.fetched is not None or row.origin != Origin.LINK or row.hops:
+        if row.fetched is not None or row.origin != Origin.LINK or row.hops or row.tier == Tier.ROOT:
             return False
-        url, page = self._context.sessions.dropped_from(row.url), self._urls.get(row.referrer_id)
-        if url == row.url or page is None:
+        ids = self.sessions.ids_in(row.url, row)
+        page = self._urls.get(row.referrer_id) if ids else None
+        if page is None:
             return False
+        url = self.sessions.without_ids(row.url, row)
         plain = self._context.row_for(url, Origin.LINK, row.source)
+        if not plain.id:
+            self.sessions.count(self._context.store.parameters.get(row.host, ids[0].name), row.url)
         (self._meet_again if plain.id else self._admit_link)(plain, page, Link(url, rule=row.rule))
-        row.state, row.reason, row.target_id = State.MOVED, "It is fetched without its session id.", plain.id or None
+        row.set_state(State.MOVED, SESSION_ID(name=ids[0].name), plain)
         row.schedule(None)
         self._urls.save(row)
         return True
 
     def shorten(self, start: UrlRow, depth: int) -> None:
-        """Pass a shorter way to a URL on to everything that it leads to."""
+        """Give a URL a smaller depth, and lower the depth of everything that it leads to."""
         steps = deque([(start, depth)])
         while steps:
             row, depth = steps.popleft()
@@ -120,7 +135,8 @@ class Discovery:
                 steps.extend((linked, depth + 1) for linked in self._urls.linked_from(row))
 
     def _admit_link(self, row: UrlRow, page: UrlRow, link: Link, refusal: str = "") -> bool:
-        row.depth, row.referrer_id, row.reason = page.depth + 1, page.id, refusal
+        row.depth, row.referrer_id = page.depth + 1, page.id
+        row.set_state(row.state, refusal)
         admitted = self.admit(row)
         # A Rule belongs to the spider that has it.
         if admitted and link.rule is not None and row.source == page.source:
@@ -156,12 +172,12 @@ class Discovery:
             self._waiting[source] -= 1
 
 
-def by_key(links: Iterable[Link], cleaned: Callable[[str], str] = str) -> dict[str, tuple[str, Link]]:
+def by_key(links: Iterable[Link]) -> dict[str, tuple[str, Link]]:
     """One link for each URL, with the URL's normal form: the first that may be followed and that has text."""
     found: dict[str, tuple[str, Link]] = {}
     for link in links:
         try:
-            url = cleaned(urls.normalise(link.url.partition("#")[0][: 2 * urls.MAX_URL_LENGTH]))
+            url = urls.normalise(link.url.partition("#")[0][: 2 * urls.MAX_URL_LENGTH])
         except urls.BadURLError:
             continue
         key = urls.key(url)

@@ -1,54 +1,67 @@
-"""Endless calendars, growing paths and filter combinations: families of URLs that stop bringing new content.
+"""Crawler traps: endless calendars, growing paths and filter combinations.
 
-A page is barren if its first fetch shows no words that its host has not shown before, apart from numbers, dates and the
-words of its own URL. Each barren page runs up a debt for its family, which the pages that it links to inherit. New
-content found through a barren page, as through a numbered list of articles, pays the debt back. Once a
-family is closed, a real page in it may still try a few narrower URLs, and more for each that brings something.
+A page is *barren* if its first fetch shows nothing new (search.discovery.novelty). Barren pages are counted for their
+*family*, which the pages that they link to inherit, for the *shape* of their URL, and for their host. New content found
+through a barren page, as through a numbered list of articles, lowers the counts again. Past the limit a family is closed,
+and its URLs are postponed: when `revisit.max` has passed, and under `--all`, some more of them are tried.
 """
 
 import re
-import zlib
-
-import numpy as np
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from search import urls
-from search.dedup.words import Hashes, figures, hashed, mixed, trigrams, url_words, words
+from search.causes import Cause
+from search.discovery import reconsider
+from search.discovery.guesses import TRAP, is_trusted
+from search.discovery.novelty import SeenContent, own_figures
+from search.document import Document
+from search.frontier import schedule
 from search.ingest.context import CrawlContext
-from search.model import Role, State
+from search.model import Link, Role, State
 from search.store.urls import Origin, Tier, UrlRow
 
 FAMILY_LIMIT = 120
 HOST_LIMIT = 300  # Past this, each further family on the host gets only a few tries.
+CHAIN_LIMIT = 4000  # Pages with nothing new but figures that each lead to the next, such as a computed table.
+RETRIES = 30  # Pages of a closed family that are tried when its time has come again.
 _FEW_TRIES = 10
 _NARROWER_TRIES = 2
 _REFUND = 10
+_FILTER_LINKS = 5
+_REFETCH_AT = frozenset(30 * 4**power for power in range(10))
 _HOST = "barren"
-_LINE_END = "_line_end_"
-_MAX_CHARACTERS = 60_000
-_BREAK = re.compile(r"[\n,;|·•]")
-_HEX_NUMBER = re.compile(r"\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-)?[0-9a-f]{12,}\b", re.IGNORECASE)
 
-REASON = "It looks like part of a crawler trap: many URLs like it brought nothing new but dates and numbers."
+_NOTE = Cause("notice", "Postponed the rest of a likely crawler trap on %(host)s. `searchbot guesses` lists it.")
 
 
 class Traps:
     def __init__(self, context: CrawlContext) -> None:
         self._context = context
         self._hosts = context.store.hosts
-        self._seen = _Seen()
+        self._seen = SeenContent()
+        self._figure_pages: Counter[tuple[str, str]] = Counter()  # By host and family.
+        self._refetched: dict[int, list[tuple[str, str]]] = {}  # The figures that a page had at its first fetch.
+        self._counters: dict[str, set[str]] = defaultdict(set)  # By host, the wording before figures that never rest.
+        self._retries: dict[tuple[str, str], tuple[float, int]] = {}  # The round, and the tries that are left in it.
+        self._previous: dict[tuple[str, str], tuple[int, list[tuple[str, str]]]] = {}
 
-    def observe(self, row: UrlRow, text: str) -> None:
-        """Judge a page at its first fetch."""
-        for name in self._context.sessions.observe(row, text):
-            self._context.summary(row).note(f'"{name}" changes no page on {row.host}, so it is dropped from links.')
+    def observe(self, row: UrlRow, document: Document, links: Sequence[Link], *, is_first: bool) -> None:
+        """Judge a page that has just been fetched."""
+        if (before := self._refetched.pop(row.id, None)) is not None:
+            changed = set(before) ^ set(own_figures(row.url, document, links))
+            self._counters[row.host] |= {wording for wording, _ in changed}
+        if not is_first or not document.text:  # A file that cannot be read is no evidence.
+            return
         referrer = self._context.store.urls.get(row.referrer_id)
         inherited = referrer.barren if referrer and referrer.host == row.host else None
-        if self._seen.learns_from(row.url, text) or row.origin != Origin.LINK:
+        if self._is_new(row, referrer, document, links) or row.origin != Origin.LINK or self._is_trusted(row):
+            row.barren = None
             is_narrower = referrer is not None and _narrows(row.url, referrer.url)
             if referrer and inherited:
                 self._refund(referrer, inherited, 2 if is_narrower else _REFUND)
             elif referrer and is_narrower:
-                self._trust(referrer)
+                self._allow_narrower(referrer)
             if "?" in row.url or self._hosts.debt(row.host, _HOST):
                 self._hosts.charge(row.host, shape(row.url), -1, floor=-_FEW_TRIES)
         else:
@@ -57,42 +70,87 @@ class Traps:
                 self._hosts.charge(row.host, name, 1, floor=-_FEW_TRIES)
 
     def refuses(self, row: UrlRow) -> bool:
-        """Reject a URL that is about to be fetched for the first time, if it lies in a trap."""
+        """Postpone a URL that is about to be fetched for the first time, if it seems to lie in a trap."""
         if row.fetched is not None or row.origin != Origin.LINK or row.role != Role.PAGE:
             return False
         referrer = self._context.store.urls.get(row.referrer_id)
-        if (
-            referrer is None
-            or referrer.root
-            or not self._hosts.debt(row.host, _HOST)
-            or not self._is_in_trap(row, referrer)
-        ):
+        is_suspect = referrer and not referrer.root and self._hosts.debt(row.host, _HOST) and not self._is_trusted(row)
+        if not (referrer and is_suspect and self._is_in_trap(row, referrer)) or self._may_retry(row, referrer):
+            if row.cause == TRAP:
+                row.set_state(State.QUEUED)
+                row.barren = None
             return False
-        row.state, row.reason = State.REJECTED, REASON
-        row.schedule(None)
+        row.set_state(State.REJECTED, TRAP())
+        row.barren = family(row, referrer)
+        schedule.at(row, self._context.now + self._context.source(row).revisit.max)
         self._context.store.urls.save(row)
-        self._context.summary(row).note(
-            f"Stopped following a crawler trap on {row.host}. `searchbot why` names its URLs."
-        )
+        self._context.summary(row).note(_NOTE(host=row.host))
         return True
 
+    def _is_trusted(self, row: UrlRow) -> bool:
+        return is_trusted(self._context.source(row), row.url)
+
+    def _is_new(self, row: UrlRow, referrer: UrlRow | None, document: Document, links: Sequence[Link]) -> bool:
+        has_new_title = self._seen.has_new_title(row.url, document.title)
+        if self._seen.has_new_words(row.url, document):
+            return True
+        # Each combination of filters has its own title and its own count of results, and shows nothing of its own.
+        if _offers_filters(row.url, links):
+            return False
+        return has_new_title or self._has_new_figures(row, referrer, own_figures(row.url, document, links))
+
+    def _has_new_figures(self, row: UrlRow, referrer: UrlRow | None, found: list[tuple[str, str]]) -> bool:
+        steady = [f"{wording} {figure}" for wording, figure in found if wording not in self._counters[row.host]]
+        if not steady or not self._seen.is_new(row.url, steady):
+            return False
+        self._look_for_counters(row, found)
+        if referrer and (shape(referrer.url) == shape(row.url) or _grows(row.url, referrer.url)):
+            self._figure_pages[row.host, f"chain {_step(row.url)}"] += 1
+        return self._figure_pages[row.host, f"chain {_step(row.url)}"] <= CHAIN_LIMIT
+
+    def _look_for_counters(self, row: UrlRow, found: list[tuple[str, str]]) -> None:
+        """Now and then fetch such a page again. Figures that have changed by then, such as "Visitor 812", are no content."""
+        group = row.host, _step(row.url)
+        self._figure_pages[group] += 1
+        if self._figure_pages[group] + 1 in _REFETCH_AT:
+            self._previous[group] = row.id, found
+        elif group in self._previous:
+            url_id, before = self._previous.pop(group)
+            if (earlier := self._context.store.urls.get(url_id)) and earlier.due is not None:
+                self._refetched[url_id] = before
+                reconsider.fetch_whole(self._context, earlier, Tier.ROOT)
+
     def _is_in_trap(self, row: UrlRow, referrer: UrlRow) -> bool:
-        """URLs of a shape that brings content are spared, and so are those that real pages elsewhere link to."""
+        """A shape that brings content is spared, and so is what a real page links to, unless that is more of its own."""
         own_debt = self._hosts.debt(row.host, shape(row.url))
         if not referrer.barren and own_debt > -_FEW_TRIES and _narrows(row.url, referrer.url):
             return self._is_closed(row.host, family(row, referrer)) and not self._may_try(referrer)
-        if own_debt < 0 or (not referrer.barren and (own_debt == 0 or _step(referrer.url) != _step(row.url))):
+        if own_debt < 0 or (not referrer.barren and (own_debt == 0 or not _is_variant(row.url, referrer.url))):
             return False
         return own_debt >= FAMILY_LIMIT or self._is_closed(row.host, family(row, referrer))
 
+    def _may_retry(self, row: UrlRow, referrer: UrlRow) -> bool:
+        """The first postponed URL to come due in a round opens its family for some tries."""
+        group = row.host, family(row, referrer)
+        started, left = self._retries.get(group, (None, 0))
+        if started != self._context.started:
+            if row.cause != TRAP:
+                return False
+            left = RETRIES
+        self._retries[group] = self._context.started, left - 1
+        return left > 0
+
     def _may_try(self, page: UrlRow) -> bool:
-        """Tries count when they begin, since dozens may be under way before the first is judged."""
+        """A real page in a closed family may try a few narrower URLs, such as /shelf/book from /shelf/.
+
+        Tries count when they begin, since dozens may be under way before the first is judged.
+        """
         if self._hosts.debt(page.host, f"page {page.id}") >= _NARROWER_TRIES:
             return False
         self._hosts.charge(page.host, f"page {page.id}", 1, floor=-FAMILY_LIMIT)
         return True
 
-    def _trust(self, page: UrlRow) -> None:
+    def _allow_narrower(self, page: UrlRow) -> None:
         if debt := self._hosts.debt(page.host, f"page {page.id}"):
             self._hosts.charge(page.host, f"page {page.id}", -3, floor=-FAMILY_LIMIT)
             if debt >= _NARROWER_TRIES:
@@ -110,18 +168,16 @@ class Traps:
         self._hosts.charge(host, name, -amount)
         self._hosts.charge(host, _HOST, -amount)
         if was_closed and not self._is_closed(host, name):
-            self._reopen(self._context.store.urls.trapped_on(host))
+            self._reopen(self._context.store.urls.guessed(host))
 
     def _reopen(self, rows: list[UrlRow]) -> None:
         for row in rows:
-            if row.reason == REASON:
-                row.state, row.reason = State.QUEUED, ""
-                row.queue(self._context.now, Tier.NEW, row.priority)
-                self._context.store.urls.save(row)
+            if row.cause == TRAP:
+                reconsider.release(self._context, row)
 
 
 def family(row: UrlRow, referrer: UrlRow | None) -> str:
-    """Filters upon filters are one family. Otherwise a barren referrer's, or the first step and parameter's name."""
+    """Filters upon filters are one family. Otherwise it is a barren referrer's, or the first folder and parameter."""
     url = row.url
     if referrer and referrer.host == row.host:
         if "?" in referrer.url and _narrows(url, referrer.url):
@@ -131,15 +187,6 @@ def family(row: UrlRow, referrer: UrlRow | None) -> str:
     return f"family {_step(url)}?{url.partition('?')[2].partition('=')[0][:50].strip('0123456789')}"
 
 
-def _narrows(url: str, referrer: str) -> bool:
-    """Whether it is its referrer with further steps or parameters."""
-    return set(re.split("[/?&]", referrer)) < set(re.split("[/?&]", url))
-
-
-def _step(url: str) -> str:
-    return re.sub(r"\d+", "0", re.split("[/?]", urls.path_and_query(url))[1])[:100]
-
-
 def shape(url: str) -> str:
     """The path with its numbers masked, and the names of the parameters."""
     path, _, query = urls.path_and_query(url).partition("?")
@@ -147,35 +194,32 @@ def shape(url: str) -> str:
     return "shape " + re.sub(r"\d+", "0", f"{path}?{'&'.join(names)}")[:200]
 
 
-class _Seen:
-    """The words and word 3-grams that each host has shown in this run, in 16 MiB however many they are."""
+def _offers_filters(url: str, links: Sequence[Link]) -> bool:
+    """Whether the page narrows a list down, and has many links that narrow it further or exchange a filter."""
+    path, _, query = url.partition("?")
+    if query:
+        same_path = [link.url for link in links if link.url.startswith(f"{path}?")]
+        offered = [link for link in same_path if query.count("&") > 1 or link.count("&") > query.count("&")]
+    else:
+        offered = [link.url for link in links if link.url.startswith(path) and _narrows(link.url, url)]
+    return len(set(offered)) >= _FILTER_LINKS
 
-    _BITS = 2**27
 
-    def __init__(self) -> None:
-        self._bits = np.zeros(self._BITS // 8, np.uint8)
-        self._filled = 0
+def _narrows(url: str, referrer: str) -> bool:
+    """Whether it is its referrer with further steps or parameters."""
+    return set(re.split("[/?&]", referrer)) < set(re.split("[/?&]", url))
 
-    def learns_from(self, url: str, text: str) -> bool:
-        lines = _BREAK.sub(f" {_LINE_END} ", f"\n{text[:_MAX_CHARACTERS]}\n")
-        every = words(lines)
-        different = set(every)
-        if any(_HEX_NUMBER.match(word) for word in different if len(word) >= 12):
-            every = words(_HEX_NUMBER.sub("", lines))
-        ignored = url_words(url) | figures(different)
-        hashes = hashed([word for word in every if word not in ignored])
-        # A 3-gram across two lines or items says only that a list is in another order.
-        within_lines = trigrams(hashes)[hashes[1:-1] != zlib.crc32(_LINE_END.encode())]
-        salt = np.uint64(zlib.crc32(urls.server(url).encode()) << 32)
-        new_words, new_trigrams = self._add(mixed(hashes ^ salt)), self._add(mixed(within_lines ^ salt))
-        return new_words > 0 or new_trigrams > 3
 
-    def _add(self, hashes: Hashes) -> int:
-        if self._filled > self._BITS // 8:
-            self._bits[:], self._filled = 0, 0
-        places = (hashes % np.uint64(self._BITS)).astype(np.int64)
-        new = np.sort(places[(self._bits[places >> 3] >> (places & 7)) & 1 == 0])
-        new = new[np.diff(new, prepend=-1) > 0]  # np.unique takes several times as long.
-        np.bitwise_or.at(self._bits, new >> 3, (1 << (new & 7)).astype(np.uint8))
-        self._filled += len(new)
-        return len(new)
+def _grows(url: str, referrer: str) -> bool:
+    return url.startswith(referrer) and referrer.count("/") > 6
+
+
+def _is_variant(url: str, referrer: str) -> bool:
+    """Whether it is its referrer with other numbers or filters."""
+    is_one_path = url.partition("?")[0] == referrer.partition("?")[0]
+    return shape(url) == shape(referrer) or (is_one_path and "&" in url)
+
+
+def _step(url: str) -> str:
+    """The first step of the path, with its numbers masked."""
+    return re.sub(r"\d+", "0", re.split("[/?]", urls.path_and_query(url))[1])[:100]

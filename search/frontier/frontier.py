@@ -68,6 +68,7 @@ class Frontier:
             if clock.was_ahead(db, now):
                 clock.set_back(db, now)
         self._context = context = CrawlContext(self._vertical, db, now)
+        context.everything = self._everything
         rescope(context)
         self._pauses = Pauses(context)
         self._records = SourceRecords(context, self._sources, self._pauses)

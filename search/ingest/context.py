@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from search.causes import Cause
-from search.discovery.sessions import Sessions
 from search.ingest.summary import Summary
 from search.model import Role, State
 from search.scope import Decision, Scope
@@ -24,7 +23,7 @@ class CrawlContext:
     def __init__(self, vertical: Vertical, db: Database, now: float) -> None:
         self.vertical = vertical
         self.store = Tables(db)
-        self.sessions = Sessions(self.store.hosts)
+        self.everything = False  # --all: every known URL is fetched, due or not.
         self.started = self.now = now  # Under --follow, `started` is that of the current round.
         self.summaries: dict[str, Summary] = {}
         self._removed = removals.patterns(db)

@@ -1,20 +1,30 @@
-"""Pages that say "not found" with status 200, told in any language by comparing them with a made-up URL's page."""
+"""Soft 404s: pages that say "not found" with status 200.
+
+They are told in any language by a *probe*: a made-up URL is fetched, and pages are compared with what it gave.
+"""
 
 import json
+import re
 import zlib
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from search import urls
+from search.causes import Cause
 from search.dedup.words import is_figure, url_words, words
+from search.discovery import reconsider
+from search.discovery.guesses import SOFT_404, is_trusted
 from search.document import Document
 from search.frontier import schedule
 from search.ingest.context import CrawlContext
 from search.ingest.updater import DocumentUpdater
-from search.model import Outcome, Result, Role, State, Verdict
+from search.model import Link, Outcome, Result, Role, State, Verdict
 from search.store.urls import Origin, Tier, UrlRow
 
-REASON = 'It is a "not found" page served with status 200: the host gives the same page for a made-up URL.'
 _MAX_HOPS = 3
+_MAX_LINES = 500
+_REQUEST_ID = re.compile(r"\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{11,}\b", re.IGNORECASE)
+_PROBE = Cause("probe", 'It is a made-up URL that shows what the host\'s "not found" page is.')
 
 
 class Sample(NamedTuple):
@@ -23,8 +33,10 @@ class Sample(NamedTuple):
     url: str
     title: str
     heading: str
-    words: list[str]
-    title_is_telling: bool  # The site's own pages have other titles.
+    prose: list[str]  # Its lines that are not links.
+    links: list[str]
+    message: list[str]  # The part of its prose that the host's start pages lack.
+    is_telling: bool  # Its title and heading are not those of the start pages either.
 
 
 class NotFoundPages:
@@ -48,7 +60,7 @@ class NotFoundPages:
                 return
 
     def probed(self, row: UrlRow, outcome: Outcome) -> None:
-        row.state, row.reason = State.REJECTED, 'It is a made-up URL that shows what the host\'s "not found" page is.'
+        row.set_state(State.REJECTED, _PROBE())
         schedule.at(row, self._context.now + self._context.source(row).revisit.max)
         self._store.urls.save(row)
         reading = outcome.reading
@@ -57,16 +69,19 @@ class NotFoundPages:
         elif outcome.result == Result.GONE:
             self._remember(row, None)
         elif reading and reading.document and reading.verdict != Verdict.OBSTACLE:
-            self._remember(row, reading.document)
+            self._remember(row, self._sample(row, reading.document, outcome.links))
 
-    def rejects(self, row: UrlRow, document: Document) -> bool:
+    def rejects(self, row: UrlRow, document: Document, links: Sequence[Link] = ()) -> bool:
         """Take the URL out of the results if it is such a page. A start URL never is."""
-        sample = self._store.hosts.get(row.host).not_found
-        if not sample or row.root or not is_like(Sample(*json.loads(sample)), row.url, document):
+        saved = self._store.hosts.get(row.host).not_found
+        if not saved or row.root or is_trusted(self._context.source(row), row.url):
+            return False
+        sample = Sample(*json.loads(saved))
+        if not is_like(sample, row.url, document, links):
             return False
         stored = self._store.documents.at(row.id)
-        was_real = stored is not None and not is_like(Sample(*json.loads(sample)), row.url, stored.document)
-        self._updater.withdraw(row, State.GONE if was_real else State.REJECTED, REASON, erase=not was_real)
+        was_real = stored is not None and not is_like(sample, row.url, stored.document, links)
+        self._updater.withdraw(row, State.GONE if was_real else State.REJECTED, SOFT_404(), erase=not was_real)
         return True
 
     def _queue(self, url: str, finder: UrlRow, hops: int) -> None:
@@ -77,7 +92,7 @@ class NotFoundPages:
             self._store.urls.save(row)
 
     def _follow(self, row: UrlRow, target: str) -> None:
-        """Where the made-up URL leads to a page that is linked or a start URL, that is a real page and no sample."""
+        """Follow the probe's redirect, unless it leads to a real page: the front page, a start URL or a linked one."""
         try:
             url = urls.normalise(target)
         except urls.BadURLError:
@@ -88,40 +103,92 @@ class NotFoundPages:
         if in_scope and not is_real and urls.server(url) == row.host and row.hops < _MAX_HOPS:
             self._queue(url, row, row.hops + 1)
 
-    def _remember(self, probe: UrlRow, document: Document | None) -> None:
+    def _remember(self, probe: UrlRow, sample: Sample | None) -> None:
+        """Save the sample, and apply it to the pages that were stored before it."""
         host = self._store.hosts.get(probe.host)
-        sample = json.dumps(self._sample(probe, document)) if document else None
-        if sample == host.not_found:
+        saved = json.dumps(sample) if sample else None
+        if saved == host.not_found:
             return
-        host.not_found = sample
+        host.not_found = saved
         self._store.hosts.save(host)
-        for stored in self._store.documents.on_host(probe.host) if sample else ():
-            row = self._store.urls.get(stored.url_id)
-            if row and row.origin != Origin.IMPORTED and self.rejects(row, stored.document):
-                summary = self._context.summary(row)
-                undone = summary.added > 0 and stored.first_seen >= self._context.started
-                summary.added, summary.removed = summary.added - undone, summary.removed - undone
+        for row in self._store.urls.guessed(probe.host) if sample is None else ():
+            if row.cause == SOFT_404:
+                reconsider.release(self._context, row)
+        # Duplicates go first, or one would take the place of its original.
+        rows = self._store.urls.fetched_on(probe.host) if sample else []
+        for row in sorted(rows, key=lambda row: row.state != State.DUPLICATE):
+            if sample and row.state in (State.INDEXED, State.DUPLICATE) and row.origin != Origin.IMPORTED:
+                self._judge_stored(row, sample)
 
-    def _sample(self, probe: UrlRow, document: Document) -> Sample:
-        starts = filter(None, (self._store.documents.at(root.id) for root in self._store.urls.roots_on(probe.host)))
-        titles = [start.document.title for start in starts]
-        telling = document.title not in titles and (bool(titles) or self._context.source(probe).kind == "news")
-        vocabulary = sorted(_vocabulary(document.text, set()))
-        return Sample(probe.url, document.title, "".join(document.headings[:1]), vocabulary, telling)
+    def _judge_stored(self, row: UrlRow, sample: Sample) -> None:
+        stored = self._store.documents.at(row.id)
+        if stored is None or row.root:
+            return
+        if self.rejects(row, stored.document):
+            summary = self._context.summary(row)
+            undone = stored.searchable and summary.added > 0 and stored.first_seen >= self._context.started
+            summary.added, summary.removed = summary.added - undone, summary.removed - undone
+        elif row.due is not None and sample.message and _has_prose_of(sample, row.url, stored.document):
+            # Its other lines may be suggested links, which only a fetch can tell.
+            reconsider.fetch_whole(self._context, row, Tier.REVISIT)
+
+    def _sample(self, probe: UrlRow, document: Document, links: Sequence[Link]) -> Sample:
+        stored = filter(None, (self._store.documents.at(root.id) for root in self._store.urls.roots_on(probe.host)))
+        starts = [each.document for each in stored]
+        in_links, echo = _link_words(links), url_words(probe.url)
+        lines = [line for line in document.own_text.splitlines() if line.strip()][:_MAX_LINES]
+        prose = [line for line in lines if not in_links.issuperset(words(line))]
+        usual = {_plain(line, echo) for start in starts for line in start.text.splitlines()}
+        message = [line for line in prose if _plain(line, echo) not in {"", *usual}]
+        is_telling = (bool(starts) or self._context.source(probe).kind == "news") and not any(
+            start.title == document.title or start.headings[:1] == document.headings[:1] for start in starts
+        )
+        others = [line for line in lines if line not in prose]
+        return Sample(probe.url, document.title, "".join(document.headings[:1]), prose, others, message, is_telling)
 
 
-def is_like(sample: Sample, url: str, document: Document) -> bool:
-    """Such pages often repeat the URL that was asked for, so the words of both URLs are left out."""
-    echo = url_words(url) | url_words(sample.url)
-    if url == urls.folder(sample.url) or _vocabulary(document.title, echo) != _vocabulary(sample.title, echo):
+def is_like(sample: Sample, url: str, document: Document, links: Sequence[Link]) -> bool:
+    """Whether a page says what the sample says, and nothing of its own apart from suggestions."""
+    if url == urls.folder(sample.url):
         return False
-    mine, theirs = _vocabulary(document.text, echo), set(sample.words) - echo
-    if not mine - theirs and len(mine) >= 0.6 * len(theirs):
-        return True
-    # Suggestions on the page may vary, where its title and heading already say what it is.
-    same_heading = _vocabulary("".join(document.headings[:1]), echo) == _vocabulary(sample.heading, echo)
-    return sample.title_is_telling and same_heading and len(mine & theirs) >= 0.5 * len(mine | theirs)
+    echo = url_words(url) | url_words(sample.url)
+    known = {"", *(_plain(line, echo) for line in (*sample.prose, *sample.links))}
+    own = [line for line in document.own_text.splitlines() if _plain(line, echo) not in known]
+    if _has_prose_of(sample, url, document):
+        in_links = _link_words(links)
+        return (
+            not own
+            or (bool(sample.message) and all(in_links.issuperset(words(line)) for line in own))
+            or (_is_announced(sample, document, echo))
+        )
+    return _is_announced(sample, document, echo)
 
 
-def _vocabulary(text: str, ignored: set[str]) -> set[str]:
-    return {word for word in set(words(text)) - ignored if not is_figure(word)}
+def _has_prose_of(sample: Sample, url: str, document: Document) -> bool:
+    echo = url_words(url) | url_words(sample.url)
+    if _plain(document.title, echo) != _plain(sample.title, echo):
+        return False
+    return {_plain(line, echo) for line in sample.prose} <= {
+        "",
+        *(_plain(line, echo) for line in document.text.splitlines()),
+    }
+
+
+def _is_announced(sample: Sample, document: Document, echo: set[str]) -> bool:
+    """Whether it has the sample's very title, heading and first words. Teasers below such a message may vary."""
+    if not sample.is_telling or (document.title, "".join(document.headings[:1])) != (sample.title, sample.heading):
+        return False
+    lines = {_plain(line, echo) for line in document.text.splitlines()}
+    mine, theirs = set(" ".join(lines).split()), set(_plain(" ".join(sample.prose + sample.links), echo).split())
+    has_message = len(sample.message) > 1 and all(_plain(line, echo) in lines for line in sample.message[:2])
+    return has_message and len(mine & theirs) >= 0.5 * len(mine | theirs)
+
+
+def _plain(line: str, echo: set[str]) -> str:
+    """A line without the words of the URL that was asked for, and with one mark in place of times and numbers."""
+    kept = ["#" if is_figure(word) else word for word in words(_REQUEST_ID.sub("0", line)) if word not in echo]
+    return " ".join(word for word in kept if word != "#") or ("#" if kept else "")
+
+
+def _link_words(links: Sequence[Link]) -> set[str]:
+    return {word for link in links for word in words(link.text)}

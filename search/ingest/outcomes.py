@@ -127,11 +127,12 @@ class Outcomes:
         is_first, changed, row.digest = row.digest is None, row.digest != current, current
         if outcome.page:
             row.etag, row.last_modified = outcome.page.header("ETag"), outcome.page.header("Last-Modified")
-        if is_first and document:
-            self.traps.observe(row, f"{document.title}\n{document.text}")
+        if document:
+            self.discovery.sessions.observe(row, document)
+            self.traps.observe(row, document, outcome.links, is_first=is_first)
         self._visited(row, changed, since, (document and document.published) or None)
         self._store.urls.save(row)
-        if document and self._not_found.rejects(row, document):
+        if document and self._not_found.rejects(row, document, outcome.links):
             return ""
         if reading.verdict == Verdict.DOCUMENT and document:
             if stored := self.updater.keep(row, document, outcome.page, outcome.fetched, outcome.fingerprint):

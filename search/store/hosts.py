@@ -1,4 +1,4 @@
-"""What is known of each host: pauses, its "not found" page, mirrors and wasted fetches."""
+"""What is known of each host: pauses, its "not found" page, mirrors and counts of wasted fetches."""
 
 from dataclasses import astuple, dataclass
 
@@ -13,12 +13,15 @@ class HostRow:
     probed: bool
     not_found: str | None
     mirror_of: str | None
+    mirror_since: float
     id: int
     host: str
 
 
 @dataclass(slots=True)
 class HostPair:
+    """Two hosts with `same` paths in common. After a difference, `doubt` more must match before one is a mirror."""
+
     original: str
     copy: str
     same: int = 0
@@ -53,7 +56,8 @@ class HostTable:
 
     def save(self, row: HostRow) -> None:
         self._db.execute(
-            "UPDATE hosts SET paused_until = ?, trouble = ?, probed = ?, not_found = ?, mirror_of = ? WHERE id = ?",
+            "UPDATE hosts SET paused_until = ?, trouble = ?, probed = ?, not_found = ?, mirror_of = ?,"
+            " mirror_since = ? WHERE id = ?",
             astuple(row)[:-1],
         )
 
@@ -81,6 +85,7 @@ class HostTable:
         self._db.execute("REPLACE INTO host_pairs VALUES (?, ?, ?, ?)", astuple(pair))
 
     def debt(self, host: str, name: str) -> int:
+        """How many fetches brought nothing new for `name`, such as a family of URLs. Useful fetches lower it."""
         return int(self._db.value("SELECT debt FROM debts WHERE host = ? AND name = ?", (host, name)) or 0)
 
     def charge(self, host: str, name: str, amount: int, floor: int = 0) -> None:

@@ -58,6 +58,11 @@ class SiteKeys:
     def hold(self, key: SiteKey, announced: Iterable[str]) -> None:
         self._db.execute_many("INSERT OR IGNORE INTO announced VALUES (?, ?)", ((key.id, url) for url in announced))
 
+    def awaited_for(self, url: str) -> str | None:
+        """The key file that must be checked before this announced URL is queued."""
+        query = "SELECT location FROM announced JOIN site_keys ON id = key_id WHERE host = ? AND url = ?"
+        return next(iter(self._db.column(query, (urls.server(url), url))), None)
+
     def count_held(self) -> int:
         return int(self._db.value("SELECT count(*) FROM announced"))
 

@@ -8,6 +8,7 @@ from search.store.documents import Documents
 from search.store.hosts import HostTable
 from search.store.likeness import Likeness
 from search.store.links import LinkTable
+from search.store.parameters import ParameterTable
 from search.store.queue import Queue
 from search.store.sources import SourceTable
 from search.store.urls import UrlTable
@@ -23,6 +24,7 @@ class Tables:
         self.queue = Queue(db, self.urls)
         self.links = LinkTable(db)
         self.hosts = HostTable(db)
+        self.parameters = ParameterTable(db)
         self.sources = SourceTable(db)
         self.documents = Documents(db)
         self.writer = DocumentWriter(db)
@@ -34,4 +36,5 @@ class Tables:
         with self.db.transaction():
             self.urls.forget()
             self.hosts.forget()
+            self.parameters.forget()
             yield

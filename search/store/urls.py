@@ -117,6 +117,7 @@ class UrlRow:
 _NAMES = [field.name for field in fields(UrlRow)]
 _INSERTED, _SAVED = _NAMES[:-2], _NAMES[1:-2]
 _SELECT = f"SELECT {', '.join(_NAMES)} FROM urls"
+_GUESSED = """substr(reason, 1, 8) = '["guess_'"""  # As the index urls_guessed spells it.
 _INSERT = f"INSERT INTO urls ({', '.join(_INSERTED)}) VALUES ({', '.join('?' * len(_INSERTED))})"
 _UPDATE = f"UPDATE urls SET {', '.join(f'{name} = ?' for name in _SAVED)} WHERE id = ?"
 _inserted, _saved = attrgetter(*_INSERTED), attrgetter(*_SAVED, "id")
@@ -184,8 +185,18 @@ class UrlTable:
         condition = "INDEXED BY urls_roots WHERE root AND source IN (SELECT value FROM json_each(?))"
         return self._select(condition, json.dumps(list(sources)))
 
-    def trapped_on(self, host: str) -> list[UrlRow]:
-        return self._select("WHERE host = ? AND state = 'rejected' AND fetched IS NULL", host)
+    def guessed(self, host: str | None = None) -> list[UrlRow]:
+        """The URLs that a guess holds back, on one host or on all."""
+        return self._select(f"WHERE {_GUESSED} AND host = ?", host) if host else self._select(f"WHERE {_GUESSED}")
+
+    def held_by_guesses(self, host: str | None = None) -> Iterator[tuple[str, str, str, str | None]]:
+        """The source, URL, reason and family of each."""
+        query = f"SELECT source, url, reason, barren FROM urls WHERE {_GUESSED}{' AND host = ?' if host else ''}"
+        for source, url, reason, family in self._db.execute(query, (host,) if host else ()):
+            yield source, url, causes.load(reason), family
+
+    def fetched_on(self, host: str) -> list[UrlRow]:
+        return self._select("WHERE host = ? AND fetched IS NOT NULL", host)
 
     def duplicates_on(self, host: str) -> list[UrlRow]:
         return self._select("WHERE target_id IS NOT NULL AND state = 'duplicate' AND host = ?", host)

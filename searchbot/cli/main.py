@@ -15,7 +15,17 @@ from searchbot.console import note
 COMMANDS = {
     "Get pages": ("demo", "add", "crawl", "worker", "preview", "submit", "remove", "import"),
     "Find pages": ("search", "serve", "run", "history", "alerts", "export"),
-    "Look after a vertical": ("status", "why", "searches", "submissions", "reextract", "reindex", "check", "backup"),
+    "Look after a vertical": (
+        "status",
+        "why",
+        "guesses",
+        "searches",
+        "submissions",
+        "reextract",
+        "reindex",
+        "check",
+        "backup",
+    ),
 }
 
 

@@ -7,6 +7,7 @@ from scrapy.http import Response
 
 from search import urls
 from search.causes import INCOMPLETE, Cause, joined
+from search.discovery.parameters import adds_session_id
 from search.model import Lease, Outcome, Page, Result
 from searchbot.links import REDIRECTS, redirect_target
 from searchbot.middlewares.errors import status_reason
@@ -56,7 +57,8 @@ def of_response(lease: Lease, response: Response) -> Outcome:
 
 def is_same_page(lease: Lease, url: str) -> bool:
     try:
-        return urls.key(urls.normalise(url)) == urls.key(lease.url)
+        normal = urls.normalise(url)
+        return urls.key(normal) == urls.key(lease.url) or adds_session_id(lease.url, normal)
     except urls.BadURLError:
         return False
 

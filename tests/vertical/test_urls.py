@@ -21,8 +21,9 @@ tails = st.lists(pieces, max_size=12).map("".join)
         ("http://a.example/?foo&a=1;b=2", "http://a.example/?foo&a=1;b=2"),
         ("http://a.example/x;jsessionid=AB12?utm_source=x&id=7&PHPSESSID=9&fbclid=1", "http://a.example/x?id=7"),
         ("http://a.example/?sid=42", "http://a.example/?sid=42"),
-        ("http://a.example/?session=2026-spring&sid=9f86d081", "http://a.example/?session=2026-spring"),
-        ("http://a.example/?sid=9f86d081884c7d659a2feaa0c55ad015", "http://a.example/"),
+        ("http://a.example/?session_id=101&sid=9f86d081", "http://a.example/?session_id=101&sid=9f86d081"),
+        ("http://a.example/?CFID=12&CFTOKEN=34&id=7", "http://a.example/?id=7"),
+        ("http://a.example/?cfid=12", "http://a.example/?cfid=12"),
         ("http://a.example/(S(lit3py55t21z5v55vlm25s55))/x.aspx", "http://a.example/x.aspx"),
     ],
 )

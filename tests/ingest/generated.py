@@ -1,0 +1,249 @@
+"""Seeded generators of legitimate sites and of crawler traps, in varied templates."""
+
+import calendar
+import html
+import itertools
+import random
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from tests.site import prose, status
+
+START = date(2024, 1, 1)
+TEMPLATES = [
+    "<title>{title}</title><nav>{menu}</nav><main><h1>{title}</h1>{body}</main><nav>{links}</nav>",
+    "<title>{title} | Acme</title><h1><a href=/>Acme</a></h1><div>{menu}</div><h2>{title}</h2>{body}{links}<hr>{footer}",
+    "<title>Acme: {title}</title><header>{menu}</header><article><h1>{title}</h1>{body}{links}</article>"
+    "<aside><p>{footer}</aside><footer>Generated at {time}</footer>",
+    "<title>Acme</title><table><tr><td>{menu}<td><b>{title}</b>{body}{links}</table><p>{footer}",
+]
+
+
+@dataclass
+class Content:
+    title: str
+    body: str = ""
+    links: list = field(default_factory=list)  # Paths, or pairs of a path and its text.
+    query: str = ""  # What finds it, if it has text of its own.
+
+
+class Generated:
+    """A site of some parts. Call it with a request to get the reply."""
+
+    def __init__(self, seed, size=150):
+        self.rng, self.size = random.Random(seed), size
+        self.template, self.footer = self.rng.choice(TEMPLATES), prose(("footer", seed), 36)
+        self.pages = {"/": Content("Home", "<p>Welcome to our site.")}
+        self.traps = {}
+        self.missing = None  # The message of a "not found" page with status 200.
+        self.session = None  # The name and maker of a session id that each reply hands out afresh.
+        self.requests = itertools.count(1)
+
+    def __call__(self, seen):
+        path, number = seen.path, next(self.requests)
+        if self.session:
+            base, _, query = path.partition("?")
+            query = "&".join(pair for pair in query.split("&") if not pair.startswith(f"{self.session[0]}="))
+            path = f"{base}?{query}" if query else base
+        trap = next((trap for prefix, trap in self.traps.items() if path.startswith(prefix)), None)
+        content = self.pages.get(path) or (trap and trap(path, number))
+        if content is None and self.missing:
+            content = Content(path.rpartition("/")[2].replace("_", " "), f"<p>{self.missing}")
+        if content is None:
+            return status(404)
+        links = "".join(f"<li>{self._anchor(link, number)}" for link in content.links)
+        return self.template.format(
+            title=html.escape(content.title),
+            body=content.body,
+            links=f"<ul>{links}</ul>",
+            menu=self._anchor(("/", "Front page"), number),
+            footer=self.footer,
+            time=f"12:{number // 60 % 60:02}:{number % 60:02}",
+        )
+
+    def _anchor(self, link, number):
+        path, text = (link, "more") if isinstance(link, str) else link
+        if self.session:
+            path += f"{'&' if '?' in path else '?'}{self.session[0]}={self.session[1](number)}"
+        return f'<a href="{html.escape(path)}">{html.escape(text)}</a>'
+
+    def enter(self, path):
+        self.pages["/"].links.append(path)
+
+    def word(self):
+        return "".join(self.rng.choice("bdfgklmnprstv") + self.rng.choice("aeiou") for _ in range(4))
+
+    def listed(self, name, pages):
+        """Put the pages behind a listing, which has one page or many."""
+        self.pages |= pages
+        per_page = self.rng.choice([1, 10, 25, len(pages)])
+        address = self.rng.choice([f"/{name}?page={{}}", f"/{name}/list/{{}}", f"/index.php?list={name}&p={{}}"]).format
+        groups = [list(pages.items())[start : start + per_page] for start in range(0, len(pages), per_page)]
+        for number, group in enumerate(groups, 1):
+            links = [(path, content.title) for path, content in group]
+            links += [(address(number + 1), "Next")] if number < len(groups) else []
+            self.pages[address(number)] = Content(f"All {name}, page {number}", links=links)
+        self.enter(address(1))
+
+    def chained(self, pages):
+        """Let each page lead only to the next."""
+        self.pages |= pages
+        for path, following in itertools.pairwise(pages):
+            pages[path].links.append((following, "Next"))
+        self.enter(next(iter(pages)))
+
+
+def catalogue(site):
+    address = site.rng.choice(["/part/{}", "/parts/{}.html", "/index.php?part={}"]).format
+    layout = site.rng.choice(["<p>A zinc bolt, {} mm long and {} mm wide.", "<p>A zinc bolt.<dl><dd>{}<dd>{}</dl>"])
+    sizes = site.rng.sample(list(itertools.product(range(40, 99), range(3, 30))), site.size)
+    pages = {
+        address(number): Content(f"Part {number}", layout.format(*size), query=f'"part {number}"')
+        for number, size in enumerate(sizes, 700_100)
+    }
+    site.listed("parts", pages)
+
+
+def reports(site):
+    address = site.rng.choice(["/weather/{:%Y-%m-%d}", "/weather/{:%Y/%m/%d}/", "/weather?day={:%Y%m%d}"]).format
+    pages = {}
+    for day in (START + timedelta(days) for days in range(site.size)):
+        high, low, rain = site.rng.randint(8, 30), site.rng.randint(-5, 7), site.rng.randint(0, 99) / 10
+        text = f"<p>{site.rng.choice(['Sunny', 'Cloudy'])}. High {high} °C, low {low} °C, rain {rain} mm."
+        pages[address(day)] = Content(f"Weather on {day:%d %B %Y}", text, query=f'weather "{day:%d %B %Y}"')
+    site.chained(pages)
+
+
+def release_notes(site):
+    pages = {}
+    for number in range(site.size):
+        version = f"{number // 50 + 1}.{number // 5 % 10}.{number % 5}"
+        text = (
+            f"<p>This release closes issues {2000 + 7 * number} and {2003 + 7 * number}, in {number % 9 + 2} commits."
+        )
+        pages[f"/releases/{version}"] = Content(f"Release {version}", text, query=f"issues {2000 + 7 * number}")
+    site.chained(pages) if site.rng.random() < 0.5 else site.listed("releases", pages)
+
+
+def api_reference(site):
+    shared, pages = f"<p>{prose('operators', 60)}", {}
+    for name in (site.word().title() for _ in range(site.size // 30)):
+        for symbol in ("+", "-", "==", "+=", "*", "<<"):
+            pages[f"/api/{len(pages)}"] = Content(f"{name}::operator{symbol}", shared, query=f"{name} operator")
+    site.listed("api", pages)
+
+
+def wiki(site):
+    site.missing = site.rng.choice(["This page has not been written yet.", "Diese Seite gibt es nicht."])
+    pages = {}
+    for name in (site.word().title() for _ in range(site.size // 5)):
+        own = site.word()
+        text = site.rng.choice([f"<p>See {own}.", f"<p>{own} {prose(own, 12)}", f"<p>{own} {prose(own)}"])
+        pages[f"/{name}"] = Content(name, text, [f"/Unwritten_{site.word()}"][: site.rng.randint(0, 1)], own)
+    site.listed("wiki", pages)
+
+
+def forum(site):
+    name, value = site.rng.choice(
+        [
+            ("session_id", lambda number: 100 + number),
+            ("SessionID", lambda number: number),
+            ("session", lambda number: f"{1980 + number}-regular-session"),
+            ("sid", lambda number: f"{site.rng.getrandbits(96):024x}"),
+        ]
+    )
+    pages = {}
+    for number in range(1, site.size // 5):
+        own = site.word()
+        pages[f"/thread?{name}={value(number)}"] = Content("Re: a question", f"<p>{own} {prose(own, 24)}", query=own)
+    site.chained(pages) if site.rng.random() < 0.5 else site.listed("threads", pages)
+
+
+def court_lists(site):
+    name, value = site.rng.choice([("date", lambda days: START + timedelta(days)), ("day", lambda days: 45_000 + days)])
+    empty_days = site.rng.randint(4, 12)
+    for room in ("civil", "family", "crown"):
+        pages = {}
+        for days in range(empty_days + 8):
+            own = site.word() if days >= empty_days else ""
+            text = f"<p>{own} against {site.word()}" if own else "<p>No hearings are listed."
+            pages[f"/{room}?{name}={value(days)}"] = Content(f"{room} court", text, query=own)
+        site.chained(pages)
+
+
+def shop(site):
+    """Variants of a product differ in one word or in their picture."""
+    pages = {}
+    for name in (site.word() for _ in range(site.size // 30)):
+        for colour in ("red", "navy", "olive"):
+            own = site.rng.choice([f"<p>Colour: {colour}", f'<img src="/shirt.jpg" alt="In {colour}">'])
+            pages[f"/shop?item={name}&variant={len(pages)}"] = Content(
+                f"Shirt {name}", f"<p>{prose(name, 60)}{own}", query=f"{name} {colour}"
+            )
+    site.listed("shop", pages)
+
+
+LEGITIMATE = [catalogue, reports, release_notes, api_reference, wiki, forum, court_lists, shop]
+
+
+def endless_days(site):
+    spelling = site.rng.choice(["{:%A %d %B %Y}", "{:%d.%m.%Y}", "{:%b %d, %Y}"]).format
+
+    def reply(path, number):
+        day = date.fromisoformat(path[-10:])
+        others = [day + timedelta(step) for step in (-7, -1, 1, 7)]
+        links = [(f"/events?day={other}", spelling(other)) for other in others]
+        return Content(f"Events on {spelling(day)}", f"<p>Nothing is planned in week {day:%V}.", links)
+
+    site.traps["/events"] = reply
+    site.enter(f"/events?day={START}")
+
+
+def endless_months(site):
+    def reply(path, number):
+        year, month = divmod(int(path.rpartition("/")[2]), 12)
+        grid = calendar.HTMLCalendar().formatmonth(year, month + 1)
+        return Content("Diary", grid, [f"/diary/{year * 12 + month + step}" for step in (-1, 1)])
+
+    site.traps["/diary"] = reply
+    site.enter(f"/diary/{2024 * 12}")
+
+
+def endless_pages(site):
+    def reply(path, number):
+        page = int(path.rpartition("=")[2])
+        text = f"<p>Results {page * 20 - 19} to {page * 20} of 0.<p>You are visitor {8000 + number}."
+        return Content(f"Page {page}", text, [(f"/results?page={page + 1}", str(page + 1))])
+
+    site.traps["/results"] = reply
+    site.enter("/results?page=1")
+
+
+def growing_paths(site):
+    site.traps["/files/"] = lambda path, number: Content(f"Index of {path}", "<p>Empty.", [f"{path}a/", f"{path}b/"])
+    site.enter("/files/")
+
+
+def filters(site):
+    products = [f"{site.word()} {site.word()}, {site.rng.randint(5, 99)}.99" for _ in range(40)]
+
+    def reply(path, number):
+        chosen, rng = dict(parse_qsl(urlsplit(path).query)), random.Random(path)
+        options = itertools.product(("colour", "size", "brand", "cloth", "fit"), "abcd")
+        links = [f"/filter?{urlencode(chosen | {name: name + letter})}" for name, letter in options]
+        shown = "".join(f"<li>{product}" for product in rng.sample(products, 5))
+        return Content("Range", f"<p>{rng.randint(5, 900)} results<ul>{shown}</ul>", links)
+
+    site.traps["/filter"] = reply
+    site.enter("/filter")
+
+
+def fresh_session_ids(site):
+    def token(number):
+        return f"{random.Random(number).getrandbits(128):032x}"
+
+    site.session = site.rng.choice([("sessid", token), ("s", token), ("visit", lambda number: 10_000 + number)])
+
+
+TRAPS = [endless_days, endless_months, endless_pages, growing_paths, filters, fresh_session_ids]
