@@ -11,12 +11,13 @@ from search.errors import (
     VerticalError,
 )
 from search.model import Page, State
-from search.reports import Explanation, Record, Status, Version
+from search.reports import Explanation, Guess, Record, Status, Version
 from search.results import Hit, Results
 
 __all__ = [
     "BusyError",
     "Explanation",
+    "Guess",
     "Hit",
     "InputError",
     "NotCrawledError",

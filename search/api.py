@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self, overload
 from search import urls
 from search.errors import InputError, NotCrawledError
 from search.model import Page
-from search.reports import Explanation, Record, Status, Version, moment
+from search.reports import Explanation, Guess, Record, Status, Version, moment
 from search.results import Results
 
 if TYPE_CHECKING:
@@ -120,6 +120,12 @@ class OpenVertical:
         except NotCrawledError:
             db = None
         return why(self.settings, db, url, time.time())
+
+    def guesses(self) -> list[Guess]:
+        """The guesses for which the crawler holds URLs back, each with the line that overrules it."""
+        from search.admin.guesses import guesses
+
+        return guesses(self.settings, self.db)
 
     def status(self) -> Status:
         from search.admin.status import status

@@ -36,6 +36,19 @@ class Explanation:
 
 
 @dataclass(frozen=True, slots=True)
+class Guess:
+    """Something that the crawler believes about a host, and for which it holds URLs back."""
+
+    kind: str  # trap, session_id, mirror or soft_404
+    source: str
+    host: str
+    reason: str
+    urls: int
+    examples: tuple[str, ...]
+    overrule: str  # A line for the source's table in the vertical file.
+
+
+@dataclass(frozen=True, slots=True)
 class Day:
     day: date
     fetched: int

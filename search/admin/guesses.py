@@ -5,11 +5,11 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from search import causes, urls
 from search.causes import Cause
 from search.discovery.guesses import MIRROR, SESSION_ID, SOFT_404, TRAP, is_trusted, keeps_parameter
+from search.reports import Guess
 from search.store.database import Database
 from search.store.tables import Tables
 from search.store.urls import UrlRow
@@ -20,24 +20,11 @@ _KINDS = {TRAP: "trap", MIRROR: "mirror", SOFT_404: "soft_404"}
 _OVERRULE = Cause("overrule", "To overrule that guess, write %(line)s in [sources.%(source)s].")
 
 
-@dataclass(frozen=True, slots=True)
-class Guess:
-    """Something that the crawler believes about a host, and for which it holds URLs back."""
-
-    kind: str  # trap, session_id, mirror or soft_404
-    source: str
-    host: str
-    reason: str
-    urls: int
-    examples: tuple[str, ...]
-    overrule: str  # A line for the source's table in the vertical file.
-
-
-def guesses(vertical: Vertical, db: Database, host: str | None = None) -> list[Guess]:
+def guesses(vertical: Vertical, db: Database) -> list[Guess]:
     """Those with the most URLs first. One that the vertical file already overrules is left out."""
     store = Tables(db)
     with db.transaction(write=False):
-        return in_force(vertical, store, host)
+        return in_force(vertical, store)
 
 
 def in_force(vertical: Vertical, store: Tables, host: str | None = None) -> list[Guess]:
@@ -78,12 +65,16 @@ def how_to_overrule(source: Source, row: UrlRow) -> str:
     return _OVERRULE(line=_trust_line(source, pattern), source=source.name)
 
 
+def common_start(texts: Sequence[str]) -> str:
+    return os.path.commonprefix(texts)  # noqa: RUF071 - By characters, as patterns match.
+
+
 def _patterns(held: Sequence[str]) -> list[str]:
     """What the URLs start with, up to their first number: https://a.example/days/2026/03 gives a.example/days/*."""
     by_step = defaultdict(list)
     for path in map(urls.path_and_query, held):
         by_step[re.split(r"[/?\d]", path[1:])[0]].append(path)
-    starts = {re.split(r"[\d*]", os.path.commonprefix(paths))[0] for paths in by_step.values()}
+    starts = {re.split(r"[\d*]", common_start(paths))[0] for paths in by_step.values()}
     cut = sorted({re.sub(r"[^/?=]*$", "", start) or "/" for start in starts})
     return [f"{urls.server(held[0])}{start}*" for start in (cut if len(cut) <= EXAMPLES else ["/"])]
 

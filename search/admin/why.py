@@ -1,13 +1,12 @@
 """Why a URL is, or is not, in the results."""
 
 import math
-import os
 import shlex
 from dataclasses import replace
 from functools import reduce
 
 from search import urls
-from search.admin.guesses import how_to_overrule, in_force
+from search.admin.guesses import common_start, how_to_overrule, in_force
 from search.causes import Cause, joined
 from search.discovery import permissions
 from search.discovery.guesses import MIRROR, SESSION_ID
@@ -92,7 +91,7 @@ def _by_guess(vertical: Vertical, store: Tables, answer: Explanation, now: float
         closed = [guess for guess in in_force(vertical, store, row.host) if guess.kind in _BEHIND and guess.examples]
         if not closed:
             return answer
-        nearest = max(closed, key=lambda guess: len(os.path.commonprefix([guess.examples[0], row.url])))
+        nearest = max(closed, key=lambda guess: len(common_start([guess.examples[0], row.url])))
         behind = _BEHIND[nearest.kind](url=nearest.examples[0])
         return replace(answer, reason=joined(answer.reason, behind, _SEE_GUESSES(name=vertical.name)))
     return replace(answer, state=row.state, reason=joined(row.reason, how_to_overrule(source, row)), target=target.url)

@@ -16,7 +16,7 @@ _OLD_RULES = "format 1"  # Set by the store's migration.
 
 
 def reconsider(context: CrawlContext) -> None:
-    """Before a crawl: take back the guesses that an edit of `trust` or `keep_params` overrules, or that are outdated."""
+    """Before a crawl: take back the guesses that `trust` or `keep_params` now overrules, and the outdated ones."""
     db, sources = context.store.db, context.vertical.sources
     current = digest(repr([(name, each.trust, each.keep_params) for name, each in sources.items()]))
     before = db.setting(_SETTING)

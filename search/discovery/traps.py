@@ -2,8 +2,8 @@
 
 A page is *barren* if its first fetch shows nothing new (search.discovery.novelty). Barren pages are counted for their
 *family*, which the pages that they link to inherit, for the *shape* of their URL, and for their host. New content found
-through a barren page, as through a numbered list of articles, lowers the counts again. Past the limit a family is closed,
-and its URLs are postponed: when `revisit.max` has passed, and under `--all`, some more of them are tried.
+through a barren page, as through a numbered list of articles, lowers the counts again. Past the limit a family is
+closed, and its URLs are postponed: when `revisit.max` has passed, and under `--all`, some more of them are tried.
 """
 
 import re
@@ -109,7 +109,7 @@ class Traps:
         return self._figure_pages[row.host, f"chain {_step(row.url)}"] <= CHAIN_LIMIT
 
     def _look_for_counters(self, row: UrlRow, found: list[tuple[str, str]]) -> None:
-        """Now and then fetch such a page again. Figures that have changed by then, such as "Visitor 812", are no content."""
+        """Now and then fetch such a page again. Figures that have changed, as in "Visitor 812", are no content."""
         group = row.host, _step(row.url)
         self._figure_pages[group] += 1
         if self._figure_pages[group] + 1 in _REFETCH_AT:
@@ -121,7 +121,7 @@ class Traps:
                 reconsider.fetch_whole(self._context, earlier, Tier.ROOT)
 
     def _is_in_trap(self, row: UrlRow, referrer: UrlRow) -> bool:
-        """A shape that brings content is spared, and so is what a real page links to, unless that is more of its own."""
+        """A shape that brings content is spared, and so is what a real page links to, unless it is a variant."""
         own_debt = self._hosts.debt(row.host, shape(row.url))
         if not referrer.barren and own_debt > -_FEW_TRIES and _narrows(row.url, referrer.url):
             return self._is_closed(row.host, family(row, referrer)) and not self._may_try(referrer)

@@ -80,7 +80,7 @@ class NotFoundPages:
         if not is_like(sample, row.url, document, links):
             return False
         stored = self._store.documents.at(row.id)
-        was_real = stored is not None and not is_like(sample, row.url, stored.document, links)
+        was_real = stored is not None and (stored.version > 1 or not is_like(sample, row.url, stored.document, links))
         self._updater.withdraw(row, State.GONE if was_real else State.REJECTED, SOFT_404(), erase=not was_real)
         return True
 

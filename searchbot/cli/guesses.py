@@ -1,7 +1,6 @@
 """searchbot guesses"""
 
 import search
-from search.admin.guesses import guesses
 from searchbot.console import AsJson, Name, note, say, say_json
 
 _NAMES = {"trap": "Crawler trap", "session_id": "Session id", "mirror": "Mirror", "soft_404": '"Not found" pages'}
@@ -13,7 +12,7 @@ def command(name: Name, as_json: AsJson = False) -> None:
     Example: searchbot guesses docs
     """
     with search.OpenVertical(name) as vertical:
-        found = guesses(vertical.settings, vertical.db)
+        found = vertical.guesses()
     if as_json:
         say_json(found)
         return

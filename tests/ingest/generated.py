@@ -13,7 +13,8 @@ from tests.site import prose, status
 START = date(2024, 1, 1)
 TEMPLATES = [
     "<title>{title}</title><nav>{menu}</nav><main><h1>{title}</h1>{body}</main><nav>{links}</nav>",
-    "<title>{title} | Acme</title><h1><a href=/>Acme</a></h1><div>{menu}</div><h2>{title}</h2>{body}{links}<hr>{footer}",
+    "<title>{title} | Acme</title><h1><a href=/>Acme</a></h1><div>{menu}</div><h2>{title}</h2>{body}{links}"
+    "<hr>{footer}",
     "<title>Acme: {title}</title><header>{menu}</header><article><h1>{title}</h1>{body}{links}</article>"
     "<aside><p>{footer}</aside><footer>Generated at {time}</footer>",
     "<title>Acme</title><table><tr><td>{menu}<td><b>{title}</b>{body}{links}</table><p>{footer}",
