@@ -83,7 +83,7 @@ class Reranker:
         telling = [each for each in self._query if each in self._rarity][:_MOST_WORDS]
         in_title = {each: self._in_title(each) for each in self._query if each[0].field in (None, "title")}
         exact, near, boosted = list(self._exact_forms(telling)), list(self._nearness(telling)), self._boosted()
-        cased = self._capitals()
+        cased = list(self._capitals())
         asked = [*in_title.values(), *(clause for clause, _ in exact + near + cased + boosted), *self._pasted.values()]
         has = self._having(ids.tolist(), [*asked, self._weights.news, _WITH_SECTIONS])
 
@@ -173,13 +173,12 @@ class Reranker:
         languages = self._view.in_languages(label for each in query for label in self._view.stop_word_in(each[0].text))
         return clause if languages == clauses.ALL else clauses.without(clause, languages)
 
-    def _capitals(self) -> Weighted:
-        """The more words a query has, the less the case of one says."""
+    def _capitals(self) -> Iterator[tuple[Clause, float]]:
+        """The more words a query has, the less the case of one says. That of a stop word says twice as much."""
         typed = [each[0] for each in self._query if in_capitals(each[0]) or each in self._rarity]
-        share = CAPITALS / max(1, len(typed) - 1)
-        return [
-            (clauses.terms(counted_field(word.field), in_capitals(word)), share) for word in typed if in_capitals(word)
-        ]
+        for word in filter(in_capitals, typed):
+            weight = CAPITALS * (2 if self._view.stop_word_in(word.text) else 1) / max(1, len(typed) - 1)
+            yield clauses.terms(counted_field(word.field), in_capitals(word)), weight
 
     def _likeliest(self, wordings: Wordings) -> str:
         """As typed, unless no page has that."""
