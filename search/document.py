@@ -68,6 +68,10 @@ class Document:
         """The same, with spaces also in place of what the publisher keeps out of snippets."""
         return blanked(self.own_text, self.unquotable)
 
+    def quotable_headings(self, section: Section) -> tuple[str, ...]:
+        hidden = [self.text[start:end] for start, end in self.unquotable]
+        return tuple(heading for heading in section.headings if not any(heading in text for text in hidden))
+
 
 def blanked(text: str, spans: list[Span]) -> str:
     """The text with spaces in place of the spans."""

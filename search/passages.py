@@ -7,10 +7,11 @@ import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from search.document import Document, Section, Span, blanked
+from search.document import Document, Section, Span
 
 MAX_LENGTH = 1000  # Characters. Small embedding models read about this much.
 DEFAULT_MAX_CHARS = 6000  # Of all passages in one answer.
+MOST_CHARS, MOST_PASSAGES = 200_000, 100  # That one answer may be asked for.
 _MIN_LENGTH = 250
 # Where a cut may fall, best first: after a line, after a sentence, between words, anywhere.
 _BOUNDARIES = [re.compile(pattern) for pattern in (r"\n+", r"[.!?]\s+|[。！？]", r"\s+", r"(?s).{100}")]
@@ -31,9 +32,10 @@ def cuts(document: Document) -> list[Cut]:
     return [Cut(*span, section) for section in sections for span in _split(text, section.start, section.end)]
 
 
-def quotable(document: Document) -> str:
-    """The text with spaces in place of the template and of what the publisher marks as not to be quoted."""
-    return blanked(document.text, document.template + document.unquotable)
+def tidied(text: str) -> str:
+    """Without the runs of spaces that stand for a template, or for words that must not be quoted."""
+    lines = (re.sub(r"(?<=\S) {3,}", " ", line.rstrip()) for line in text.split("\n"))
+    return "\n".join(re.sub(r"^ {40,}", "", line) for line in lines if line).strip()
 
 
 def _split(text: str, start: int, end: int, level: int = 0) -> Iterator[Span]:

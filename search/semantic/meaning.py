@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 
 class _Saved(NamedTuple):
-    index: VectorIndex
+    vectors: VectorIndex
     decoys: Vectors
     reached: list[float]
 
@@ -55,8 +55,10 @@ class Nearness:
     def passages(self, document_id: int, document: Document) -> dict[Cut, float]:
         """The cosine of each of a document's passages that is embedded."""
         cuts = {key: each.cut for key, each in embeddables(document_id, document).items() if self.index.has(key)}
-        cosines = self.index.vectors(np.array(list(cuts), np.uint64)) @ self.vector if cuts else []
-        return dict(zip(cuts.values(), map(float, cosines), strict=True))
+        if not cuts:
+            return {}
+        cosines = self.index.vectors(np.array(list(cuts), np.uint64)) @ self.vector
+        return dict(zip(cuts.values(), cosines.tolist(), strict=True))
 
 
 class Meaning:
@@ -93,8 +95,8 @@ class Meaning:
         """By the mean of its passages. It needs no model."""
         with suppress(UnavailableError):
             saved = self._current()
-            if len(keys := saved.index.keys_of([document_id])):
-                mean = saved.index.vectors(keys).mean(axis=0)
+            if len(keys := saved.vectors.keys_of([document_id])):
+                mean = saved.vectors.vectors(keys).mean(axis=0)
                 nearness = _nearest(saved, mean / np.linalg.norm(mean), None, extra=len(keys))
                 nearness.cosines.pop(document_id, None)
                 return nearness if nearness.found else None
@@ -128,9 +130,9 @@ class Meaning:
 
 
 def _nearest(saved: _Saved, vector: Vectors, allowed: Sequence[int] | None, extra: int = 0) -> Nearness:
-    among = None if allowed is None else saved.index.keys_of(allowed)
+    among = None if allowed is None else saved.vectors.keys_of(allowed)
     cosines: dict[int, float] = {}
-    for key, cosine in saved.index.nearest(vector, _NEAREST_PASSAGES + extra, among).items():
+    for key, cosine in saved.vectors.nearest(vector, _NEAREST_PASSAGES + extra, among).items():
         if len(cosines) < NEAREST_DOCUMENTS:
             cosines.setdefault(document_of(key), cosine)
-    return Nearness(saved.index, vector, nonsense.floor(vector, saved.decoys, saved.reached), cosines)
+    return Nearness(saved.vectors, vector, nonsense.floor(vector, saved.decoys, saved.reached), cosines)

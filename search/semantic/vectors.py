@@ -66,7 +66,7 @@ class VectorIndex:
             raise ValueError(error) from None
         if graph is None:
             raise ValueError(f"{path} is missing.")
-        graph.expansion_search = _CANDIDATES
+        graph.expansion_search = _CANDIDATES  # type: ignore[misc]  # Its setter is missing from the stubs.
         return cls(graph)
 
     def __len__(self) -> int:
@@ -107,7 +107,7 @@ class VectorIndex:
 
     def nearest(self, vector: Vectors, count: int, among: Keys | None = None) -> dict[int, float]:
         """The keys of the closest passages with their cosines, closest first."""
-        from usearch.index import MetricKind, search
+        from usearch.index import MetricKind, search  # type: ignore[attr-defined]
 
         self._check(vector)
         query = _quantised(vector[None])[0]
