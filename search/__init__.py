@@ -12,7 +12,7 @@ from search.errors import (
 )
 from search.model import Page, State
 from search.reports import Explanation, Guess, Record, Status, Version
-from search.results import Hit, Results
+from search.results import Hit, Passage, Results
 
 __all__ = [
     "BusyError",
@@ -24,6 +24,7 @@ __all__ = [
     "OpenVertical",
     "OpenVerticals",
     "Page",
+    "Passage",
     "QueryError",
     "Record",
     "Results",

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any, Self, overload
 from search import urls
 from search.errors import InputError, NotCrawledError
 from search.model import Page
+from search.passages import DEFAULT_MAX_CHARS
 from search.reports import Explanation, Guess, Record, Status, Version, moment
-from search.results import Results
+from search.results import Passage, Results
 
 if TYPE_CHECKING:
     from search.rank.searcher import Searcher
@@ -65,6 +66,10 @@ class OpenVertical:
             prefix=prefix,
             correct=correct,
         )
+
+    def passages(self, query: str, limit: int = 5, max_chars: int = DEFAULT_MAX_CHARS) -> list[Passage]:
+        """The pieces of text that best answer a query, best first. `max_chars` bounds them all together."""
+        return _passages([self], query, limit, max_chars)
 
     def matches(self, query: str, *, match: str = "all") -> Iterator[Record]:
         """Every matching document, a story's copies included, read as they are asked for."""
@@ -200,6 +205,10 @@ class OpenVerticals:
 
         return MetaSearch([each.searcher for each in self._verticals]).search(query, **options)
 
+    def passages(self, query: str, limit: int = 5, max_chars: int = DEFAULT_MAX_CHARS) -> list[Passage]:
+        """As `OpenVertical.passages`."""
+        return _passages(self._verticals, query, limit, max_chars)
+
     def close(self) -> None:
         for vertical in self._verticals:
             vertical.close()
@@ -224,6 +233,14 @@ def open(name: str | os.PathLike[str] | Sequence[str]) -> OpenVertical | OpenVer
     if not name:
         raise InputError("Name at least one vertical.")
     return OpenVerticals([OpenVertical(each) for each in dict.fromkeys(name)])
+
+
+def _passages(verticals: Sequence[OpenVertical], query: str, limit: int, max_chars: int) -> list[Passage]:
+    from search.rank import passages
+
+    passages.check_bounds(limit, max_chars)
+    found = passages.merged([each.searcher.passages(query, limit) for each in verticals])
+    return passages.within(list(found)[:limit], max_chars)
 
 
 def _record(stored: StoredDocument) -> Record:

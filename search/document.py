@@ -69,8 +69,8 @@ class Document:
         return blanked(self.own_text, self.unquotable)
 
     def quotable_headings(self, section: Section) -> tuple[str, ...]:
-        hidden = [self.text[start:end] for start, end in self.unquotable]
-        return tuple(heading for heading in section.headings if not any(heading in text for text in hidden))
+        quotable = self.quotable_text if self.unquotable else None
+        return tuple(heading for heading in section.headings if quotable is None or heading[:40] in quotable)
 
 
 def blanked(text: str, spans: list[Span]) -> str:

@@ -24,6 +24,10 @@ class Cut(NamedTuple):
     end: int
     section: Section
 
+    @property
+    def as_section(self) -> Section:
+        return self.section._replace(start=self.start, end=self.end)
+
 
 def cuts(document: Document) -> list[Cut]:
     """The passages of the document's own text, in order. They do not overlap."""

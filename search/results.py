@@ -42,6 +42,18 @@ class Hit:
 
 
 @dataclass(frozen=True, slots=True)
+class Passage:
+    """A piece of one section, to quote in answer to a query."""
+
+    url: str
+    link: str
+    title: str
+    section: tuple[str, ...]
+    text: str
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
 class Results:
     query: str
     total: int  # Matching documents, before folding.

@@ -56,7 +56,7 @@ class Passages:
 
 
 def server_for(opened: OpenVertical | OpenVerticals) -> MCPServer:
-    verticals = opened.verticals if isinstance(opened, OpenVerticals) else [opened]
+    verticals = opened._verticals if isinstance(opened, OpenVerticals) else [opened]
     titles = ", ".join(each.settings.title for each in verticals)
     server = MCPServer(
         "searchbot",

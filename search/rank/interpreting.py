@@ -19,6 +19,7 @@ from search.query.tree import Among, And, AnyOf, Either, Node, Or, Phrase, Prefi
 from search.rank import completion, corrections, pasted
 from search.rank.corrections import Typo
 from search.rank.matching import Matcher
+from search.rank.nearby import Nearby
 from search.rank.reader import IndexReader
 from search.vertical import Vertical
 
@@ -40,11 +41,14 @@ class Intent:
     typos: Mapping[str, Typo] = field(default_factory=dict)  # Those that were left as typed.
     excluded: tuple[str, ...] = ()
     unknown_fields: tuple[str, ...] = ()
+    nearby: Nearby | None = None  # In a vertical with `semantic`.
 
     @property
-    def with_pins(self) -> Node:
-        """A pinned page need not have the words, but filters and exclusions hold for it too."""
-        return Or((self.tree, And((Among(self.pinned), *conditions(self.tree))))) if self.pinned else self.tree
+    def sought(self) -> Node:
+        """A page that is pinned or near in meaning need not have the words. Filters and exclusions hold for it too."""
+        pinned = [And((Among(self.pinned), *conditions(self.tree)))] if self.pinned else []
+        others = [*pinned, self.nearby.tree] if self.nearby else pinned
+        return Or((self.tree, *others)) if others else self.tree
 
 
 class Interpreter:

@@ -62,6 +62,7 @@ class Reranker:
         telling = [each for each in self._query if not view.is_stop_word_everywhere(each[0].text)] or self._query
         self._rarity = {each: view.rarity(found) for each in telling if (found := documents_with(each, view))}
         self._pasted = {text: pasted.like(text, matcher) for text in intent.pasted}
+        self._whole = sum(self._rarity.get(each) or view.rarity(1) for each in dict.fromkeys(telling))
         self.scoring = score_parts(matcher, intent.tree, intent.names)
         self.least_factor = min([1.0, *weights.boosts.values()])
 
@@ -69,6 +70,8 @@ class Reranker:
     def favoured(self) -> list[Clause]:
         weights = self._weights
         kinds = [clauses.ids([*self._intent.pinned, *self._intent.addressed]), *self._pasted.values()]
+        if nearby := self._intent.nearby:
+            kinds += [clauses.ids(nearby.nearness.cosines), nearby.verbatim]
         kinds += [sources for sources, boost in self._boosted() if boost > self.least_factor]
         if self.least_factor < 1:
             kinds.append(clauses.without(clauses.ALL, filters.with_value("source", weights.boosts)))
@@ -85,7 +88,10 @@ class Reranker:
         exact, near, boosted = list(self._exact_forms(telling)), list(self._nearness(telling)), self._boosted()
         cased = list(self._capitals())
         asked = [*in_title.values(), *(clause for clause, _ in exact + near + cased + boosted), *self._pasted.values()]
-        has = self._having(ids.tolist(), [*asked, self._weights.news, _WITH_SECTIONS])
+        nearby = self._intent.nearby
+        has = self._having(
+            ids.tolist(), [*asked, self._weights.news, _WITH_SECTIONS, nearby.verbatim if nearby else NONE]
+        )
 
         def total(weighted: Weighted) -> Floats:
             found = np.zeros(len(scores))
@@ -110,6 +116,8 @@ class Reranker:
         recency = np.nan_to_num(RECENCY / (1 + np.abs(self._now - columns["published"]) / RECENCY_HALVES_AFTER))
         parts["links"] = relevance * self._weights.links * LINKS * rank / (rank + 1)
         parts["recency"] = relevance * self._weights.recency * recency * has[self._weights.news]
+        if nearby:
+            parts["meaning"] = nearby.bonus(ids, _sum(parts), has[nearby.verbatim], self._whole)
         if boosted:
             parts["boost"] = _sum(parts) * total([(sources, boost - 1) for sources, boost in boosted])
         # Each of these puts its pages above all others.

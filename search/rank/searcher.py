@@ -3,18 +3,21 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from search.errors import QueryError
 from search.index import clauses
 from search.index.clauses import Clause
 from search.index.texts import analysed_as
-from search.rank import corrections, facets, ordering, snippets
+from search.rank import corrections, facets, ordering, passages, snippets
 from search.rank.completion import completions
 from search.rank.corrections import Typo
 from search.rank.highlights import Highlighter, spans
+from search.rank.hybrid import Hybrid
 from search.rank.interpreting import Intent, Interpreter, with_every_word
 from search.rank.matching import Matcher
 from search.rank.pages import MatchedPage, Pages
+from search.rank.passages import Candidate
 from search.rank.reader import IndexReader
 from search.rank.reopening import Readers
 from search.rank.rerank import Reranker, Weights
@@ -37,6 +40,7 @@ class Searcher:
         self.fields = vertical.fields
         self._vertical = vertical
         self._interpreter = Interpreter(vertical)
+        self._hybrid = Hybrid(vertical, db)
         self.readers = Readers(vertical, db)
 
     def search(
@@ -59,12 +63,14 @@ class Searcher:
 
         def answer(view: IndexReader) -> Results:
             matcher, weights = Matcher(view, time.time()), self._weights(view, recency, links)
-            intent = self._interpreter.interpret(query, match, matcher, prefix=prefix, correct=correct)
+            intent = self._intent(query, match, matcher, prefix=prefix, correct=correct)
             whole = with_every_word(intent.tree, view) if match == "best" else intent.tree
             is_partial = whole != intent.tree and not matcher.count(whole)
             if sort != "relevance":  # By date, a page with one word of five would be as good as any.
-                intent = replace(intent, tree=intent.tree if is_partial else whole, pinned=())
-            found = matcher.matches(intent.with_pins)
+                intent = (
+                    replace(intent, pinned=()) if is_partial else replace(intent, tree=whole, pinned=(), nearby=None)
+                )
+            found = matcher.matches(intent.sought)
             results = self._page(matcher, intent, found, slice(offset, offset + limit), sort, weights, explain)
             return replace(
                 results,
@@ -80,6 +86,19 @@ class Searcher:
         results = self.readers.use(answer)
         shown.record(self._vertical.data, [hit.id for hit in results.hits])
         return results
+
+    def passages(self, query: str, limit: int) -> list[Candidate]:
+        """Best first, from one document of each story."""
+
+        def answer(view: IndexReader) -> list[Candidate]:
+            matcher = Matcher(view, time.time())
+            intent = self._intent(query, "best", matcher)
+            found, pages = matcher.matches(intent.sought), Pages(matcher, intent, self._vertical)
+            ranking = Reranker(matcher, intent, pages, self._weights(view, None, None), time.time())
+            hits = retrieve(view, found, ranking, slice(0, passages.DOCUMENTS), "relevance").hits
+            return passages.candidates(hits, pages, intent.nearby, limit)
+
+        return self.readers.use(answer) if limit else []
 
     def matches(self, query: str, *, match: str = "all") -> Iterator[StoredDocument]:
         """Every match, unfolded, in the order they were first stored. They are read as they are asked for."""
@@ -123,10 +142,9 @@ class Searcher:
                 return Results("", 0, ())
             own = clauses.any_of(clauses.ids([stored.story], "story"), clauses.ids([stored.id]))
             matcher, tree = Matcher(view, time.time()), query_like(stored.document, view.count(own), view)
-            found = clauses.without(matcher.matches(tree), own)
-            return self._page(
-                matcher, Intent(tree), found, slice(0, limit), "relevance", self._weights(view, 0, 0), False
-            )
+            intent = Intent(tree, nearby=self._hybrid.like(stored.id))
+            found = clauses.without(matcher.matches(intent.sought), own)
+            return self._page(matcher, intent, found, slice(0, limit), "relevance", self._weights(view, 0, 0), False)
 
         return self.readers.use(answer)
 
@@ -137,6 +155,15 @@ class Searcher:
 
     def close(self) -> None:
         self.readers.close()
+
+    def _intent(
+        self, query: str, match: str, matcher: Matcher, *, prefix: bool = False, correct: bool = True
+    ) -> Intent:
+        interpret = partial(self._interpreter.interpret, query, match, matcher, prefix=prefix)
+        intent = interpret(correct=correct)
+        if match != "best":
+            return intent
+        return self._hybrid.widened(intent, matcher, partial(interpret, correct=False))
 
     def _weights(self, view: IndexReader, recency: float | None, links: float | None) -> Weights:
         for name, weight in (("recency", recency), ("links", links)):
@@ -184,7 +211,8 @@ class Searcher:
 
 def _hit(page: MatchedPage, found: Found, url_of: dict[int, str], intent: Intent, explain: bool) -> Hit:
     stored, document = page.stored, page.stored.document
-    best, *more = snippets.shown(document, page.finder, page.sections)
+    sections = intent.nearby.to_show(stored, page.sections) if intent.nearby else page.sections
+    best, *more = snippets.shown(document, page.finder, sections)
     return Hit(
         url=document.url,
         title=document.title,

@@ -49,18 +49,20 @@ class SectionFinder:
 
     def best(self, document: Document) -> list[SectionMatch]:
         """The few best sections that have some of the query, best first and each with another link."""
-        text = document.own_text
-        matches = self.highlighter.matches(text)
-        sections = document.sections or [Section(0, len(text))]
-        in_title = {match.what for match in self.highlighter.matches(document.title)}
-        scored = sorted(self._scored(text, sections, matches, in_title), key=lambda found: -found.score)
         by_anchor: dict[str, SectionMatch] = {}
-        for found in scored:
+        for found in self.ranked(document, document.sections or [Section(0, len(document.text))]):
             by_anchor.setdefault(found.section.anchor, found)
             if len(by_anchor) == _SHORTLIST:
                 break
         shortlist = (self._with_window(found, document) for found in by_anchor.values())
         return sorted(shortlist, key=lambda found: -found.score)
+
+    def ranked(self, document: Document, sections: list[Section]) -> list[SectionMatch]:
+        """Those that have some of the query, best first, each with all its matches as `window`."""
+        text = document.own_text
+        matches = self.highlighter.matches(text)
+        in_title = {match.what for match in self.highlighter.matches(document.title)}
+        return sorted(self._scored(text, sections, matches, in_title), key=lambda found: -found.score)
 
     def window(self, matches: list[Highlight]) -> list[Highlight]:
         """The matches that fit in one snippet and have most of the query, closest together."""

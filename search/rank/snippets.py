@@ -25,7 +25,7 @@ def shown(document: Document, finder: SectionFinder, found: list[SectionMatch]) 
 
     def hit(section: Section, passage: str) -> SectionHit:
         passage = _shortened(passage, document.max_snippet, finder)
-        headings = tuple(each for each in section.headings if not document.unquotable or each[:40] in text)
+        headings = document.quotable_headings(section)
         highlights = tuple(spans(finder.highlighter.matches(passage)))
         return SectionHit(link(document.url, section), headings, passage, highlights)
 

@@ -64,7 +64,7 @@ class Nearness:
 class Meaning:
     """Safe to share between threads. Where vectors cannot be had, it answers None and logs why, once."""
 
-    def __init__(self, vertical: Vertical, db: Database) -> None:
+    def __init__(self, vertical: Vertical, db: Database | None) -> None:
         self._vertical, self._db, self._model = vertical, db, Model.of(vertical)
         self._lock = threading.Lock()
         self._stamp: object = None
@@ -117,7 +117,7 @@ class Meaning:
 
     def _open(self) -> _Saved | None:
         state = State.read(self._vertical)
-        if state and state.file and state.model == self._model.identity and state.belongs_to(self._db):
+        if self._db and state and state.file and state.model == self._model.identity and state.belongs_to(self._db):
             with suppress(ValueError, ImportError):
                 index = VectorIndex.open(folder_of(self._vertical) / state.file, mapped=True)
                 return _Saved(index, np.array(state.decoys, np.float32), state.reached)

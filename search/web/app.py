@@ -13,10 +13,23 @@ from starlette.staticfiles import StaticFiles
 from search.web import errors
 from search.web.admission import MAX_BODY_BYTES, Admission
 from search.web.options import ServerOptions
-from search.web.routes import api, copies, feeds, files, indexnow, monitoring, owner, reference, results, submit, widget
+from search.web.routes import (
+    api,
+    copies,
+    feeds,
+    files,
+    indexnow,
+    monitoring,
+    owner,
+    passages,
+    reference,
+    results,
+    submit,
+    widget,
+)
 from search.web.service import Server
 
-_ROUTES = (results, copies, files, submit, owner, feeds, api, widget, monitoring, indexnow, reference)
+_ROUTES = (results, copies, files, submit, owner, feeds, api, passages, widget, monitoring, indexnow, reference)
 
 
 def create_app(options: ServerOptions) -> FastAPI:
