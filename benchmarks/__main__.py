@@ -6,8 +6,19 @@ python -m benchmarks [NAME...]
 import subprocess
 import sys
 
-SPEED = ("crawling", "queries", "startup", "leasing", "slow_hosts", "serving", "growth", "importing", "cluster")
-QUALITY = ("relevance", "extraction", "stories", "freshness", "ordering")
+SPEED = (
+    "crawling",
+    "queries",
+    "startup",
+    "leasing",
+    "slow_hosts",
+    "serving",
+    "growth",
+    "importing",
+    "cluster",
+    "vectors",
+)
+QUALITY = ("relevance", "semantic", "extraction", "stories", "freshness", "ordering")
 
 
 def main(*names: str) -> None:

@@ -61,7 +61,7 @@ def test_the_public_api_is_documented():
 def test_the_python_examples_run(searchbot, capsys):
     searchbot("demo", "--no-serve")
     names = {}
-    for example in examples("docs/python.md", "python"):
+    for example in examples("docs/python.md", "python") + examples("docs/assistants.md", "python"):
         exec(example, names)
         assert capsys.readouterr().out.strip() not in ("", "[]"), example
 

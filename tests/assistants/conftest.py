@@ -11,7 +11,7 @@ GUIDE = f"""<html lang="en"><title>Guide</title><main><h1>Guide</h1>{LONG}
 
 @pytest.fixture
 def guide(site, crawl):
-    """A crawled site with a long page in sections, and pages whose publisher limits quoting. Gives the long one's URL."""
+    """The URL of a long page in sections. Its crawled site also has pages whose publisher limits quoting."""
     site["/guide"] = GUIDE
     for rule in ("noarchive", "nosnippet", "max-snippet:40"):
         body = f"<p>{prose(rule, 30)} A zeppelin lands here. {prose(rule * 2, 30)}</p>"

@@ -1,6 +1,7 @@
 """Passages, in Python and over MCP."""
 
 import asyncio
+import itertools
 import json
 import sys
 
@@ -26,13 +27,13 @@ def test_passages_have_their_links_and_keep_to_the_limits(guide, site):
         )
 
         text = vertical.document(guide).text
-        common = " ".join(text.split()[5:25])
+        common = " ".join(text.split()[100:900:40])
         for max_chars in (0, 30, 900, 6000):
             found = vertical.passages(common, limit=20, max_chars=max_chars)
             assert bool(max_chars) <= sum(len(each.text) for each in found) <= max_chars
         spans = sorted((at := text.index(each.text), at + len(each.text)) for each in found if each.url == guide)
         assert len(spans) > 1
-        assert all(end <= start for (_, end), (start, _) in zip(spans, spans[1:], strict=False))
+        assert all(end <= start for (_, end), (start, _) in itertools.pairwise(spans))
         assert vertical.passages("xqzvw") == []
         with pytest.raises(search.QueryError, match="max_chars"):
             vertical.passages("ferry", max_chars=-1)

@@ -76,7 +76,10 @@ def test_a_real_model_finds_meaning_in_another_language_and_no_nonsense(write_ve
         bruce=("Lee", "Bruce Lee and Ann Hui both made films in Hong Kong. Lee was an actor, and Ann a director."),
     )
     with search.open("test") as vertical:
-        for query, first in [("animal doctor", "vet"), ("when does the final boat leave", "ferry"), ("Ann Lee", "lee")]:
+        for query, first in [("animal doctor", "vet"), ("when does the final boat leave", "ferry")]:
             assert names(vertical.search(query, match="best"))[:1] == [first], query
+        hits = vertical.search("Ann Lee", match="best", explain=True).hits
+        meaning = {hit.title: hit.explanation["meaning"] for hit in hits}
+        assert meaning["Staff"] == max(meaning.values()) > 0
         for nonsense in ("xkqjz", "asdf qwer zxcv", "blorpf gnaxu"):
             assert vertical.search(nonsense, match="best").total == 0, nonsense

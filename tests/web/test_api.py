@@ -21,6 +21,14 @@ def test_the_api_answers_as_the_command_line_does(news, newsroom, searchbot):
     assert answer["counts"]["source"] == {"daily": 18, "The Post": 5}
 
 
+def test_passages_keep_to_their_bounds_and_filters(news):
+    found = news.get("/api/passages", params={"q": "harbour", "limit": 3, "max_chars": 5000}).json()["passages"]
+    assert [sorted(each) for each in found] == [["link", "score", "section", "text", "title", "url"]] * 3
+    assert all("harbour" in each["text"].lower() for each in found)
+    assert news.get("/api/passages", params={"q": "harbour", "source": "none"}).json() == {"passages": []}
+    assert news.get("/api/passages", params={"q": "harbour", "limit": 101}).is_client_error
+
+
 def test_next_offset_pages_through_every_hit(news):
     pages = [news.get("/api/search", params={"q": "harbour", "offset": offset}).json() for offset in (0, 10, 20)]
     assert [page["next_offset"] for page in pages] == [10, 20, None]
