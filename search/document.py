@@ -19,6 +19,20 @@ class Section(NamedTuple):
     headings: tuple[str, ...] = ()  # Those above the range, outermost first, with its own last.
 
 
+class Medium(NamedTuple):
+    """An image, audio or video, as one page shows it. URLs are in their normal form."""
+
+    type: str  # One of search.filetypes.MEDIA_TYPES.
+    url: str
+    title: str = ""
+    alt: str = ""  # Or the text of the link to it.
+    caption: str = ""
+    nearby: tuple[str, ...] = ()  # Lines of the page, or parts of them.
+    poster: str = ""
+    subtitles: tuple[str, ...] = ()
+    is_player: bool = False  # The URL is that of another site's player, and is not fetched.
+
+
 @dataclass(slots=True)
 class Document:
     """The text and metadata of one page or file."""
@@ -26,7 +40,7 @@ class Document:
     url: str
     text: str
     title: str = ""
-    type: str = "html"  # A name in search.filetypes.TYPES.
+    type: str = "html"  # A name in search.filetypes.TYPES or MEDIA_TYPES.
     language: str | None = None  # ISO 639-1
     published: float | None = None
     authors: list[str] = field(default_factory=list)
@@ -40,6 +54,7 @@ class Document:
     noarchive: bool = False
     nosnippet: bool = False
     max_snippet: int | None = None  # The publisher's limit, in characters.
+    no_thumbnails: bool = False  # The publisher wants no previews of its images (max-image-preview:none).
     expires: float | None = None  # When the publisher wants it out of the results (unavailable_after).
     utc_offset: int | None = None  # The publisher's offset for `published`, in seconds.
     sections: list[Section] = field(default_factory=list)  # With none, the whole text is one.
@@ -49,6 +64,8 @@ class Document:
     repeated: list[Span] = field(default_factory=list, compare=False)
     unquotable: list[Span] = field(default_factory=list)  # Matched, and never shown (data-nosnippet).
     fields: dict[str, FieldValue] = field(default_factory=dict)  # Those that the vertical file declares.
+    media: list[Medium] = field(default_factory=list)  # Those of a page, if its source has `media`.
+    shown_on: str | None = None  # For an image, audio or video: the URL of its page.
 
     @property
     def published_at(self) -> datetime | None:

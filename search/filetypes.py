@@ -32,6 +32,7 @@ TYPES = {
     "text": FileType("plain text", ("txt",), ("text/plain",)),
     "file": FileType("other", (), ()),  # Any other download, such as a ZIP archive. Only its name is searched.
 }
+MEDIA_TYPES = ("image", "audio", "video")  # What pages show. A search lists them only if it asks for them.
 _NAMES = {name: type_ for type_, about in TYPES.items() for name in (type_, *about.extensions)}
 
 

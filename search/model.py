@@ -36,6 +36,13 @@ class Role(StrEnum):
     SITEMAP = "sitemap"
     PROBE = "probe"  # A made-up URL, fetched to learn what the host's "not found" page looks like.
     KEY = "key"  # An IndexNow key file: its body is compared with the key and nothing is extracted.
+    IMAGE = "image"  # An image that a page shows, fetched for its thumbnail.
+    RECORDING = "recording"  # Audio or video. Only its first bytes are fetched, to see that it may be listed.
+    POSTER = "poster"  # The picture that stands for a video.
+    SUBTITLES = "subtitles"
+
+
+MEDIA_ROLES = (Role.IMAGE, Role.RECORDING, Role.POSTER, Role.SUBTITLES)
 
 
 class Via(StrEnum):
@@ -89,9 +96,18 @@ class Verdict(StrEnum):
 
     DOCUMENT = "document"
     HUB = "hub"
+    MEDIA = "media"  # The file that a lease with one of MEDIA_ROLES was for.
     NOINDEX = "noindex"
     REJECTED = "rejected"  # Junk, a type we do not keep, or dropped by a pipeline: a stored copy leaves the results.
     OBSTACLE = "obstacle"  # A wall, a challenge, an empty shell or a failed parser: a stored copy stays as it is.
+
+
+@dataclass(frozen=True, slots=True)
+class MediaFile:
+    """What is kept of a media file."""
+
+    thumbnail: bytes = b""  # JPEG
+    text: str = ""  # Of subtitles.
 
 
 @dataclass(slots=True)
@@ -99,7 +115,7 @@ class Reading:
     """What extraction made of a body."""
 
     verdict: Verdict
-    reason: ReasonText = ""  # For every verdict but DOCUMENT.
+    reason: ReasonText = ""  # For every verdict but DOCUMENT and MEDIA.
     document: Document | None = None  # Also set for HTML that is not indexed: traps and changes are told by its text.
     role: Role = Role.PAGE  # FEED or SITEMAP when the content is one.
     links: list[Link] = field(default_factory=list)  # Feed and sitemap entries, and advertised feeds.
@@ -108,6 +124,7 @@ class Reading:
     title: str = ""  # A feed's title,
     hubs: list[str] = field(default_factory=list)  # its WebSub hubs,
     self_url: str | None = None  # and the URL that they know it by.
+    file: MediaFile | None = None  # With the verdict MEDIA.
 
     @property
     def cause(self) -> Cause | None:

@@ -56,7 +56,9 @@ def why(vertical: Vertical, db: Database | None, text: str, now: float) -> Expla
     with db.transaction(write=False):
         readings = urls.readings(text)
         row = next(filter(None, (store.urls.find(urls.key(each)) for each in readings)), None)
-        if row is None or (row.state == State.OUT_OF_SCOPE and row.fetched is None):
+        if not (row and row.state == State.INDEXED):
+            row = next(filter(None, map(store.urls.media_at, readings)), row)
+        if row is None or (row.state == State.OUT_OF_SCOPE and row.fetched is None and row.origin != Origin.SHOWN):
             answer = _unknown(vertical, scope_of(vertical, db), url)
             if answer.state == State.UNKNOWN and (waits := _waits_outside(vertical, db, readings)):
                 return replace(answer, reason=waits)

@@ -7,7 +7,7 @@ from search.dedup.fingerprint import digest
 from search.discovery.guesses import SESSION_ID, is_trusted, keeps_parameter
 from search.discovery.parameters import SESSION_NAME
 from search.ingest.context import CrawlContext
-from search.model import Role, State
+from search.model import MEDIA_ROLES, Role, State
 from search.store.parameters import Parameter
 from search.store.urls import Tier, UrlRow
 
@@ -68,7 +68,11 @@ def _read_links_again(context: CrawlContext, parameter: Parameter) -> None:
 
 def _fetch_if_it_links_with(context: CrawlContext, row: UrlRow, name: str) -> None:
     """`name` is a regular expression. A page with no stored copy, such as a hub, may have such links too."""
-    if row.due is None or row.role == Role.PROBE or row.state not in (State.INDEXED, State.DUPLICATE, State.HUB):
+    if (
+        row.due is None
+        or row.role in (Role.PROBE, *MEDIA_ROLES)
+        or row.state not in (State.INDEXED, State.DUPLICATE, State.HUB)
+    ):
         return
     stored = context.store.documents.at(row.id)
     page = context.store.documents.page(stored.id) if stored and row.state != State.HUB else None

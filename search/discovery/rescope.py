@@ -7,13 +7,25 @@ from search.discovery.discovery import Discovery
 from search.discovery.reconsider import reconsider
 from search.ingest.context import CrawlContext
 from search.ingest.updater import DocumentUpdater
-from search.model import Role, State
+from search.model import MEDIA_ROLES, Role, State
 from search.store import removals
 from search.store.urls import Origin, UrlRow
 from search.vertical import Source
 
-_SCOPE_KEYS = {"name", "kind", "start", "feeds", "sitemaps", "include", "exclude", "max_depth", "backfill", "robots"}
-_READING_KEYS = {"kind", "articles", "select", "types", "spider"}
+_SCOPE_KEYS = {
+    "name",
+    "kind",
+    "start",
+    "feeds",
+    "sitemaps",
+    "include",
+    "exclude",
+    "max_depth",
+    "backfill",
+    "robots",
+    "media",
+}
+_READING_KEYS = {"kind", "articles", "select", "types", "spider", "media"}
 
 _NOT_NAMED = Cause("not_named", "The vertical file no longer names it.")
 _ERASED = Cause("erased", "It was imported, and then erased. To have it back, import it again.")
@@ -38,7 +50,10 @@ def rescope(context: CrawlContext) -> None:
     for ids in context.store.urls.id_batches():
         with context.transaction(context.now):
             for row in context.store.urls.many(ids):
-                _judge_again(row, context, discovery, updater, is_named=row.key in named)
+                if row.role in MEDIA_ROLES:
+                    context.media().review(row)
+                else:
+                    _judge_again(row, context, discovery, updater, is_named=row.key in named)
     db.set_setting("scope", current)
 
 

@@ -15,6 +15,10 @@ ENTRIES = 200_000  # Four times what the sitemap protocol allows.
 NESTING = 2048  # libxml2's own limit.
 OCR_PAGES = 50
 OCR_SECONDS = 120.0  # For one file, on top of SECONDS.
+MEDIA = 200  # Images, audio and video of one page.
+MEGAPIXELS = 100
+SUBTITLE_TRACKS = 4  # Of one player,
+SUBTITLES = 1_000_000  # and the characters that are read of each.
 
 BROKEN = Cause("broken_file", "It is a broken %(format)s file.")
 ENCRYPTED = Cause("encrypted_file", "It is an encrypted %(format)s file, which needs a password.")

@@ -9,9 +9,10 @@ from search.extract.kinds import Kind
 from search.extract.limits import UnreadableError, too_large
 from search.extract.links import header_links
 from search.extract.markup import Markup
+from search.extract.media import files as media_files
 from search.extract.rules import Tags, page_rules, restricted
 from search.extract.text import decode
-from search.model import Lease, Page, Reading, Role, Verdict
+from search.model import MEDIA_ROLES, Lease, Page, Reading, Role, Verdict
 from search.vertical import Source
 
 _FILES = (Kind.PDF, Kind.TEXT, Kind.RTF, Kind.POSTSCRIPT, Kind.OLE, Kind.ZIP, Kind.GZIP, Kind.OTHER)
@@ -26,6 +27,8 @@ def read(page: Page, lease: Lease, source: Source, now: float) -> Reading:
 
 
 def _read(page: Page, lease: Lease, source: Source, now: float) -> Reading:
+    if lease.role in MEDIA_ROLES:
+        return media_files.read(page, lease.role)
     kind = kinds.kind_of_page(page)
     if page.exceeded_limit and (kind not in _FILES or lease.role is not Role.PAGE):
         raise UnreadableError(too_large(page.exceeded_limit))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from search.causes import Cause
-from search.document import Document
+from search.document import Document, Medium
 from search.extract import dates, timestamps
 from search.model import Page
 
@@ -22,6 +22,7 @@ _MEANINGS = {
     "nosnippet": ("nosnippet",),
     "max-snippet:0": ("nosnippet",),
     "noimageindex": ("noimageindex",),
+    "max-image-preview:none": ("nothumbnails",),
 }
 _WITH_VALUE = re.compile(r"(max-[\w-]+|unavailable_after)\s*:\s*")
 _ROBOT = re.compile(r"\s*(?!max-|unavailable_after)([a-z*][\w.-]*)\s*:(.*)", re.DOTALL | re.IGNORECASE)
@@ -32,7 +33,7 @@ Tags = Sequence[tuple[str, str]]
 
 
 def page_rules(page: Page, tags: Tags = ()) -> dict[str, str]:
-    """Each rule that holds (noindex, nofollow, noarchive, nosnippet, noimageindex), with a reason that says where."""
+    """Each rule that holds, such as noindex or nofollow, with a reason that says where it stands."""
     return {
         rule: _IN_A_TAG(name=name, rule=word) if name else _IN_THE_HEADER(rule=word)
         for name, content in _statements(page, tags)
@@ -50,9 +51,15 @@ def restricted(document: Document, page: Page, tags: Tags = ()) -> Document:
         document,
         noarchive=document.noarchive or "noarchive" in rules,
         nosnippet=document.nosnippet or "nosnippet" in rules,
+        no_thumbnails=document.no_thumbnails or "nothumbnails" in rules,
+        media=_without_images(document.media) if "noimageindex" in rules else document.media,
         max_snippet=min((each for each in (document.max_snippet, *lengths) if each is not None), default=None),
         expires=min((each for each in (document.expires, *ends) if each is not None), default=None),
     )
+
+
+def _without_images(media: list[Medium]) -> list[Medium]:
+    return [medium._replace(poster="") for medium in media if medium.type != "image"]
 
 
 def _statements(page: Page, tags: Tags) -> list[tuple[str, str]]:

@@ -5,6 +5,7 @@ from search.document import Document
 from search.extract import dates, language, overrides, spam, walls
 from search.extract.blocks import joined
 from search.extract.markup import Markup
+from search.extract.media.shown import media_of
 from search.extract.news import article, credits, hubs, paywalls
 from search.extract.sections import sections_of
 from search.extract.template import template_and_margins, unquotable
@@ -28,6 +29,7 @@ def read(markup: Markup, page: Page, lease: Lease, source: Source, now: float) -
     document = _whole_page(markup, now)
     verdict, reason = _judge(markup, page, lease, source)
     if verdict is Verdict.DOCUMENT:
+        document.media = media_of(markup, document, is_article=source.kind == "news") if source.media else []
         document = article.as_article(document, markup, lease, now) if source.kind == "news" else document
         document = overrides.overridden(document, markup, source.select, now)
     document.published = document.published or dates.listed(lease, now)

@@ -12,7 +12,7 @@ from search.frontier.newsfirst import NewsFirst
 from search.frontier.pauses import Pauses
 from search.ingest.context import CrawlContext
 from search.ingest.outcomes import Outcomes
-from search.model import Lease, Role, State
+from search.model import MEDIA_ROLES, Lease, Role, State
 from search.store.urls import Origin, Tier, UrlRow
 from search.vertical import Source
 
@@ -118,7 +118,7 @@ class Leasing:
             elif Tier.NEW in closed and self._needs_room(row, is_full or self._new.total() >= documents_left):
                 row.queue(self._context.now, Tier.NEW, self._context.now)
                 self._store.urls.save(row)
-            elif not self._is_needless(row):
+            elif row.role in MEDIA_ROLES or not self._is_needless(row):
                 leases.append(self._hand_out(row, budget))
         return leases
 

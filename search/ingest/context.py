@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from search.causes import Cause
+from search.ingest.media.catalogue import MediaCatalogue
 from search.ingest.summary import Summary
 from search.model import Role, State
 from search.scope import Decision, Scope
@@ -37,7 +38,12 @@ class CrawlContext:
             removed = removals.patterns(self.store.db)
             if removed != self._removed:
                 self._removed, self.scope = removed, Scope(self.vertical, removed)
+            change = self.store.db.setting("change")
             yield
+            self.media().follow_pages(change)
+
+    def media(self) -> MediaCatalogue:
+        return MediaCatalogue(self.store, self.vertical, self.scope, self.now)
 
     def source(self, row: UrlRow) -> Source:
         if row.source not in self._sources:

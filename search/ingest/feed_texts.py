@@ -18,7 +18,18 @@ _TOO_LARGE = Cause("too_large", "")  # As the downloader refuses a long episode.
 _NO_TEXT = (causes.JAVASCRIPT_SHELL, causes.NO_TEXT, NOT_READ, _TOO_LARGE)
 _CAPTION = 200  # A page with fewer characters may be only a headline above a player.
 # What the page itself decides, even if its text comes from the feed.
-_OWN = ("type", "alt", "fields", "paywalled", "noarchive", "nosnippet", "max_snippet", "expires")
+_OWN = (
+    "type",
+    "alt",
+    "fields",
+    "paywalled",
+    "noarchive",
+    "nosnippet",
+    "max_snippet",
+    "expires",
+    "no_thumbnails",
+    "media",
+)
 
 
 class FeedTexts:

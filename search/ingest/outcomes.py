@@ -18,11 +18,12 @@ from search.ingest.context import CrawlContext
 from search.ingest.embedded import CARRIER, EmbeddedDocuments
 from search.ingest.feed_texts import FeedTexts, pageless
 from search.ingest.incomplete import failed_if_incomplete
+from search.ingest.media import fetches as media_fetches
 from search.ingest.moves import Moves
 from search.ingest.notfound import NotFoundPages
 from search.ingest.summary import UNREACHED
 from search.ingest.updater import DocumentUpdater
-from search.model import Link, Outcome, Reading, Result, Role, State, Verdict, Via
+from search.model import MEDIA_ROLES, Link, Outcome, Reading, Result, Role, State, Verdict, Via
 from search.store.sources import SourceRow
 from search.store.urls import Origin, Tier, UrlRow
 from search.vertical.keys import DAY
@@ -56,6 +57,9 @@ class Outcomes:
     def apply(self, row: UrlRow, outcome: Outcome) -> None:
         """Store the outcome of a URL whose lease has just ended, and schedule its next visit."""
         outcome = failed_if_incomplete(row, outcome)
+        if row.role in MEDIA_ROLES:
+            media_fetches.apply(self._context, row, outcome)
+            return
         if row.role == Role.KEY:
             self._key_file(row, outcome)
             return

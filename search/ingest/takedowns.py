@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 from search.errors import SearchbotError
 from search.ingest.context import CrawlContext
 from search.ingest.updater import DocumentUpdater
-from search.model import State
+from search.model import MEDIA_ROLES, State
 from search.patterns import Pattern, first_match, host_or_pattern
 from search.store import pending, removals
 from search.store.database import Database
@@ -39,7 +39,9 @@ def take_down(context: CrawlContext) -> None:
     for ids in _batches_matching(context, [*map(host_or_pattern, patterns)]) if patterns else ():
         with context.transaction(context.now):
             for row in context.store.urls.many(ids):
-                if refusal := context.scope.blocks(row.url):
+                if row.role in MEDIA_ROLES:
+                    context.media().review(row)
+                elif refusal := context.scope.blocks(row.url):
                     row.lease, row.trouble, row.target_id, row.digest = None, "", None, None
                     row.schedule(None)
                     updater.withdraw(row, State.BLOCKED, refusal.reason, erase=True)

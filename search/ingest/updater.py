@@ -7,7 +7,7 @@ from search.causes import Cause
 from search.dedup.duplicates import Duplicates
 from search.dedup.fingerprint import fingerprint as fingerprint_of
 from search.document import Document, blanked
-from search.extract.rules import page_rules
+from search.extract.rules import page_rules, restricted
 from search.ingest.context import CrawlContext
 from search.model import Fingerprint, Page, State
 from search.reports import moment
@@ -122,15 +122,6 @@ class DocumentUpdater:
         for duplicate in duplicates:
             if not self._context.fetch_soon(duplicate):
                 self.duplicates.settle_again(duplicate)
-
-
-def restricted(document: Document, page: Page) -> Document:
-    rules = page_rules(page)
-    return replace(
-        document,
-        noarchive=document.noarchive or "noarchive" in rules,
-        nosnippet=document.nosnippet or "nosnippet" in rules,
-    )
 
 
 def for_row(document: Document, row: UrlRow) -> Document:

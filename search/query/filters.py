@@ -23,7 +23,6 @@ BAD_DATE = Cause(
 BAD_NUMBER = Cause("bad_number", "%(typed)s is not a number or a range. Write 12.5, 10..20, >10 or <=20.")
 EMPTY_RANGE = Cause("empty_range", "%(typed)s ends before it begins. Put the lower end first.")
 
-_MEDIA = ("image", "audio", "video")
 _DAY = 86400
 _UNITS = {"h": 3600, "d": _DAY, "w": 7 * _DAY, "m": 30 * _DAY, "y": 365 * _DAY}
 _AGE = re.compile(r"([0-9]{1,6})([hdwmy])")
@@ -65,9 +64,9 @@ def _language(value: str, typed: str) -> str:
 
 
 def _type(value: str, typed: str) -> str:
-    if found := value if value in _MEDIA else filetypes.type_named(value):
+    if found := value if value in filetypes.MEDIA_TYPES else filetypes.type_named(value):
         return found
-    raise QueryError(BAD_TYPE(typed=typed, types=", ".join(dict.fromkeys([*filetypes.TYPES, *_MEDIA]))))
+    raise QueryError(BAD_TYPE(typed=typed, types=", ".join(dict.fromkeys([*filetypes.TYPES, *filetypes.MEDIA_TYPES]))))
 
 
 def _site(value: str, typed: str) -> Node:

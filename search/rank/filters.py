@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterable, Iterator
 
+from search.filetypes import MEDIA_TYPES
 from search.index import clauses
 from search.index.clauses import NONE, Clause, Range, Terms
 from search.index.schema import EXPIRING, FILTER, filter_term, number_column
 from search.query.tree import And, AnyOf, Filter, Node, Not, Or
 from search.rank.reader import IndexReader
-
-MEDIA_TYPES = ("image", "audio", "video")
 
 
 def with_value(name: str, values: Iterable[str]) -> Clause:

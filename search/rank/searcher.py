@@ -229,7 +229,7 @@ def _hit(page: MatchedPage, found: Found, url_of: dict[int, str], intent: Intent
         id=stored.id,
         story=stored.story,
         explanation=found.parts if explain else None,
-        link=best.link,
+        link=document.shown_on or best.link,
         section=best.section,
         fields=document.fields,
         more_sections=tuple(more),

@@ -8,10 +8,12 @@ from typing import Any
 
 import zstandard
 
-from search.document import Document, Section, Span
-from search.model import Page
+from search.document import Document, Medium, Section, Span
+from search.filetypes import MEDIA_TYPES
+from search.model import Page, Role
 from search.store.checksums import checksum, report_damage
 from search.store.database import Database, Row
+from search.store.urls import UrlRow
 from search.store.versions import StoredVersion, Versions
 
 COLUMNS = ("url", "title", "type", "language", "published", "canonical")
@@ -20,6 +22,7 @@ FLAGS = ("paywalled", "noarchive", "nosnippet")
 BULKY = tuple(field.name for field in fields(Document) if field.name not in COLUMNS + FLAGS)
 _SPANS = [field.name for field in fields(Document) if field.type == list[Span]]
 
+NOT_MEDIA = f"type NOT IN {MEDIA_TYPES}"
 _SELECT = "SELECT d.*, c.content, c.checksum FROM documents d LEFT JOIN contents c ON c.document_id = d.id"
 
 
@@ -72,6 +75,13 @@ class Documents:
 
     def at_key(self, key: str) -> StoredDocument | None:
         """The document of a URL, searchable or not; or its target's, if it moved or is a duplicate with no copy."""
+        return self._at_key(key) or self.media_at(key)
+
+    def media_at(self, key: str) -> StoredDocument | None:
+        """The document of a URL as an image, audio or video."""
+        return self._at_key(UrlRow.key_of(key, Role.IMAGE)) or self._at_key(UrlRow.key_of(key, Role.RECORDING))
+
+    def _at_key(self, key: str) -> StoredDocument | None:
         for _ in range(10):
             row = self._db.one(
                 "SELECT u.id, t.key FROM urls u LEFT JOIN urls t ON t.id = u.target_id AND u.state IN "
@@ -87,15 +97,15 @@ class Documents:
         return None
 
     def each(self, *, searchable_only: bool = True) -> Iterator[StoredDocument]:
-        """Every readable document by id, read in small steps so that no transaction stays open."""
+        """Every readable document but media, by id, read in small steps so that no transaction stays open."""
         last = 0
-        condition = "WHERE d.id > ? AND d.searchable >= ? ORDER BY d.id LIMIT 100"
+        condition = f"WHERE d.id > ? AND d.searchable >= ? AND {NOT_MEDIA} ORDER BY d.id LIMIT 100"
         while batch := list(self._select(condition, last, searchable_only)):
             yield from filter(_may_be_shown, batch)
             last = batch[-1].id
 
     def count(self, source: str | None = None, host: str | None = None) -> int:
-        """How many are searchable: in all, in a source, or on one host of a source."""
+        """How many are searchable, apart from media: in all, in a source, or on one host of a source."""
         given = {name: value for name, value in (("source", source), ("host", host)) if value is not None}
         condition = " AND ".join(["1", *(f"{name} = :{name}" for name in given)])
         return int(self._db.value(f"SELECT total(documents) FROM tallies WHERE {condition}", given))
@@ -105,8 +115,8 @@ class Documents:
         return (row[0] for row in self._db.execute("SELECT url FROM documents ORDER BY id"))
 
     def on_host(self, host: str) -> Iterator[StoredDocument]:
-        """The host's searchable documents, read one at a time."""
-        ids = self._db.column("SELECT id FROM documents WHERE host = ? AND searchable", (host,))
+        """The host's searchable documents but media, read one at a time."""
+        ids = self._db.column(f"SELECT id FROM documents WHERE host = ? AND searchable AND {NOT_MEDIA}", (host,))
         return filter(None, map(self.get, ids))
 
     def versions(self, document_id: int) -> list[StoredVersion]:
@@ -137,7 +147,9 @@ def _content(row: Row) -> dict[str, Any] | None:
     except (zstandard.ZstdError, ValueError):
         return None
     sections = [Section(start, end, anchor, tuple(above)) for start, end, anchor, above in content.get("sections", ())]
-    return content | {"sections": sections} | {name: [*map(tuple, content.get(name, ()))] for name in _SPANS}
+    media = [Medium._make(tuple(v) if isinstance(v, list) else v for v in each) for each in content.get("media", ())]
+    content |= {"sections": sections, "media": media}
+    return content | {name: [*map(tuple, content.get(name, ()))] for name in _SPANS}
 
 
 def _may_be_shown(stored: StoredDocument) -> bool:

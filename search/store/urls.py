@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import Any, Self
 
 from search import causes, urls
-from search.model import Result, Role, State
+from search.model import MEDIA_ROLES, Result, Role, State
 from search.store.database import Database, Row
 
 
@@ -24,6 +24,7 @@ class Origin(StrEnum):
     SUBMITTED = "submitted"
     IMPORTED = "imported"
     EMBEDDED = "embedded"  # Its document came in the response of its referrer.
+    SHOWN = "shown"  # A page shows it as an image, audio or video.
 
 
 class Tier(IntEnum):
@@ -79,9 +80,15 @@ class UrlRow:
 
     @classmethod
     def new(cls, url: str, now: float, origin: Origin, source: str | None, role: Role) -> Self:
-        """Not yet saved. A probe or key file is no page, so it has a key that no link can lead to."""
-        key = f"{role}:{url}" if role in (Role.PROBE, Role.KEY) else urls.key(url)
-        return cls(key, url, urls.server(url), now, origin, source, role)
+        """Not yet saved."""
+        return cls(cls.key_of(url, role), url, urls.server(url), now, origin, source, role)
+
+    @staticmethod
+    def key_of(url: str, role: Role) -> str:
+        """A probe, key file or media file is no page, so it has a key that no link can lead to."""
+        if role in MEDIA_ROLES:
+            return f"{urls.key(url)} {role}"
+        return f"{role}:{url}" if role in (Role.PROBE, Role.KEY) else urls.key(url)
 
     @property
     def pending(self) -> bool:
@@ -120,6 +127,7 @@ _SELECT = f"SELECT {', '.join(_NAMES)} FROM urls"
 _GUESSED = """substr(reason, 1, 8) = '["guess_'"""  # As the index urls_guessed spells it.
 _INSERT = f"INSERT INTO urls ({', '.join(_INSERTED)}) VALUES ({', '.join('?' * len(_INSERTED))})"
 _UPDATE = f"UPDATE urls SET {', '.join(f'{name} = ?' for name in _SAVED)} WHERE id = ?"
+_REPORTED = "role IN ('page', 'feed', 'sitemap')"
 _inserted, _saved = attrgetter(*_INSERTED), attrgetter(*_SAVED, "id")
 
 
@@ -146,6 +154,10 @@ class UrlTable:
 
     def find(self, key: str) -> UrlRow | None:
         return self.first("WHERE key = ?", key)
+
+    def media_at(self, url: str) -> UrlRow | None:
+        """The row of a URL as an image, audio or video, or as a part of one."""
+        return next(filter(None, (self.find(UrlRow.key_of(url, role)) for role in MEDIA_ROLES)), None)
 
     def twin(self, key: str, host: str) -> UrlRow | None:
         """The URL with the same path on another host."""
@@ -236,20 +248,20 @@ class UrlTable:
         """Forget refused URLs that were never fetched and that nothing leads to."""
         self._db.execute(
             "DELETE FROM urls WHERE state = 'out_of_scope' AND fetched IS NULL AND inlinks = 0 AND first_seen < ?"
-            " AND id NOT IN (SELECT target_id FROM urls WHERE target_id IS NOT NULL)"
+            " AND origin != 'shown' AND id NOT IN (SELECT target_id FROM urls WHERE target_id IS NOT NULL)"
             " AND id NOT IN (SELECT url_id FROM documents)",
             (before,),
         )
 
     def states(self) -> list[Row]:
         """Source, state and count."""
-        query = "SELECT source, state, count(*) FROM urls WHERE role NOT IN ('probe', 'key') GROUP BY 1, 2"
+        query = f"SELECT source, state, count(*) FROM urls WHERE {_REPORTED} GROUP BY 1, 2"
         return self._db.execute(query).fetchall()
 
     def errors(self) -> list[tuple[str | None, str, int]]:
         """Source, reason and count, the commonest first."""
         rows = self._db.execute(
-            "SELECT source, iif(trouble = '', reason, trouble), count(*) FROM urls WHERE role NOT IN ('probe', 'key')"
+            f"SELECT source, iif(trouble = '', reason, trouble), count(*) FROM urls WHERE {_REPORTED}"
             " AND (trouble != '' OR state IN ('failing', 'rejected')) GROUP BY 1, 2 ORDER BY 3 DESC"
         )
         return [(source, causes.load(reason), count) for source, reason, count in rows]

@@ -12,7 +12,7 @@ from search.document import Document
 from search.model import Fingerprint, Page
 from search.store.checksums import checksum
 from search.store.database import Database
-from search.store.documents import BULKY, COLUMNS, FLAGS, Documents, StoredDocument
+from search.store.documents import BULKY, COLUMNS, FLAGS, NOT_MEDIA, Documents, StoredDocument
 from search.store.urls import UrlRow
 from search.store.versions import Versions
 
@@ -23,9 +23,11 @@ class DocumentWriter:
         self._compressor = zstandard.ZstdCompressor()
         self.versions = Versions(db)
 
-    def add(self, row: UrlRow, document: Document, fingerprint: Fingerprint, fetched: float) -> StoredDocument:
-        """A new document, searchable and a story of its own."""
-        known: dict[str, Any] = {"url_id": row.id, "host": row.host, "source": row.source, "searchable": True}
+    def add(
+        self, row: UrlRow, document: Document, fingerprint: Fingerprint, fetched: float, host: str = ""
+    ) -> StoredDocument:
+        """A new document, searchable and a story of its own. `host` is its site, if that is not its URL's."""
+        known: dict[str, Any] = {"url_id": row.id, "host": host or row.host, "source": row.source, "searchable": True}
         known |= {"change": self._db.next_change(), "digest": fingerprint.digest, "length": 0}
         known |= {"first_seen": fetched, "fetched": fetched, "changed": fetched}
         # A story's id is that of the document that began it.
@@ -145,7 +147,7 @@ class DocumentWriter:
         """The date and URL id of a source's oldest searchable document."""
         row = self._db.one(
             "SELECT coalesce(published, first_seen), url_id FROM documents WHERE searchable AND source = ?"
-            " ORDER BY coalesce(published, first_seen) LIMIT 1",
+            f" AND {NOT_MEDIA} ORDER BY coalesce(published, first_seen) LIMIT 1",
             (source,),
         )
         return (row[0], row[1]) if row else None

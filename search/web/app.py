@@ -25,11 +25,26 @@ from search.web.routes import (
     reference,
     results,
     submit,
+    thumbnails,
     widget,
 )
 from search.web.service import Server
 
-_ROUTES = (results, copies, files, submit, owner, feeds, api, passages, widget, monitoring, indexnow, reference)
+_ROUTES = (
+    results,
+    copies,
+    files,
+    thumbnails,
+    submit,
+    owner,
+    feeds,
+    api,
+    passages,
+    widget,
+    monitoring,
+    indexnow,
+    reference,
+)
 
 
 def create_app(options: ServerOptions) -> FastAPI:

@@ -5,14 +5,17 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from search.filetypes import MEDIA_TYPES
 from search.web.rendering import with_query
 
 PAGE_SIZE = 10
+GRID_SIZE = 24
 FILTERS = ("source", "tag", "site", "lang", "type", "after", "before")
 FIELD = "field."  # As in field.desk=sport, which filters by a field that the vertical file declares.
 
 _FIELD_FILTER = re.compile(r"field\.[a-z][a-z0-9_]*")
 _PLAIN = re.compile(r"[\w.-]+")
+_TYPED_TAB = re.compile(rf"(?<!\S)type:({'|'.join(MEDIA_TYPES)})(?!\S)", re.IGNORECASE)
 
 Match = Literal["all", "any", "best"]
 Sort = Literal["relevance", "newest", "oldest"]
@@ -60,6 +63,19 @@ class SearchParameters(BaseModel):
         filters = {name.removeprefix(FIELD): value for name, value in self.filters.items()}
         written = (f"{name}:{value if _PLAIN.fullmatch(value) else quoted(value)}" for name, value in filters.items())
         return " ".join([self.q, *written]).strip()
+
+    @property
+    def tab(self) -> str:
+        """The one type of media that is asked for, by the filter or in the typed words. Else empty."""
+        types = {each.lower() for each in (self.type, *_TYPED_TAB.findall(self.q)) if each}
+        return types.pop() if len(types) == 1 and types <= {*MEDIA_TYPES} and " OR " not in self.q else ""
+
+    @property
+    def page_size(self) -> int:
+        return GRID_SIZE if self.tab else PAGE_SIZE
+
+    def on_tab(self, type_: str) -> Self:
+        return self.but(q=_TYPED_TAB.sub("", self.q).strip() or "*", type=type_)
 
     def typed_part(self, query: str) -> str:
         """What a reader would type, under the same filters, to ask this query."""

@@ -8,7 +8,7 @@ from search.errors import QueryError
 from search.results import Results
 from search.web.errors import message_of
 from search.web.metrics import SEARCH_SECONDS
-from search.web.parameters import PAGE_SIZE, Match, SearchParameters
+from search.web.parameters import Match, SearchParameters
 from search.web.service import Service
 
 _CANDIDATES = 40  # Completions that are tried against the filters.
@@ -28,7 +28,7 @@ def search(service: Service, asked: SearchParameters, match: Match, **options: A
 
 
 def for_page(service: Service, asked: SearchParameters) -> PageOfResults:
-    paging = {"limit": PAGE_SIZE, "offset": (asked.page - 1) * PAGE_SIZE, "counts": True}
+    paging = {"limit": asked.page_size, "offset": (asked.page - 1) * asked.page_size, "counts": True}
     match = asked.match or "all"
     found = search(service, asked, match, **paging)
     meant = asked.but(q=asked.typed_part(found.corrected)) if found.corrected else asked

@@ -8,11 +8,15 @@ from scrapy.http import Response
 from search import urls
 from search.causes import INCOMPLETE, Cause, joined
 from search.discovery.parameters import adds_session_id
-from search.model import Lease, Outcome, Page, Result
+from search.ingest.moves import MAX_REDIRECTS
+from search.model import Lease, Outcome, Page, Result, Role
+from search.scope import Scope
 from searchbot.links import REDIRECTS, redirect_target
 from searchbot.middlewares.errors import status_reason
 
 _NOT_ARCHIVED = {b"set-cookie", b"set-cookie2", b"transfer-encoding", b"content-encoding", b"content-length"}
+_START_OF_A_RECORDING = 8192
+_LONG_CHAIN = Cause("redirect_chain", "It is part of a redirect chain that is longer than the limit of %(limit)s.")
 _BAD_TARGET = Cause("bad_redirect", "It redirects to something that is not an http or https address.")
 _NOT_THE_PAGE = (202, 204, 205, 206)
 
@@ -29,6 +33,8 @@ def request_for(lease: Lease, url: str | None = None) -> Request:
         "handle_httpstatus_all": True,
         "verbatim_url": url is None,
     }
+    if lease.role is Role.RECORDING:
+        meta["first_bytes"] = _START_OF_A_RECORDING
     headers = {name: value for name, value in validators.items() if value and value.isprintable()}
     return Request(url or lease.url, headers=headers, meta=meta, dont_filter=True)
 
@@ -53,6 +59,18 @@ def of_response(lease: Lease, response: Response) -> Outcome:
     elif status in REDIRECTS:
         outcome.reason = joined(outcome.reason, _BAD_TARGET())
     return outcome
+
+
+def media_redirect(moved: Outcome, hops: int, scope: Scope) -> Outcome:
+    """The same outcome if the redirect may be followed. The frontier does not get to judge its target."""
+    lease = moved.lease
+    if hops >= MAX_REDIRECTS:
+        return Outcome(lease, Result.FAILED, moved.fetched, moved.status, _LONG_CHAIN(limit=MAX_REDIRECTS))
+    try:
+        reason = scope.decide(urls.normalise(moved.target or ""), lease.source, lease.role).reason
+    except urls.BadURLError:
+        reason = _BAD_TARGET()
+    return Outcome(lease, Result.REFUSED, moved.fetched, moved.status, reason) if reason else moved
 
 
 def is_same_page(lease: Lease, url: str) -> bool:

@@ -20,7 +20,7 @@ from search.errors import InputError
 from search.extract.kinds import is_html
 from search.extract.process import Extractor
 from search.index.background import BackgroundIndexer
-from search.model import Lease, Link, Outcome, Page, Reading, Result, Role, Verdict, Via
+from search.model import MEDIA_ROLES, Lease, Link, Outcome, Page, Reading, Result, Role, Verdict, Via
 from search.scope import Scope
 from search.vertical import Vertical
 from searchbot import components
@@ -125,15 +125,19 @@ class LeasedSpider(Spider):
     def _request_for(self, lease: Lease, url: str | None = None) -> Request:
         request = outcomes.request_for(lease, url)
         request.callback, request.errback = self._receive, self._fail
-        request.meta["any_type"] = self.reader(lease.source).has_callback(lease)
+        request.meta["any_type"] = lease.role in MEDIA_ROLES or self.reader(lease.source).has_callback(lease)
         return request
 
     async def _receive(self, response: Response) -> list[Any]:
         lease: Lease = response.meta["lease"]
         outcome = outcomes.of_response(lease, response)
-        if outcome.target and outcomes.is_same_page(lease, outcome.target):
+        hops = response.meta.get("self_redirects", 0)
+        if outcome.target and lease.role in MEDIA_ROLES:
+            outcome = outcomes.media_redirect(outcome, hops, self.scope)
+        if outcome.target and (lease.role in MEDIA_ROLES or outcomes.is_same_page(lease, outcome.target)):
             # A site that sets a cookie or a session id and sends us back is followed within the lease.
-            if (hops := response.meta.get("self_redirects", 0)) < MAX_SELF_REDIRECTS:
+            # So is a media file, which keeps the URL that its page gives: the target is often signed and short-lived.
+            if hops < MAX_SELF_REDIRECTS or lease.role in MEDIA_ROLES:
                 again = self._request_for(lease, outcome.target)
                 again.meta["self_redirects"] = hops + 1
                 self.crawler.engine.crawl(again)
@@ -162,6 +166,8 @@ class LeasedSpider(Spider):
     async def _read(self, response: Response, outcome: Outcome) -> list[Any]:
         """The items of a response. With none, its outcome is complete."""
         lease, page = outcome.lease, outcome.page
+        if lease.role in MEDIA_ROLES:
+            return [DocumentItem(outcome)] if outcome.result is Result.PAGE else []
         if outcome.result in (Result.FAILED, Result.GONE):
             self.reader(lease.source).tell_errback(lease, response)
         if page is None or outcome.result is not Result.PAGE or lease.role is Role.KEY:
@@ -195,7 +201,7 @@ class LeasedSpider(Spider):
         if lease.root and (rules := request.meta.get("robots")):
             outcome.robots = rules.text
         self.feeder.settle(outcome)
-        if outcome.result is not Result.POSTPONED:
+        if outcome.result is not Result.POSTPONED and lease.role not in MEDIA_ROLES:
             self.reader(lease.source).tell_errback(lease, failure)
 
 

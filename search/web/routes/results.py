@@ -37,7 +37,7 @@ def results(request: Request, service: Served, asked: Annotated[SearchParameters
     except QueryError as error:
         valid = asked.but(**dict.fromkeys(_bad_filters(service, asked), ""))
         return page(request, "results.html", 400, asked=valid, problem=message_of(error))
-    pages = math.ceil(found.results.stories / PAGE_SIZE)
+    pages = math.ceil(found.results.stories / asked.page_size)
     if asked.page > pages > 0:
         return redirect(request, asked.but(page=pages).href())
     if asked.page == 1 and asked.sort == "relevance":  # Turning the page or the order is no new search.
@@ -49,7 +49,7 @@ def results(request: Request, service: Served, asked: Annotated[SearchParameters
         found=found,
         results=found.results,
         pages=pages,
-        first=(asked.page - 1) * PAGE_SIZE + 1,
+        first=(asked.page - 1) * asked.page_size + 1,
         bars=charts.histogram(found.results.counts),
         today=datetime.now(UTC).date(),
         listed=listed(service, found.results),
