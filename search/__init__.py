@@ -11,7 +11,7 @@ from search.errors import (
     VerticalError,
 )
 from search.model import Page, State
-from search.reports import Explanation, Guess, Record, Status, Version
+from search.reports import Explanation, Guess, Record, Status, Trends, Version
 from search.results import Hit, Passage, Results
 
 __all__ = [
@@ -32,6 +32,7 @@ __all__ = [
     "State",
     "Status",
     "StoreError",
+    "Trends",
     "Version",
     "VerticalError",
     "open",

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
 
@@ -14,7 +15,7 @@ from search import urls
 from search.errors import InputError, NotCrawledError
 from search.model import Page
 from search.passages import DEFAULT_MAX_CHARS
-from search.reports import Explanation, Guess, Record, Status, Version, moment
+from search.reports import Explanation, Guess, Record, Status, Trends, Version, moment
 from search.results import Passage, Results
 
 if TYPE_CHECKING:
@@ -48,12 +49,14 @@ class OpenVertical:
         counts: bool = False,
         prefix: bool = False,
         correct: bool = True,
+        remote: bool = False,
     ) -> Results:
         """One page of hits. `match` is "all", "any" or "best", and `sort` is "relevance", "newest" or "oldest".
 
         With `prefix` the last word may be unfinished. Without `correct`, "best" leaves typos as they are.
         """
-        return self.searcher.search(
+        own = partial(
+            self.searcher.search,
             query,
             match=match,
             limit=limit,
@@ -66,6 +69,7 @@ class OpenVertical:
             prefix=prefix,
             correct=correct,
         )
+        return _with_remotes(own, [self], query, limit, offset, sort) if remote else own()
 
     def passages(self, query: str, limit: int = 5, max_chars: int = DEFAULT_MAX_CHARS) -> list[Passage]:
         """The pieces of text that best answer a query, best first. `max_chars` bounds them all together."""
@@ -74,6 +78,17 @@ class OpenVertical:
     def matches(self, query: str, *, match: str = "all") -> Iterator[Record]:
         """Every matching document, a story's copies included, read as they are asked for."""
         return map(_record, self.searcher.matches(query, match=match))
+
+    def trends(
+        self,
+        queries: str | Sequence[str],
+        *,
+        by: str | None = None,
+        after: str | None = None,
+        before: str | None = None,
+    ) -> Trends:
+        """The stories that up to five queries find in each "day", "week" or "month". Dates are as in a query."""
+        return OpenVerticals([self]).trends(queries, by=by, after=after, before=before)
 
     def complete(self, prefix: str, limit: int = 8) -> list[str]:
         """Queries that begin like this one."""
@@ -199,11 +214,27 @@ class OpenVerticals:
     def __init__(self, verticals: Sequence[OpenVertical]) -> None:
         self._verticals = verticals
 
-    def search(self, query: str, **options: Any) -> Results:
+    def search(self, query: str, *, remote: bool = False, **options: Any) -> Results:
         """Takes the options of `OpenVertical.search`."""
         from search.rank.federated import MetaSearch
 
-        return MetaSearch([each.searcher for each in self._verticals]).search(query, **options)
+        own = partial(MetaSearch([each.searcher for each in self._verticals]).search, query, **options)
+        page = options.get("limit", 10), options.get("offset", 0), options.get("sort", "relevance")
+        return _with_remotes(own, self._verticals, query, *page) if remote else own()
+
+    def trends(
+        self,
+        queries: str | Sequence[str],
+        *,
+        by: str | None = None,
+        after: str | None = None,
+        before: str | None = None,
+    ) -> Trends:
+        """As `OpenVertical.trends`, with the figures of all added up."""
+        from search.trends import trends
+
+        searchers = [each.searcher for each in self._verticals]
+        return trends(searchers, [queries] if isinstance(queries, str) else queries, by, after, before, time.time())
 
     def passages(self, query: str, limit: int = 5, max_chars: int = DEFAULT_MAX_CHARS) -> list[Passage]:
         """As `OpenVertical.passages`."""
@@ -241,6 +272,15 @@ def _passages(verticals: Sequence[OpenVertical], query: str, limit: int, max_cha
     passages.check_bounds(limit, max_chars)
     found = passages.merged([each.searcher.passages(query, limit) for each in verticals])
     return passages.within(list(found)[:limit], max_chars)
+
+
+def _with_remotes(
+    own: Callable[..., Results], verticals: Sequence[OpenVertical], query: str, limit: int, offset: int, sort: str
+) -> Results:
+    from search.remotes.merging import with_remotes
+
+    remotes = {name: remote for each in verticals for name, remote in each.settings.remotes.items()}
+    return with_remotes(own, remotes, query, limit, offset, sort)
 
 
 def _record(stored: StoredDocument) -> Record:

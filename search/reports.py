@@ -83,6 +83,19 @@ class VectorStatus:
 
 
 @dataclass(frozen=True, slots=True)
+class Subscription:
+    """To a feed's WebSub hub."""
+
+    source: str | None
+    topic: str  # The URL by which the hub knows the feed.
+    hub: str
+    state: str  # waiting, requested, active, failing or ending
+    expires: datetime | None
+    last_push: datetime | None
+    error: str
+
+
+@dataclass(frozen=True, slots=True)
 class Status:
     name: str
     engine: str
@@ -91,6 +104,7 @@ class Status:
     warnings: tuple[str, ...]
     unindexed: int = 0
     vectors: VectorStatus | None = None  # With `semantic`.
+    subscriptions: tuple[Subscription, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +115,25 @@ class Vitals:
     unindexed: int  # Documents that wait for the index.
     index_lag: float  # For how many seconds the first of them has waited.
     indexer_stalled: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    start: date
+    end: date  # The first day after it.
+    total: int  # All stories.
+    stories: dict[str, int]  # By query.
+    shares: dict[str, float]  # Of `total`, from 0 to 1.
+
+
+@dataclass(frozen=True, slots=True)
+class Trends:
+    """Coverage over time."""
+
+    by: str  # day, week or month
+    queries: tuple[str, ...]
+    periods: tuple[Period, ...]  # Oldest first, empty ones included.
+    is_cut: bool = False  # Earlier periods are left out, because there were too many.
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,6 +39,7 @@ class Hit:
     fields: dict[str, FieldValue] = field(default_factory=dict)  # Those that the vertical file declares.
     more_sections: tuple[SectionHit, ...] = ()  # Up to three, best first.
     pinned: bool = False  # The vertical file puts it first for this query.
+    remote: str | None = None  # The outside engine that it comes from.
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,3 +67,4 @@ class Results:
     unknown_fields: tuple[str, ...] = ()  # Each `name` of a `name:value` that is no field, and was read as words.
     is_partial: bool = False  # With match="best": no document has all of the words, apart from stop words.
     stories_estimated: bool = False  # Above 10,000 matches, `stories` is an estimate. `total` is always exact.
+    failed_remotes: dict[str, str] = field(default_factory=dict)  # Outside engines that gave no hits, and why.

@@ -18,6 +18,7 @@ from search.store.sources import RunRow, SourceTable
 from search.store.tables import Tables
 from search.vertical import Vertical
 from search.vertical.keys import DAY
+from search.websub import subscriptions
 
 TANTIVY_FROM = 100_000  # Documents. docs/benchmarks.md has the measurements.
 _DAYS = 30
@@ -51,6 +52,7 @@ def status(vertical: Vertical, db: Database, now: float) -> Status:
     if waiting and _index_lag(db, indexed, now) > health.STALLED_AFTER:
         warnings.append(_INDEX_BEHIND(name=vertical.name))
     found = Status(vertical.name, vertical.engine, documents, tuple(sources), tuple(warnings), sum(waiting.values()))
+    found = replace(found, subscriptions=subscriptions.report(vertical, db, now))
     return _with_vectors(found, vertical, db) if vertical.semantic else found
 
 

@@ -27,6 +27,7 @@ from search.model import MEDIA_ROLES, Link, Outcome, Reading, Result, Role, Stat
 from search.store.sources import SourceRow
 from search.store.urls import Origin, Tier, UrlRow
 from search.vertical.keys import DAY
+from search.websub.subscriptions import note_hubs
 
 _STATES = {Verdict.HUB: State.HUB, Verdict.NOINDEX: State.NOINDEX, Verdict.REJECTED: State.REJECTED}
 _HOLDS_A_PAGE = (State.INDEXED, State.DUPLICATE, State.HUB, State.NOINDEX, State.GONE)
@@ -161,6 +162,8 @@ class Outcomes:
         links = [*outcome.links, *reading.links]
         if not reading.nofollow:
             self._listings.adverts(row, _adverts(reading.links))
+        if reading.role == Role.FEED and row.root:
+            note_hubs(self._store.db, row, outcome.page, reading)
         entries = [link for link in links if link.is_page and link.via not in (Via.PAGE, Via.ADVERT)]
         on_page = [link for link in links if link.via == Via.PAGE]
         nofollow = reading.nofollow and _NOFOLLOW(rule=reading.nofollow)

@@ -44,12 +44,12 @@ def parse_filter(name: str, lexeme: Lexeme, now: float, kind: str | None) -> Nod
         return _between(name, value, typed, lambda end: _number(end, typed))
     if kind == "date":
         return _between(
-            name, f"{value}.." if _AGE.fullmatch(value) else value, typed, lambda end: _period(end, now, typed)
+            name, f"{value}.." if _AGE.fullmatch(value) else value, typed, lambda end: period_of(end, now, typed)
         )
     if name == "after":
-        return Published(_period(value, now, typed)[0], math.inf)
+        return Published(period_of(value, now, typed)[0], math.inf)
     if name == "before":
-        return Published(-math.inf, _period(value, now, typed)[0])
+        return Published(-math.inf, period_of(value, now, typed)[0])
     if name == "site":
         return _site(value, typed)
     if name in ("lang", "language"):
@@ -109,7 +109,7 @@ def _number(value: str, typed: str) -> Ends:
     return float(plain), float(plain)
 
 
-def _period(value: str, now: float, typed: str) -> Ends:
+def period_of(value: str, now: float, typed: str) -> Ends:
     """A day, month or year in UTC, an exact time, or a time ago."""
     if age := _AGE.fullmatch(value):
         return (then := now - int(age[1]) * _UNITS[age[2]]), then

@@ -4,18 +4,14 @@ from collections import Counter
 from collections.abc import Mapping
 from datetime import date
 
-import numpy as np
-
-from search.index import clauses
 from search.index.clauses import Clause
-from search.index.entries import day_label, site_names
+from search.index.entries import site_names
 from search.index.schema import label_field
 from search.rank.reader import IndexReader
 
 Counts = dict[str, dict[str, int]]
 
 _MOST_DAYS = 62
-_DAY = 86400
 
 
 def counts(view: IndexReader, match: Clause, declared: Mapping[str, str]) -> Counts:
@@ -34,15 +30,6 @@ def counts(view: IndexReader, match: Clause, declared: Mapping[str, str]) -> Cou
         if days and (date.fromisoformat(days[-1][0]) - date.fromisoformat(days[0][0])).days < _MOST_DAYS:
             result["day"] = dict(days)
     return result
-
-
-def stories_by_day(view: IndexReader, match: Clause) -> dict[str, int]:
-    """A story counts once, on the day (in UTC) of its earliest match. Undated matches are left out."""
-    rows = view.snapshot.scan(clauses.all_of(match, clauses.Range("published")), ["story", "published"])
-    order = np.argsort(rows["published"])
-    firsts = order[np.unique(rows["story"][order], return_index=True)[1]]
-    days, stories = np.unique(rows["published"][firsts] // _DAY, return_counts=True)
-    return {day_label(int(day)): number for day, number in zip(days, stories.tolist(), strict=True)}
 
 
 def _with_subdomains(by_host: dict[str, int]) -> dict[str, int]:

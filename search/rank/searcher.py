@@ -108,10 +108,6 @@ class Searcher:
         """The document id of every match, rising."""
         return self.readers.use(lambda view: view.ids(self.clause(view, query, match)))
 
-    def stories_by_day(self, query: str, *, match: str = "all") -> dict[str, int]:
-        """How many matching stories began on each day that has any, such as "2026-03-01", in order."""
-        return self.readers.use(lambda view: facets.stories_by_day(view, self.clause(view, query, match)))
-
     def clause(self, view: IndexReader, query: str, match: str, *, correct: bool = True) -> Clause:
         """What a query finds, for asking the index something else about it."""
         matcher = Matcher(view, time.time())

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from search import urls
 from search.causes import Cause
+from search.remotes import RELAYED
 from search.web import access, errors
 from search.web.language import N_
 from search.web.reloading import Loaded
@@ -101,7 +102,7 @@ class Admission:
         if not verticals:
             challenge = {"WWW-Authenticate": 'Basic realm="Searchbot", charset="UTF-8"'}
             raise HTTPException(401, N_("This search needs a password. Any user name will do."), challenge)
-        request.state.service = replace(service_of(request), verticals=verticals)
+        request.state.service = replace(service_of(request), verticals=verticals, is_relayed=RELAYED in request.headers)
         if request.method == "POST":
             _admit_post(request, loaded)
 

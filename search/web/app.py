@@ -26,6 +26,8 @@ from search.web.routes import (
     results,
     submit,
     thumbnails,
+    trends,
+    websub,
     widget,
 )
 from search.web.service import Server
@@ -40,9 +42,11 @@ _ROUTES = (
     feeds,
     api,
     passages,
+    trends,
     widget,
     monitoring,
     indexnow,
+    websub,
     reference,
 )
 
@@ -53,7 +57,7 @@ def create_app(options: ServerOptions) -> FastAPI:
 
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with contextlib.closing(server):
+        with contextlib.closing(server), websub.subscribing(server):
             yield
 
     # FastAPI's own documentation pages load their scripts from elsewhere, so routes/reference.py replaces them.

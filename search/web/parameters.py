@@ -36,6 +36,7 @@ class SearchParameters(BaseModel):
     before: str = ""
     match: Match | None = None  # Each route has its own default.
     correct: bool = True
+    remote: bool = False
     sort: Sort = "relevance"
     page: int = Field(default=1, ge=1, le=100_000)
 

@@ -30,7 +30,7 @@ def search(service: Service, asked: SearchParameters, match: Match, **options: A
 def for_page(service: Service, asked: SearchParameters) -> PageOfResults:
     paging = {"limit": asked.page_size, "offset": (asked.page - 1) * asked.page_size, "counts": True}
     match = asked.match or "all"
-    found = search(service, asked, match, **paging)
+    found = search(service, asked, match, remote=asks_remotes(service, asked), **paging)
     meant = asked.but(q=asked.typed_part(found.corrected)) if found.corrected else asked
     lacks_words = not (found.total if match == "all" else count(service, meant))
     if lacks_words and match == "all":
@@ -38,6 +38,11 @@ def for_page(service: Service, asked: SearchParameters) -> PageOfResults:
     hidden = count(service, meant.unfiltered()) if lacks_words and asked.filters and asked.q else 0
     is_partial = bool(found.total) and (lacks_words or match == "any")
     return PageOfResults(found, is_partial, hidden, meant.but(match="any" if is_partial else None, sort="relevance"))
+
+
+def asks_remotes(service: Service, asked: SearchParameters) -> bool:
+    """A filter is about our own documents, and no outside hit would pass it."""
+    return asked.remote and not asked.filters and not service.is_relayed
 
 
 def count(service: Service, asked: SearchParameters, **options: Any) -> int:

@@ -42,6 +42,7 @@ class Service:
     server: Server
     verticals: Sequence[OpenVertical] = ()  # Empty for a request that is refused.
     folder: str = ""  # Where its pages are on this server.
+    is_relayed: bool = False  # Another Searchbot asks.
 
     @property
     def is_combined(self) -> bool:
@@ -68,6 +69,7 @@ class Service:
             "title": " + ".join(one.title for one in each) or "Searchbot",
             "sources": {name: source for one in each for name, source in one.sources.items()},
             "fields": {name: kind for one in each for name, kind in one.fields.items()},
+            "remotes": {name: remote for one in each for name, remote in one.remotes.items()},
             "query_log": max((one.query_log for one in each), default=0),
             "submissions": "off",
         }

@@ -14,7 +14,7 @@ from searchbot.console import note
 # Each is a module of this package whose `command` is a function or a Typer group. Only the one in use is imported.
 COMMANDS = {
     "Get pages": ("demo", "add", "crawl", "worker", "preview", "submit", "remove", "import"),
-    "Find pages": ("search", "serve", "run", "history", "alerts", "export", "mcp"),
+    "Find pages": ("search", "serve", "run", "history", "trends", "alerts", "export", "mcp"),
     "Look after a vertical": (
         "status",
         "why",

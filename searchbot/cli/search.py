@@ -38,6 +38,7 @@ def command(
     links: Annotated[float | None, typer.Option(help=_WEIGHT.format("link rank"))] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show the parts of each score.")] = False,
     counts: Annotated[bool, typer.Option("--counts", help="Count by source, site, language, type and month.")] = False,
+    remote: Annotated[bool, typer.Option("--remote", help="Ask the vertical's outside engines too.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Find pages.
@@ -56,12 +57,14 @@ def command(
     if not query.strip() and not as_json:
         raise InputError(f"The query is empty. To list every page, run: searchbot search {name} '*'")
     options: dict[str, Any] = {"limit": limit, "offset": offset, "sort": sort, "recency": recency, "links": links}
-    options |= {"explain": explain, "counts": counts}
+    options |= {"explain": explain, "counts": counts, "remote": remote}
     if any_word and match not in (None, "any"):
         raise InputError(f"--any contradicts --match {match}. Give one of them.")
     match = "any" if any_word else match or ("all" if as_json else "best")
     with search.open(name) as vertical:
         results = vertical.search(query, match=match, **options)
+        for engine, reason in results.failed_remotes.items():
+            note(f"No results from {engine}. {reason}")
         if as_json:
             say_json(results)
             return
@@ -119,7 +122,8 @@ def _show_hit(number: int, hit: Hit) -> None:
     if path := _path(hit.section, hit.title):
         say(_INDENT + path)
     say(_INDENT + hit.link)
-    facts = (hit.vertical, hit.source, hit.published and f"{hit.published:%Y-%m-%d}", hit.type != "html" and hit.type)
+    origin = f"from {hit.remote}" if hit.remote else hit.source
+    facts = (hit.vertical, origin, hit.published and f"{hit.published:%Y-%m-%d}", hit.type != "html" and hit.type)
     if line := " · ".join(fact for fact in (hit.pinned and "pinned", *facts, hit.paywalled and "paywalled") if fact):
         say(_INDENT + line)
     if hit.snippet:

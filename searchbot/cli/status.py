@@ -8,7 +8,7 @@ import typer
 import search
 from search.admin.status import needs_a_look
 from search.errors import NotCrawledError, SearchbotError
-from search.reports import SourceStatus, Status
+from search.reports import SourceStatus, Status, Subscription
 from searchbot.console import AsJson, Name, local_time, say, say_json
 
 if TYPE_CHECKING:
@@ -69,6 +69,20 @@ def _show_vertical(status: Status) -> None:
         say(f"Warning: {warning}")
     for source in status.sources:
         _show(source)
+    if status.subscriptions:
+        say("\nWebSub subscriptions")
+    for subscription in status.subscriptions:
+        _show_subscription(subscription)
+
+
+def _show_subscription(each: Subscription) -> None:
+    say(f"  {each.state}: {each.topic} at {each.hub}")
+    if each.state == "waiting":
+        say("    The hub is asked once `searchbot run` or `serve` is given a --public-url.")
+    if each.expires:
+        say(f"    lease until {local_time(each.expires)}, last push {local_time(each.last_push)}")
+    if each.error:
+        say(f"    {each.error}")
 
 
 def _show_cluster(cluster: "ClusterStatus") -> None:

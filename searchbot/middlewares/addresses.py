@@ -11,9 +11,9 @@ from scrapy.http import Response
 
 from search import urls
 from search.model import Result
+from search.outbound import PRIVATE_ADDRESS, is_public
 from searchbot.middlewares.context import Component
 from searchbot.middlewares.errors import NotFetched
-from searchbot.middlewares.resolver import PRIVATE_ADDRESS, is_public
 
 __all__ = ["AddressGuardMiddleware", "ProxyVariablesMiddleware", "is_public"]
 

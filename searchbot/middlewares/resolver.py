@@ -1,7 +1,6 @@
 """DNS for the address guard: a private address is given out only for a host that the vertical file names."""
 
 import asyncio
-import ipaddress
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,26 +10,12 @@ from scrapy.exceptions import CannotResolveHostError
 from scrapy.settings import BaseSettings
 from scrapy.utils.datatypes import LocalCache
 
-from search.causes import Cause
 from search.model import Result
+from search.outbound import PRIVATE_ADDRESS, is_public, resolved
 from search.scope import Scope
 from searchbot.middlewares.errors import NotFetched
 
-PRIVATE_ADDRESS = Cause(
-    "private_address", "Its host has a private address, which is fetched only if the vertical file names the host."
-)
-
 _KEPT_FOR = 300.0
-_NAT64 = ipaddress.ip_network("64:ff9b::/96")
-
-
-def is_public(text: str) -> bool:
-    """An IPv6 address that only wraps an IPv4 one is judged by that."""
-    address = ipaddress.ip_address(text)
-    if isinstance(address, ipaddress.IPv6Address):
-        translated = ipaddress.IPv4Address(address.packed[-4:]) if address in _NAT64 else None
-        address = address.ipv4_mapped or address.sixtofour or translated or address
-    return address.is_global and not address.is_multicast
 
 
 class Resolver(AbstractResolver):
@@ -66,17 +51,7 @@ class Resolver(AbstractResolver):
     async def resolve(
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_UNSPEC
     ) -> list[ResolveResult]:
-        return [
-            ResolveResult(
-                hostname=host,
-                host=address,
-                port=port,
-                family=socket.AF_INET6 if ":" in address else socket.AF_INET,
-                proto=0,
-                flags=socket.AI_NUMERICHOST,
-            )
-            for address in await self.allowed(host)
-        ]
+        return resolved(host, port, await self.allowed(host))
 
     async def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

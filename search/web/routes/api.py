@@ -72,9 +72,10 @@ def search(
     recency: Annotated[float | None, Query(ge=0, le=MAX_WEIGHT, description="A multiple of recency's weight.")] = None,
     links: Annotated[float | None, Query(ge=0, le=MAX_WEIGHT, description="A multiple of link rank's weight.")] = None,
     explain: Annotated[bool, Query(description="Give the parts of each score.")] = False,
+    remote: Annotated[bool, Query(description="Ask the outside engines too, unless a filter is given.")] = False,
 ) -> Response:
     """Search the documents. The copies of a story are folded into one hit."""
-    asked = filters.but(q=q, sort=sort)
+    asked = filters.but(q=q, sort=sort, remote=remote)
     found = searching.search(
         service,
         asked,
@@ -85,6 +86,7 @@ def search(
         recency=recency,
         links=links,
         explain=explain,
+        remote=searching.asks_remotes(service, asked),
     )
     found = file_links.with_links(found, service.base_url(request))
     if not offset:

@@ -1,0 +1,3 @@
+from tests.web.conftest import serve, store
+
+__all__ = ["serve", "store"]
