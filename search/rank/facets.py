@@ -1,4 +1,4 @@
-"""Counting the matches by source, site, language, type, date and declared keyword fields."""
+"""Counting the matches by source, tag, site, language, type, date and declared keyword fields."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -24,6 +24,10 @@ def counts(view: IndexReader, match: Clause, declared: Mapping[str, str]) -> Cou
     found = view.snapshot.facets(match, [*fields.values(), "month"])
     found["site"] = _with_subdomains(found["site"])
     result = {name: _commonest_first(found[field]) for name, field in fields.items()}
+    if view.tags:
+        by_source = Counter({name.casefold(): documents for name, documents in result["source"].items()})
+        by_tag = {tag: sum(by_source[name.casefold()] for name in names) for tag, names in view.tags.items()}
+        result["tag"] = _commonest_first({tag: documents for tag, documents in by_tag.items() if documents})
     result["month"] = dict(sorted(found["month"].items()))
     if 0 < len(found["month"]) <= 4:
         days = sorted(view.snapshot.facets(match, ["day"])["day"].items())

@@ -55,10 +55,19 @@ class IndexReader:
         exceptions = clauses.terms(FILTER, (filter_term("source", name) for name in unusual))
         return clauses.without(ALL, exceptions) if is_usual else exceptions
 
+    @cached_property
+    def tags(self) -> dict[str, set[str]]:
+        """Each tag, as it is first spelt, with the names of its sources."""
+        spellings: dict[str, str] = {}
+        found = defaultdict(set)
+        for name, source in self._vertical.sources.items():
+            for tag in source.tags:
+                found[spellings.setdefault(tag.casefold(), tag)].add(name)
+        return dict(found)
+
     def tagged(self, tag: str) -> list[str]:
         """The names of the sources with a tag."""
-        sources = self._vertical.sources.items()
-        return [name for name, source in sources if tag.casefold() in map(str.casefold, source.tags)]
+        return sorted(name for each, names in self.tags.items() if each.casefold() == tag.casefold() for name in names)
 
     def in_languages(self, labels: Iterable[str]) -> Clause:
         chosen = set(labels)
