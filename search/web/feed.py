@@ -45,7 +45,9 @@ def _candidates(vertical: OpenVertical, query: str, match: str) -> list[Entry]:
     hits = list(vertical.search(query, match=match, sort="newest", limit=ENTRIES).hits)
     stored = {}
     if has_store(vertical):
-        found_last = heapq.nlargest(ENTRIES, map(int, vertical.searcher.matching_ids(query, match=match)))
+        # By date, "best" lists no partial matches, so they must not come in as newly found either.
+        matching = vertical.searcher.matching_ids(query, match="all" if match == "best" else match)
+        found_last = heapq.nlargest(ENTRIES, map(int, matching))
         stored = Documents(vertical.db).many([*found_last, *(hit.id for hit in hits)])
         hits += [_as_hit(stored[each]) for each in found_last if each in stored]
     ids, stories = namespace(vertical), {hit.story: hit for hit in reversed(hits)}

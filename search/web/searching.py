@@ -11,8 +11,6 @@ from search.web.metrics import SEARCH_SECONDS
 from search.web.parameters import Match, SearchParameters
 from search.web.service import Service
 
-_CANDIDATES = 40  # Completions that are tried against the filters.
-
 
 @dataclass(frozen=True, slots=True)
 class PageOfResults:
@@ -24,20 +22,23 @@ class PageOfResults:
 
 def search(service: Service, asked: SearchParameters, match: Match, **options: Any) -> Results:
     with SEARCH_SECONDS.labels(service.settings.name).time():
-        return service.searched.search(asked.query, match=match, sort=asked.sort, **options)
+        return service.searched.search(asked.query, match=match, sort=asked.sort, correct=asked.correct, **options)
 
 
 def for_page(service: Service, asked: SearchParameters) -> PageOfResults:
     paging = {"limit": asked.page_size, "offset": (asked.page - 1) * asked.page_size, "counts": True}
-    match = asked.match or "all"
+    match = asked.match or "best"
     found = search(service, asked, match, remote=asks_remotes(service, asked), **paging)
     meant = asked.but(q=asked.typed_part(found.corrected)) if found.corrected else asked
-    lacks_words = not (found.total if match == "all" else count(service, meant))
+    has_all = found.total if match == "all" else count(service, meant)
+    lacks_words = (found.is_partial or not found.total) if match == "best" else not has_all
     if lacks_words and match == "all":
         found = replace(search(service, asked, "any", **paging), suggestion=found.suggestion)
     hidden = count(service, meant.unfiltered()) if lacks_words and asked.filters and asked.q else 0
     is_partial = bool(found.total) and (lacks_words or match == "any")
-    return PageOfResults(found, is_partial, hidden, meant.but(match="any" if is_partial else None, sort="relevance"))
+    # A question or a pasted text may be found only in the forgiving mode.
+    followed = "any" if is_partial else "best" if found.total and not has_all else None
+    return PageOfResults(found, is_partial, hidden, meant.but(match=followed, sort="relevance"))
 
 
 def asks_remotes(service: Service, asked: SearchParameters) -> bool:
@@ -61,10 +62,9 @@ def problem_of(service: Service, asked: SearchParameters) -> str | None:
 
 def complete(service: Service, asked: SearchParameters, limit: int) -> list[str]:
     """Only what finds something under the filters. Several verticals take turns."""
-    candidates = _CANDIDATES if asked.filters else limit
-    lists = [vertical.complete(asked.q, max(limit, candidates)) for vertical in service.verticals]
+    lists = [vertical.complete(asked.query, limit) for vertical in service.verticals]
     merged = dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*lists))))
-    return list(islice((text for text in merged if not asked.filters or count(service, asked.but(q=text))), limit))
+    return [asked.typed_part(text) for text in islice(merged, limit)]
 
 
 def log(service: Service, asked: SearchParameters, **event: Any) -> None:

@@ -1,5 +1,6 @@
 """A real server on loopback, and a small newsroom's documents to serve."""
 
+import shutil
 import threading
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -7,6 +8,7 @@ from datetime import UTC, datetime
 import httpx
 import pytest
 import uvicorn
+from playwright.sync_api import expect, sync_playwright
 
 from search import vertical as verticals
 from search.admin.import_ import Importer
@@ -18,7 +20,24 @@ from search.web.options import ServerOptions
 from searchbot.runner.fetch import fetch
 from searchbot.service.listening import listen
 from tests.site import prose
-from tests.web.reading import MARKUP, TOKEN
+from tests.web.reading import MARKUP, PATIENCE, TOKEN
+
+NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = next(filter(None, map(shutil.which, NAMES)), None) or pytest.skip("there is no Chromium on the PATH")
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=QUIET) as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 TOKEN = "the-owners-token"
 OWNER = {"Authorization": f"Bearer {TOKEN}"}
+PATIENCE = 60_000  # The browser's, in milliseconds.
 MARKUP = '<script>alert(1)</script><img src=x onerror="alert(2)">'
 
 

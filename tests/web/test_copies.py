@@ -1,5 +1,6 @@
 import lxml.html
 
+from search.document import Document
 from search.model import Page
 from search.web import archived, original
 from tests.site import Reply, article, prose, status
@@ -70,3 +71,22 @@ def test_long_unchanged_stretches_fold_away_and_lose_nothing():
     pieces = list(archived.changes(f"{before} old {after}", f"{before} new {after}"))
     assert [kind for kind, text in pieces if text] == ["skipped", "same", "removed", "added", "same", "skipped"]
     assert "".join(text for kind, text in pieces if kind != "removed") == f"{before} new {after}"
+
+
+def test_a_changed_byline_is_a_version_and_an_older_copy_keeps_its_own(write_vertical, store, serve):
+    vertical, url, text = write_vertical(), "https://a.example/1", prose(1, 240)
+    store(vertical, [(Document(url, text, "Not very happy", authors=["Ada"], published=1_700_000_000), "daily")])
+    store(vertical, [(Document("https://b.example/1", text, "Not very happy"), "post")])
+    edited = Document(url, text, "Not very happy", authors=["Bo"], published=1_710_000_000)
+    store(vertical, [(edited, "daily")], 1_780_000_100)
+    client = serve()
+    assert visit(client, "/cached", url=url, version=1).texts("article .facts > *")[1:3] == ["Ada", "14 Nov 2023"]
+    assert "Still the same" not in visit(client, "/cached", url=url).text
+    assert visit(client, "/history", url=url).texts(".diff .facts")[0] == "Author: [Removed: Ada][Added: Bo]"
+    assert visit(client, "/search", source="daily").texts(".hit .tag") == ["Edited"]
+    assert visit(client, "/search", q="happy").click("History", ".copies").status == 200
+
+
+def test_only_the_words_that_changed_are_marked():
+    marked = [(kind, text.strip()) for kind, text in archived.changes("not very happy", "very happy indeed")]
+    assert marked == [("removed", "not"), ("same", "very happy"), ("added", "indeed")]

@@ -64,7 +64,9 @@ def search(
     service: Served,
     q: Annotated[str, Query(max_length=MAX_LENGTH, description="The query. * matches everything.")],
     filters: Filters,
-    match: Annotated[Match, Query(description="Whether all the words must match, or any.")] = "all",
+    match: Annotated[Match, Query(description="Whether all the words must match, or any. best is forgiving.")] = "all",
+    prefix: Annotated[bool, Query(description="The last word is unfinished, as while typing.")] = False,
+    correct: Annotated[bool, Query(description="Whether match=best corrects a typo.")] = True,
     limit: Limit = 10,
     offset: Annotated[int, Query(ge=0, le=10**9, description="Hits to skip.")] = 0,
     sort: Annotated[Sort, Query(description="By date, undated documents come last.")] = "relevance",
@@ -75,11 +77,12 @@ def search(
     remote: Annotated[bool, Query(description="Ask the outside engines too, unless a filter is given.")] = False,
 ) -> Response:
     """Search the documents. The copies of a story are folded into one hit."""
-    asked = filters.but(q=q, sort=sort, remote=remote)
+    asked = filters.but(q=q, sort=sort, correct=correct, remote=remote)
     found = searching.search(
         service,
         asked,
         match,
+        prefix=prefix,
         limit=limit,
         offset=offset,
         counts=counts,
@@ -89,7 +92,7 @@ def search(
         remote=searching.asks_remotes(service, asked),
     )
     found = file_links.with_links(found, service.base_url(request))
-    if not offset:
+    if not (offset or prefix):
         searching.log(service, asked, hits=found.total)
     following = offset + limit if limit and offset + limit < found.stories else None
     typed = {name: filters.typed_part(text) for name in ("suggestion", "corrected") if (text := getattr(found, name))}
