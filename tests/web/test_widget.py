@@ -73,7 +73,7 @@ def test_a_reader_finds_a_section_by_keyboard_and_only_the_finished_query_is_log
         page.evaluate("addEventListener('click', (event) => event.preventDefault(), { once: true })")
         page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_be_hidden()
-    page.keyboard.press("/")
+    page.keyboard.press("Control+k")
     page.keyboard.press("Enter")
     expect(page).to_have_url(site.url("/guide#fees"))
 
