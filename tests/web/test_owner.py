@@ -2,7 +2,7 @@ import pytest
 
 from search.store.database import Database
 from search.store.submissions import Submissions
-from tests.site import page
+from tests.site import article, page
 from tests.web.reading import OWNER, TOKEN, Shown, visit
 
 
@@ -43,3 +43,15 @@ def test_a_visitor_is_told_of_a_page_that_is_no_article_and_not_of_the_owners_va
     write_vertical(sources={"site": {"start": site.url(), **source}})
     shown = suggest(serve(), site.url("/section"))
     assert (said in shown.text, "UNSET_KEY" in shown.text) == (True, False)
+
+
+def test_the_owner_sees_each_guess_with_its_examples_and_the_line_that_overrules_it(site, crawl, serve):
+    site["/"], site.fallback = article("Front", links=["/old", "/older"]), page("Sorry", "No such page here.")
+    crawl()
+    client = serve()
+    client.headers.update(OWNER)
+    shown = visit(client, "/owner")
+    assert shown.texts(".guess .tag, .guess .count") == ["Missing page", "2 URLs"]
+    assert shown.texts(".guess code") == [f'trust = ["{site.address}:{site.port}/*"]']
+    client.headers["Accept-Language"] = "de"
+    assert "Fehlerseite mit Status 200" in shown.click(site.address, ".guess").texts("[role=status]")[0]

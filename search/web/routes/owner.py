@@ -42,7 +42,7 @@ def overview(request: Request, service: Served, url: str = "", done: str = "") -
     except StoreError as error:
         shown["log_problem"] = str(error)
     if has_store(vertical):
-        shown |= {"health": vertical.status(), "waiting": review.waiting(vertical)}
+        shown |= {"health": vertical.status(), "waiting": review.waiting(vertical), "guesses": vertical.guesses()}
     response = page(
         request,
         "owner.html",
