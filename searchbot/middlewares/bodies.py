@@ -37,6 +37,8 @@ class BodyMiddleware(Component):
 
     def process_response(self, request: Request, response: Response) -> Response:
         meta, is_page = request.meta, 200 <= response.status < 300
+        if "received" not in meta:  # An earlier middleware has answered, as that for folders does.
+            return response
         if meta.pop("is_name_only", False):
             return response.replace(body=response.body[:_SNIFFED_BYTES])
         if (reason := meta.pop("refusal", None)) and is_page:

@@ -98,6 +98,8 @@ def _file(folder: Folder, request: Request, max_size: int) -> Response:
         if request.meta["lease"].etag == etag:
             return Response(request.url, status=304, headers=headers)
         body = file.read(_SNIFFED_BYTES)
+        if "first_bytes" in request.meta:
+            return Response(request.url, headers=headers, body=body)
         if not request.meta.get("any_type"):
             if reason := unreadable(media_type, body):
                 raise NotFetched(Result.REFUSED, reason)
