@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 
-_MOST_RUNS = 50_000
+_MOST_RUNS = 150_000
 _LONGEST_RUN = 40
 
 

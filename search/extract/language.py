@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 
 _READ = 100_000
-_SAMPLE = 2000
+_SAMPLE = 800
 _LINES = 10
 _PROSE = 60
 _FEWEST_LETTERS = {None: _PROSE / 2, "en": _PROSE}  # By the declared language. Any other is trusted for longer.

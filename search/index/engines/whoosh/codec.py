@@ -6,7 +6,7 @@ Segments, the term dictionary, deletions and commits stay Whoosh's own.
 
 import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +38,7 @@ Numbers = NDArray[np.uint32]
 _WORTH_COMPRESSING = 256
 # The three values that are used of Whoosh's record for a term, whose own class takes ten times as long over it.
 _TERM_RECORD = struct.Struct("!5xI14xqi")
+_ENTRY_LENGTHS = struct.Struct("!ii")
 _FIELD_NUMBER = struct.Struct("!H")
 
 
@@ -61,12 +62,20 @@ class ArrayFieldWriter(whoosh3.W3FieldWriter):  # type: ignore[misc]
         self._compress = zstandard.ZstdCompressor(level=1).compress
         self._offset = 0
 
-    def add_term(self, term: bytes, postings: Postings) -> None:
-        block = b"".join(postings)  # type: ignore[arg-type]
-        block = b"z" + self._compress(block) if len(block) > _WORTH_COMPRESSING else b"-" + block
-        record = _TERM_RECORD.pack(len(postings.documents), self._offset, len(block))
-        self._offset += self._postfile.file.write(block)
-        self._tindex.add(_FIELD_NUMBER.pack(self._fieldid) + term, record)
+    def add_terms(self, terms: Iterable[tuple[bytes, Postings]]) -> None:
+        """Those of the current field, in order. The dictionary's own `add` makes five calls to the file for each."""
+        dictionary, field = self._tindex, _FIELD_NUMBER.pack(self._fieldid)
+        write_block, write_entry = self._postfile.file.write, dictionary.dbfile.file.write
+        position = dictionary.tell()
+        for term, postings in terms:
+            block = b"".join(postings)  # type: ignore[arg-type]
+            block = b"z" + self._compress(block) if len(block) > _WORTH_COMPRESSING else b"-" + block
+            key, record = field + term, _TERM_RECORD.pack(len(postings.documents), self._offset, len(block))
+            self._offset += write_block(block)
+            key_hash = dictionary.hashfn(key)
+            dictionary.buckets[key_hash & 255].append((key_hash, position))
+            dictionary.index.append(position)
+            position += write_entry(_ENTRY_LENGTHS.pack(len(key), len(record)) + key + record)
 
 
 class ArrayCodec(whoosh3.W3Codec):  # type: ignore[misc]

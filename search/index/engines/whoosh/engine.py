@@ -95,8 +95,7 @@ class WhooshEngine(FolderEngine):
             terms = terms_of(name)
             if first := next(terms, None):
                 writer.fieldwriter.start_field(name, writer.schema[name])
-                for term, postings in itertools.chain([first], terms):
-                    writer.fieldwriter.add_term(term, postings)
+                writer.fieldwriter.add_terms(itertools.chain([first], terms))
                 writer.fieldwriter.finish_field()
 
     @contextmanager
