@@ -1,25 +1,27 @@
 """Pages a second from many slow hosts under the default politeness, next to what the delays or the CPU allow.
 
-python -m benchmarks.slow_hosts [HOSTS]
+python -m benchmarks.slow_hosts [HOSTS] [--against SEARCHBOT]
 
+With --against, the `searchbot` command of another release is measured too.
 Each host has an address of its own in 127.0.0.0/8, which takes Linux.
 """
 
+import argparse
 import asyncio
 import os
 import re
+import subprocess
 import sys
 import tempfile
 import time
 from contextlib import AsyncExitStack, closing, suppress
 from pathlib import Path
 
-from benchmarks.processes import running
 from benchmarks.sites import generated_page
 
 LATENCIES = (0.5, 2.0)
 DEFAULT_DELAY = 1.0
-WARM_UP, WINDOW = 15, 30
+WARM_UP, WINDOW = 10, 15
 
 
 class Hosts:
@@ -42,7 +44,7 @@ class Hosts:
                 writer.write(head.encode() + body)
 
 
-async def pages_a_second(count: int, latency: float, keys: str = "") -> float:
+async def pages_a_second(command: list[str], count: int, latency: float, keys: str = "") -> float:
     hosts, starts = Hosts(latency), []
     async with AsyncExitStack() as stack:
         for number in range(count):
@@ -52,25 +54,39 @@ async def pages_a_second(count: int, latency: float, keys: str = "") -> float:
         home = os.environ["SEARCHBOT_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
         file = Path(home, "hosts.toml")
         file.write_text(f"{keys}\n[sources.hosts]\nstart = {starts}", encoding="utf-8")
-        stack.enter_context(running("searchbot", "crawl", file))
+        crawl = await asyncio.create_subprocess_exec(*command, "crawl", file, cwd=home, stderr=subprocess.DEVNULL)
+        stack.push_async_callback(crawl.wait)
+        stack.callback(crawl.terminate)
         await asyncio.sleep(WARM_UP)
         before, begun = hosts.pages, time.perf_counter()
         await asyncio.sleep(WINDOW)
         return (hosts.pages - before) / (time.perf_counter() - begun)
 
 
-def main(count: str = "300") -> None:
-    by_cpu = asyncio.run(pages_a_second(int(count), 0, "delay = 0"))
-    print(f"The CPU allows {by_cpu:.0f} pages/s: the same {count} hosts, answering at once, with delay = 0", flush=True)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("hosts", nargs="?", type=int, default=300)
+    parser.add_argument("--against", type=os.path.abspath, metavar="SEARCHBOT")
+    options = parser.parse_args()
+
+    def measured(latency: float, keys: str = "") -> tuple[float, str]:
+        rate = asyncio.run(pages_a_second([sys.executable, "-m", "searchbot"], options.hosts, latency, keys))
+        if not options.against:
+            return rate, ""
+        other = asyncio.run(pages_a_second([options.against], options.hosts, latency, keys))
+        return rate, f"; {rate / other:.2f} times the other release's {other:.0f}"
+
+    by_cpu, compared = measured(0, "delay = 0")
+    print(f"{options.hosts} hosts that answer at once, with delay = 0: {by_cpu:.0f} pages/s{compared}", flush=True)
     for latency in LATENCIES:
-        by_delays = int(count) / max(DEFAULT_DELAY, latency)
-        rate = asyncio.run(pages_a_second(int(count), latency))
+        by_delays = options.hosts / max(DEFAULT_DELAY, latency)
+        rate, compared = measured(latency)
         print(
             f"Answers take {latency} s, so the delays allow {by_delays:.0f}: {rate:.0f} pages/s,"
-            f" {rate / min(by_cpu, by_delays):.0%} of the lesser (target 80% or more)",
+            f" {rate / min(by_cpu, by_delays):.0%} of what they and the CPU allow{compared}",
             flush=True,
         )
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
