@@ -89,6 +89,7 @@ class Lease:
     listed: float | None = None  # The date from a feed or sitemap, for a page that states none.
     listed_title: str = ""  # The headline from a feed or news sitemap.
     is_entry: bool = False  # A feed or news sitemap lists it, which is good evidence of an article.
+    is_on_shell_host: bool = False  # Its host is known to send empty shells that need JavaScript.
 
 
 class Verdict(StrEnum):
@@ -193,6 +194,7 @@ class Outcome:
     robots: str | None = None  # For a root, the robots.txt that it was judged by.
     pause_until: float | None = None  # Lease nothing more on this host before then.
     pause_asked: bool = False  # The host asked for the pause (Retry-After), so later crawls keep it too.
+    was_shell: bool = False  # Its HTML was an empty shell, and `page` is what the browser made of that.
     # Further documents that came in this response, each with its own URL: the records of a JSON API, say.
     documents: list[Document] = field(default_factory=list)
 

@@ -62,7 +62,7 @@ def first_match(patterns: Iterable[Pattern], url: str) -> Pattern | None:
 
 
 def _wildcards(text: str) -> str:
-    *pieces, last = (re.escape(quote(piece, safe="%/:@!$&'()+,;=?[]|")) for piece in text.split("*"))
+    *pieces, last = (re.escape(quote(piece, safe="%/:@!$&'()+,;=?[]|#")) for piece in text.split("*"))
     if not pieces:
         return last + "$"
     # Atomic groups take each piece at its first place, so matching stays linear in the URL's length.

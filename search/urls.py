@@ -25,6 +25,7 @@ _PATH_SESSION = re.compile(r";(jsessionid|phpsessid)=[^/;]*|/\((?:[A-Z]\([\w-]+\
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})?")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _HOST = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
+_ROUTE = re.compile(r"!?/[^#]+")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(/|\?|$))", re.IGNORECASE)
 
 
@@ -34,7 +35,7 @@ class BadURLError(InputError):
 
 @lru_cache(maxsize=16384)
 def normalise(url: str) -> str:
-    """ASCII, with no fragment, credentials, default port, dot segments, tracking parameter or well-known session id."""
+    """ASCII, with no anchor, credentials, default port, dot segments, tracking parameter or well-known session id."""
     try:
         parts = urlsplit(url.strip())
         if parts.scheme not in _DEFAULT_PORTS:
@@ -45,7 +46,13 @@ def normalise(url: str) -> str:
         query = _without_noise(_escaped(parts.query))
     except ValueError as error:
         raise BadURLError(f"{url[:200]!r} is not a web address: {error}.") from error
-    return f"{parts.scheme}://{host}{port}{path}{'?' if query else ''}{query}"
+    return f"{parts.scheme}://{host}{port}{path}{'?' if query else ''}{query}{route(url)}"
+
+
+def route(url: str) -> str:
+    """The fragment if it names a page of a single-page app, as #/page and #!/page do. A bare #/ names the app."""
+    found = _ROUTE.match(url.strip().partition("#")[2]) if "#" in url else None
+    return f"#{_escaped(found[0])}" if found else ""
 
 
 def typed(text: str) -> str:
@@ -104,7 +111,7 @@ def path_and_query(url: str) -> str:
 
 def folder(url: str) -> str:
     """A normal URL up to the last slash of its path."""
-    return url.partition("?")[0].rpartition("/")[0] + "/"
+    return url.partition("#")[0].partition("?")[0].rpartition("/")[0] + "/"
 
 
 def address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

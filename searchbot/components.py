@@ -63,6 +63,7 @@ _BASES: dict[str, Mapping[str, Any]] = {
     },
     "DOWNLOADER_MIDDLEWARES": {
         "searchbot.middlewares.folders.FolderMiddleware": 10,
+        "searchbot.rendering.middleware.RenderMiddleware": 20,
         "searchbot.middlewares.robots.RobotsMiddleware": 100,
         "searchbot.middlewares.backoff.BackoffMiddleware": 560,
         "searchbot.middlewares.bodies.BodyMiddleware": 595,

@@ -43,13 +43,13 @@ class Found:
     refresh: str | None = None  # Where a prompt meta refresh leads.
 
 
-def find_links(url: str, body: bytes, content_type: str | None) -> Found:
-    """One link for each URL, and at most one more than MAX_LINKS."""
+def find_links(url: str, body: bytes, content_type: str | None, routes: bool = False) -> Found:
+    """One link for each URL, and at most one more than MAX_LINKS. With `routes`, each #/page is a URL of its own."""
     encoding, text = decode_body(content_type, body)
     root = tree.parse(text)
     named = next((href for element in root.iter("base") if (href := element.get("href")) is not None), "")
-    base = absolute(url, named) or url
-    return Found(base, encoding, _links(root, base, encoding), _refresh(root, base))
+    base = (absolute(url, named) or url).partition("#")[0]
+    return Found(base, encoding, _links(root, base, encoding, routes), _refresh(root, base))
 
 
 def absolute(base: str, href: str, encoding: str = "utf-8") -> str | None:
@@ -109,13 +109,16 @@ class SourceLinkExtractor(LinkExtractor):  # type: ignore[misc, valid-type, unus
         return [ScrapyLink(link.url, link.text, nofollow=bool(link.refused)) for link in links]
 
 
-def _links(root: Any, base: str, encoding: str) -> list[Link]:
+def _links(root: Any, base: str, encoding: str, routes: bool) -> list[Link]:
     links: dict[str, Link] = {}
     settled: set[str] = set()
     for element in root.iter(*_ATTRIBUTES):
-        href = element.get(_ATTRIBUTES[element.tag], "").partition("#")[0]
+        href, _, fragment = element.get(_ATTRIBUTES[element.tag], "").partition("#")
+        route = f"#{fragment}" if routes and fragment.startswith(("/", "!/")) else ""
+        href += route
         if not href or href in settled or not (url := absolute(base, href, encoding)):
             continue
+        url += route
         rel = element.get("rel")
         link = Link(url, _text(element), refused=NOFOLLOW if rel and "nofollow" in rel.lower() else "")
         known = links.get(url)

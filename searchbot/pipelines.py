@@ -11,7 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from twisted.python.failure import Failure
 
-from search.causes import LOCAL_FAULT, Cause
+from search.causes import JAVASCRIPT_SHELL, LOCAL_FAULT, Cause, joined
 from search.dedup.fingerprint import fingerprint
 from search.document import Document
 from search.index.background import BackgroundIndexer
@@ -23,6 +23,7 @@ from searchbot.spiders.leased import LeasedSpider
 _LONG_TEXT = 20_000
 _EMBEDDED_AT_ONCE = 64
 _DROPPED = Cause("pipeline_dropped", "An item pipeline dropped it%(detail)s.")
+_SET_RENDER = Cause("advice", 'To read it, set render = "auto" for its source.')
 _RAISED = Cause("pipeline_error", "An item pipeline raised %(exception)s.")
 
 # One task takes an item through every pipeline, so its outcome is still known if a pipeline returns a copy.
@@ -63,6 +64,9 @@ class ExtractPipeline(_Pipeline):
         if not isinstance(item, DocumentItem):
             return item
         reading = item.outcome.reading = await self._read(item)
+        source = self.spider.vertical.source(item.outcome.lease.source)
+        if reading.cause == JAVASCRIPT_SHELL and source.render == "never":
+            reading.reason = joined(reading.reason, _SET_RENDER())
         await self._process_embedded(item, reading)
         is_unread = reading.verdict in (Verdict.HUB, Verdict.REJECTED, Verdict.OBSTACLE)
         if "text" in item and is_unread and reading.cause != LOCAL_FAULT:

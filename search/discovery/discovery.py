@@ -177,7 +177,7 @@ def by_key(links: Iterable[Link]) -> dict[str, tuple[str, Link]]:
     found: dict[str, tuple[str, Link]] = {}
     for link in links:
         try:
-            url = urls.normalise(link.url.partition("#")[0][: 2 * urls.MAX_URL_LENGTH])
+            url = urls.normalise(link.url[: 2 * urls.MAX_URL_LENGTH])
         except urls.BadURLError:
             continue
         key = urls.key(url)

@@ -32,7 +32,8 @@ _ERASED = Cause("erased", "It was imported, and then erased. To have it back, im
 
 
 def reading_digest(source: Source) -> str:
-    return digest(repr([getattr(source, key) for key in sorted(_READING_KEYS)]))
+    rendering = [source.render] if source.render != "never" else []  # Stores of format 1 keep their digests.
+    return digest(repr([*(getattr(source, key) for key in sorted(_READING_KEYS)), *rendering]))
 
 
 def rescope(context: CrawlContext) -> None:

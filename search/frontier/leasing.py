@@ -13,6 +13,7 @@ from search.frontier.pauses import Pauses
 from search.ingest.context import CrawlContext
 from search.ingest.outcomes import Outcomes
 from search.model import MEDIA_ROLES, Lease, Role, State
+from search.store import shells
 from search.store.urls import Origin, Tier, UrlRow
 from search.vertical import Source
 
@@ -178,6 +179,7 @@ class Leasing:
             listed=row.listed,
             listed_title=row.listed_title,
             is_entry=row.origin == Origin.FEED or row.role == Role.PROBE,
+            is_on_shell_host=budget.source.render == "auto" and shells.has(self._store.db, row.host),
         )
 
     def _count(self, held: OpenLease, step: int) -> None:

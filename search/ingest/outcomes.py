@@ -24,6 +24,7 @@ from search.ingest.notfound import NotFoundPages
 from search.ingest.summary import UNREACHED
 from search.ingest.updater import DocumentUpdater
 from search.model import MEDIA_ROLES, Link, Outcome, Reading, Result, Role, State, Verdict, Via
+from search.store import shells
 from search.store.sources import SourceRow
 from search.store.urls import Origin, Tier, UrlRow
 from search.vertical.keys import DAY
@@ -69,6 +70,8 @@ class Outcomes:
         if row.role == Role.PROBE:
             self._not_found.probed(row, outcome)
             return
+        if outcome.was_shell:
+            shells.add(self._store.db, row.host)
         failures, row.failures, row.trouble = row.failures, 0, ""
         self._context.summary(row).fetched += outcome.result != Result.DISALLOWED
         self._record(row).fetches += outcome.result != Result.DISALLOWED

@@ -134,7 +134,10 @@ class SectionFinder:
 
 def link(url: str, section: Section) -> str:
     """The address that opens a page at a section."""
-    return f"{url}#{quote(section.anchor, safe='/?:@!$&()*+,;=~')}" if section.anchor else url
+    page, has_route, _ = url.partition("#")
+    if not section.anchor or (has_route and not section.anchor.startswith("/")):
+        return url  # A URL has one fragment, so only an anchor that is itself a route can take a route's place.
+    return f"{page}#{quote(section.anchor, safe='/?:@!$&()*+,;=~')}"
 
 
 def _part_of(heading: str, matches: list[Highlight]) -> float:

@@ -20,9 +20,9 @@ from scrapy.http import Response
 from search.causes import Cause
 from search.extract.kinds import name_only, unreadable
 from search.folders import Folder, NotReadError
-from search.model import Result
+from search.model import SIZE_LIMIT_HEADER, Result
 from searchbot.middlewares.context import Component
-from searchbot.middlewares.errors import NotFetched, local_fault, too_large
+from searchbot.middlewares.errors import NotFetched, local_fault
 
 LISTING = Cause("folder", "It is a folder, which is read for its files.")
 
@@ -106,7 +106,7 @@ def _file(folder: Folder, request: Request, max_size: int) -> Response:
             if name_only(media_type, body):
                 return Response(request.url, headers=headers, body=body)
         if 0 < max_size < status.st_size:
-            raise NotFetched(Result.REFUSED, too_large(max_size))
+            return Response(request.url, headers={**headers, SIZE_LIMIT_HEADER: str(max_size)}, body=body)
         return Response(request.url, headers=headers, body=body + file.read(max(status.st_size - len(body), 0)))
 
 

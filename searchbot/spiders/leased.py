@@ -40,6 +40,7 @@ _LARGE_PAGE = 2**19
 _SELF_REDIRECT = Cause("redirect_loop", "It is a redirect loop to itself.")
 _SPIDER_ERROR = Cause("spider_error", "The spider raised %(exception)s.")
 _META_REFRESH = Cause("meta_refresh", "A meta refresh leads on from it.")
+_SCRIPT_MOVES = Cause("script_redirect", "A script leads on from it.")
 _TOO_MANY_LINKS = Cause("too_many_links", "It is past the limit of %(limit)s links a page.")
 
 
@@ -175,7 +176,11 @@ class LeasedSpider(Spider):
         if "entries" in response.meta:
             outcome.links, outcome.reading = response.meta["entries"], Reading(Verdict.HUB, LISTING())
             return []
-        found = await links_of(page)
+        outcome.was_shell = response.meta.get("is_shell", False)
+        if target := response.meta.get("moved_to"):
+            outcome.result, outcome.target, outcome.page, outcome.reason = Result.MOVED, target, None, _SCRIPT_MOVES()
+            return []
+        found = await links_of(page, routes=self.vertical.source(lease.source).render != "never")
         refresh = found and (refresh_target(page.header("Refresh") or "", page.url) or found.refresh)
         if refresh and not outcomes.is_same_page(lease, refresh):
             outcome.result, outcome.target, outcome.permanent, outcome.page = Result.MOVED, refresh, True, None
@@ -205,11 +210,11 @@ class LeasedSpider(Spider):
             self.reader(lease.source).tell_errback(lease, failure)
 
 
-async def links_of(page: Page) -> Found | None:
+async def links_of(page: Page, *, routes: bool = False) -> Found | None:
     """None for anything but HTML."""
     if not is_html(page):
         return None
-    arguments = (page.url, page.body, page.header("Content-Type"))
+    arguments = (page.url, page.body, page.header("Content-Type"), routes)
     return await asyncio.to_thread(find_links, *arguments) if len(page.body) > _LARGE_PAGE else find_links(*arguments)
 
 
