@@ -112,7 +112,8 @@ class Browser:
         began = before = time.monotonic()
         while not (await asyncio.wait([work], timeout=_TICK))[0]:
             now = time.monotonic()
-            if not tab.resources.is_waiting or now - began > MAX_WAITING:
+            is_held_up = tab.resources.is_waiting if tab.has_opened else now - began < START_TIMEOUT
+            if not is_held_up or now - began > MAX_WAITING:
                 tab.spent += now - before
             before = now
             if tab.spent > _GRACE * self._seconds:

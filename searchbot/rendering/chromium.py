@@ -12,7 +12,7 @@ from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 
 from searchbot.rendering.installed import browser_path
 
-CLOSE_TIMEOUT = 5.0
+CLOSE_TIMEOUT = 10.0
 
 _FLAGS = (
     # The browser has no network: no name resolves, not even a number. What Playwright cannot route therefore fails.
@@ -55,8 +55,8 @@ class Chromium(ScrapyPlaywrightDownloadHandler):
     async def start(self) -> None:
         await self._launch()
         await self._maybe_launch_browser()
-        session = await self.browser.new_browser_cdp_session()
-        processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
+        self._session = await self.browser.new_browser_cdp_session()
+        processes = (await self._session.send("SystemInfo.getProcessInfo"))["processInfo"]
         self._process_id = next(process["id"] for process in processes if process["type"] == "browser")
 
     @property
@@ -64,13 +64,12 @@ class Chromium(ScrapyPlaywrightDownloadHandler):
         return not self.is_lost and self.browser.is_connected()
 
     async def close_context(self, name: str) -> None:
-        """That also ends a script that never returns. A browser that cannot do it is given up."""
+        """That also ends a script that never returns. A browser that no longer answers is given up."""
         try:
             async with asyncio.timeout(CLOSE_TIMEOUT):
                 if wrapper := self.context_wrappers.get(name):
                     await wrapper.context.close()
-                else:
-                    await (await self.browser.new_context()).close()
+                await self._session.send("Browser.getVersion")
         except Exception:  # Playwright raises a bare one if its driver has died.
             await self.end()
 

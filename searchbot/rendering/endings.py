@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from search import urls
 from search.causes import Cause
-from search.extract.text import site_of
+from search.extract.text import domain_of
 from search.model import Result
 from searchbot.middlewares.errors import NotFetched
 
@@ -48,7 +48,7 @@ def check(url: str, shown: Shown) -> None:
     """Raises NotFetched if the page is only a notice that its content is gone, or that it could not be loaded."""
     if shown.text_length >= _NOTICE:
         return
-    own = [each for each in shown.loaded if _site(each.url) == _site(url)]
+    own = [each for each in shown.loaded if domain_of(each.url) == domain_of(url)]
     named = [each.status for each in own if _names_page(each.url, url)]
     if named and all(status in (404, 410) for status in named):
         raise NotFetched(Result.GONE, _MISSING(status=named[0] or 0))
@@ -61,10 +61,6 @@ def check(url: str, shown: Shown) -> None:
 
 def _paths(url: str) -> list[str]:
     return [part.partition("?")[0] for part in url.split("#", 1)]
-
-
-def _site(url: str) -> str:
-    return site_of(f"//{urls.hostname(url)}")
 
 
 def _names_page(requested: str, page: str) -> bool:

@@ -39,12 +39,12 @@ class Tab:
 
     def __init__(self, url: str, response: Response, resources: Resources, seconds: float) -> None:
         self.shown, self.resources, self.spent = Shown(url), resources, 0.0
-        self.is_abandoned = False
+        self.has_opened = self.is_abandoned = False
         self._response, self._seconds = response, seconds
         self._answers: dict[Hashable, asyncio.Task[Response | None]] = {}
         self._pending: set[Route] = set()
         self._active = time.monotonic()  # When the last request ended.
-        self._has_opened = self._has_left = self._is_closed = False
+        self._has_left = self._is_closed = False
 
     async def prepare(self, page: Page, _: Request) -> None:
         await page.add_init_script(_SCRIPT)
@@ -100,8 +100,8 @@ class Tab:
     async def _navigate(self, route: Route) -> None:
         """Only the page itself is opened. A 204 leaves the browser where it is."""
         request = route.request
-        if not self._has_opened:
-            self._has_opened = True
+        if not self.has_opened:
+            self.has_opened = True
             headers = _headers(self._response)
             if "html" not in headers.get("content-type", ""):
                 headers["content-type"] = "text/html"

@@ -112,7 +112,7 @@ def test_the_browsers_requests_obey_the_rules_of_the_crawl(site, make_site, writ
 
 def browsers_of(process):
     """The main Chromium processes among its descendants."""
-    lines = subprocess.run(["ps", "-Ao", "pid=,ppid=,args="], capture_output=True, text=True).stdout.splitlines()
+    lines = subprocess.run(["ps", "-wwAo", "pid=,ppid=,args="], capture_output=True, text=True).stdout.splitlines()
     rows = [line.split(None, 2) for line in lines]
     drivers = {pid for pid, parent, _ in rows if parent == str(process.pid)}
     return [int(pid) for pid, parent, command in rows if parent in drivers and "--remote-debugging-pipe" in command]
@@ -139,7 +139,7 @@ def test_a_hung_or_crashed_browser_costs_a_worker_one_page(site, write_vertical,
     )
     redis = make_redis().url
     worker, coordinator = start("worker", "test", "--redis", redis), start("crawl", "test", "--redis", redis)
-    assert (coordinator.wait(150), worker.wait(30)) == (0, 0), worker.stderr.read()
+    assert (coordinator.wait(120), worker.wait(30)) == (0, 0), worker.stderr.read()
     assert sorted(find("*")) == [site.url(path) for path in ("/", "/fine", "/freeze")]
     assert "time limit" in why(site.url("/loop")).reason
     assert "crashed" in why(site.url("/crash")).reason
