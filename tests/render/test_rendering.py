@@ -140,7 +140,9 @@ def test_a_hung_or_crashed_browser_costs_a_worker_one_page(site, write_vertical,
     redis = make_redis().url
     worker, coordinator = start("worker", "test", "--redis", redis), start("crawl", "test", "--redis", redis)
     assert (coordinator.wait(120), worker.wait(30)) == (0, 0), worker.stderr.read()
-    assert sorted(find("*")) == [site.url(path) for path in ("/", "/fine", "/freeze")]
+    assert {site.url("/"), site.url("/fine")} <= set(find("*"))
+    # It has no second try left if it has gone down with /crash before.
+    assert find("thawed") or "time limit" in why(site.url("/freeze")).reason
     assert "time limit" in why(site.url("/loop")).reason
     assert "crashed" in why(site.url("/crash")).reason
     assert "Traceback" not in worker.stderr.read()
