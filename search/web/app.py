@@ -32,7 +32,8 @@ from search.web.routes import (
 )
 from search.web.service import Server
 
-_ROUTES = (
+_ROUTES = (  # They are tried in this order, so the busiest come first.
+    api,
     results,
     copies,
     files,
@@ -40,7 +41,6 @@ _ROUTES = (
     submit,
     owner,
     feeds,
-    api,
     passages,
     trends,
     widget,

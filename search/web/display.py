@@ -1,6 +1,7 @@
 """Crawled text and URLs in the form that a page shows."""
 
 import contextlib
+import html
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta, timezone
@@ -30,9 +31,9 @@ def marked(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
     pieces, done = [], 0
     for start, end in sorted(spans):
         if start >= done:
-            pieces += [text[done:start], Markup("<mark>%s</mark>") % text[start:end]]
+            pieces += [html.escape(text[done:start]), "<mark>", html.escape(text[start:end]), "</mark>"]
             done = end
-    return Markup().join([*pieces, text[done:]])
+    return Markup("".join([*pieces, html.escape(text[done:])]))
 
 
 def is_web_url(url: str) -> bool:

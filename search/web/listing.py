@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 
-from search import urls
 from search.api import OpenVertical
 from search.results import Hit, Results
 from search.store import answering
-from search.store.documents import Documents, StoredDocument
+from search.store.copies import StoredCopy, stored_copies
 from search.web import display
 from search.web.service import Service, has_store
 
 _NAMED_COPIES = 5
+_NO_COPY = StoredCopy(None, may_be_shown=False, is_edited=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,6 @@ class Copy:
 @dataclass(frozen=True, slots=True)
 class Listed:
     hit: Hit
-    published: datetime | None  # By the publisher's clock.
     age: timedelta | None  # Only for what is less than a day old.
     has_copy: bool
     is_edited: bool
@@ -50,25 +49,19 @@ def age(published: datetime | None, now: datetime) -> timedelta | None:
 
 def _listed(vertical: OpenVertical, hit: Hit, now: datetime) -> Listed:
     addresses = [hit.url, *hit.copies[:_NAMED_COPIES]]
-    documents = Documents(vertical.db) if has_store(vertical) else None
-    stored = [documents.at_key(urls.key(url)) if documents else None for url in addresses]
-    labels = _labels(vertical, addresses, stored)
+    known = stored_copies(vertical.db, addresses) if has_store(vertical) else {}
+    stored = [known.get(url, _NO_COPY) for url in addresses]
     own, *copies = (
-        Copy(url, label, has_copy=_has_copy(one), is_edited=bool(one and _has_copy(one) and one.edited))
-        for url, label, one in zip(addresses, labels, stored, strict=True)
+        Copy(url, label, has_copy=one.may_be_shown, is_edited=one.may_be_shown and one.is_edited)
+        for url, label, one in zip(addresses, _labels(vertical, addresses, stored), stored, strict=True)
     )
-    published = hit.published and display.zoned(hit.published, stored[0].document.utc_offset if stored[0] else None)
     is_down = own.has_copy and answering.is_down(vertical.db, hit.url)
-    return Listed(hit, published, age(published, now), own.has_copy, own.is_edited, is_down, copies)
+    return Listed(hit, age(hit.published, now), own.has_copy, own.is_edited, is_down, copies)
 
 
-def _has_copy(stored: StoredDocument | None) -> bool:
-    return stored is not None and not stored.document.noarchive
-
-
-def _labels(vertical: OpenVertical, addresses: list[str], stored: Sequence[StoredDocument | None]) -> list[str]:
+def _labels(vertical: OpenVertical, addresses: list[str], stored: Sequence[StoredCopy]) -> list[str]:
     """The first of source, site and address that tells the documents of a story from each other."""
-    sources = [display.source_title(vertical.settings, one.source) if one else "" for one in stored]
+    sources = [display.source_title(vertical.settings, one.source) for one in stored]
     for labels in (sources, list(map(display.site, addresses))):
         if all(labels[1:]) and len(set(labels)) == len(labels):
             return labels

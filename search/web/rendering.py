@@ -1,10 +1,9 @@
 """Turning values into responses: templates in the reader's language, and JSON."""
 
-import dataclasses
 import json
 from collections.abc import Callable
 from datetime import date
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -12,6 +11,7 @@ import jinja2
 from babel import Locale, dates, numbers
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from markupsafe import Markup
 
 from search import causes
 from search.web import display, file_links, language
@@ -43,8 +43,14 @@ def link(request: Request, target: str = "", /, **parameters: object) -> str:
 
 
 def with_query(target: str, /, **parameters: object) -> str:
-    query = urlencode({name: value for name, value in parameters.items() if value not in (None, "")})
+    query = "&".join([_encoded(name, str(value)) for name, value in parameters.items() if value not in (None, "")])
     return f"{target}?{query}" if query else target
+
+
+@lru_cache(maxsize=256)
+def _encoded(name: str, value: str) -> str:
+    """A page's links repeat its query and the URLs of its hits."""
+    return urlencode({name: value})
 
 
 def redirect(request: Request, target: str = "", /, **parameters: object) -> Response:
@@ -62,7 +68,7 @@ def _plain(value: Any) -> Any:
 
 def as_object(value: Any) -> dict[str, Any]:
     """The fields of a dataclass. Unlike `dataclasses.asdict`, it copies nothing."""
-    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return {name: getattr(value, name) for name in value.__dataclass_fields__}
 
 
 def _language(request: Request) -> str:
@@ -71,6 +77,11 @@ def _language(request: Request) -> str:
 
 def _translated(gettext: Callable[[str], str], message: str) -> str:
     return causes.translated(message, gettext) if causes.cause_of(message) else message and gettext(message)
+
+
+def _text(gettext: Callable[[str], str], message: str, /, **values: object) -> Markup:
+    """As Jinja's own _(), which takes several times as long."""
+    return Markup(gettext(message)) % values if values else Markup(gettext(message))
 
 
 @cache
@@ -86,7 +97,7 @@ def _environment(code: str) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.install_gettext_translations(language.translations(code), newstyle=True)
-    environment.globals["language"] = code
+    environment.globals |= {"language": code, "_": partial(_text, language.translations(code).gettext)}
     environment.tests["web_url"] = display.is_web_url
     environment.filters |= {
         "translated": partial(_translated, language.translations(code).gettext),

@@ -5,6 +5,7 @@ from itertools import chain, islice, zip_longest
 from typing import Any
 
 from search.errors import QueryError
+from search.rank.searcher import Searcher
 from search.results import Results
 from search.web.errors import message_of
 from search.web.metrics import SEARCH_SECONDS
@@ -30,7 +31,7 @@ def for_page(service: Service, asked: SearchParameters) -> PageOfResults:
     match = asked.match or "best"
     found = search(service, asked, match, remote=asks_remotes(service, asked), **paging)
     meant = asked.but(q=asked.typed_part(found.corrected)) if found.corrected else asked
-    has_all = found.total if match == "all" else count(service, meant)
+    has_all = bool(found.total) if match == "all" else _finds_any(service, meant)
     lacks_words = (found.is_partial or not found.total) if match == "best" else not has_all
     if lacks_words and match == "all":
         found = replace(search(service, asked, "any", **paging), suggestion=found.suggestion)
@@ -49,6 +50,15 @@ def asks_remotes(service: Service, asked: SearchParameters) -> bool:
 def count(service: Service, asked: SearchParameters, **options: Any) -> int:
     """How many documents have all the words."""
     return service.searched.search(asked.query, limit=0, **options).total
+
+
+def _finds_any(service: Service, asked: SearchParameters) -> bool:
+    """Whether some document has all the words. It costs much less than a search."""
+
+    def counted(searcher: Searcher) -> int:
+        return searcher.readers.use(lambda view: view.count(searcher.clause(view, asked.query, "all")))
+
+    return any(counted(vertical.searcher) for vertical in service.verticals)
 
 
 def problem_of(service: Service, asked: SearchParameters) -> str | None:
