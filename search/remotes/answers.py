@@ -32,7 +32,8 @@ def hits_of(answer: Answer, remote: str) -> list[Hit]:
     """In the engine's order, and only those with an http or https link."""
     root = xml_root(answer.body)
     entries = _json_entries(answer.body) if root is None else _feed_entries(root)
-    return list(islice(filter(None, (_hit(entry, answer.url, remote) for entry in entries)), MAX_HITS))
+    base = answer.url.partition("?")[0]  # The query may hold a key, which a relative link would inherit.
+    return list(islice(filter(None, (_hit(entry, base, remote) for entry in entries)), MAX_HITS))
 
 
 def xml_root(body: bytes) -> etree._Element | None:

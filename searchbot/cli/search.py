@@ -63,6 +63,8 @@ def command(
     match = "any" if any_word else match or ("all" if as_json else "best")
     with search.open(name) as vertical:
         results = vertical.search(query, match=match, **options)
+        if remote and isinstance(vertical, search.OpenVertical) and not vertical.settings.remotes:
+            note(f"{vertical.settings.path} names no outside engine. Add a table such as [remotes.library] with a url.")
         for engine, reason in results.failed_remotes.items():
             note(f"No results from {engine}. {reason}")
         if as_json:

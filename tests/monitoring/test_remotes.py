@@ -86,6 +86,15 @@ def test_pages_follow_each_other_without_repeats(vertical, engine, monkeypatch):
     ]
 
 
+def test_a_relative_link_gives_away_no_secret_of_the_template(vertical, engine, monkeypatch):
+    monkeypatch.setenv("KEY", "hush")
+    remote = engine(json.dumps({"results": [{"url": "#top"}, {"url": "/book"}]}))
+    vertical(keyed=remote.template + "&key=${KEY}")
+    found = ask(remote=True)
+    assert "key=hush" in remote.seen[0].path
+    assert [hit.url for hit in found.hits if hit.remote] == [remote.url("/s"), remote.url("/book")]
+
+
 def test_a_remote_that_fails_is_named_and_costs_no_hit(vertical, engine, monkeypatch):
     monkeypatch.setattr(asking, "SECONDS", 1.5)
     unnamed = engine(RSS)

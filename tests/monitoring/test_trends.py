@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+import re
 from datetime import UTC, date, datetime, timedelta
 from xml.etree import ElementTree
 
@@ -10,7 +11,7 @@ import lxml.html
 import pytest
 
 import search
-from search import trends
+from search import alerts, trends
 from search.document import Document
 from tests.site import prose
 
@@ -109,3 +110,13 @@ def test_a_tag_narrows_the_page_the_counts_and_the_feed(fill, serve):
     for path in ("/feed.atom?q=ferry&tag=print", "/feed.atom?q=ferry+tag:print"):
         links = ElementTree.fromstring(client.get(path).text).findall("{*}entry/{*}link")
         assert {link.get("href").split("/")[2] for link in links} == {"daily.example"}
+
+
+def test_an_alert_reports_only_the_sources_with_its_tag(fill, store, capsys):
+    fill()
+    with search.open("test") as news:
+        alerts.add(news.settings, news.db, "ferry tag:regional")
+        new = [(Document(f"https://{name}.example/new", f"A ferry {prose(name)}"), name) for name in ("post", "wire")]
+        store(news.settings, new)
+        alerts.run(news.settings, news.db)
+    assert re.findall(r"https://\S+", capsys.readouterr().out) == ["https://post.example/new"]

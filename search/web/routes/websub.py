@@ -11,7 +11,7 @@ import filelock
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
 from search.web.service import Served, Server, has_store
-from search.websub import callbacks, subscriber
+from search.websub import callbacks
 
 _EVERY_SECONDS = 1.0
 _AFTER_ERROR_SECONDS = 60.0
@@ -74,6 +74,8 @@ def _keep_up(server: Server, stop: threading.Event) -> None:
 
 
 def _keep_one_up(server: Server, name: str) -> None:
+    from search.websub import subscriber  # With its HTTP client, which most servers never need.
+
     if (loaded := server.files[name].current()) and has_store(loaded.vertical):
         base_url = f"{server.options.public_url}{server.options.folder_of(name)}websub/"
         subscriber.keep_up(loaded.vertical.settings, loaded.vertical.db, base_url, time.time())
