@@ -34,7 +34,8 @@ def for_page(service: Service, asked: SearchParameters) -> PageOfResults:
     has_all = bool(found.total) if match == "all" else _finds_any(service, meant)
     lacks_words = (found.is_partial or not found.total) if match == "best" else not has_all
     if lacks_words and match == "all":
-        found = replace(search(service, asked, "any", **paging), suggestion=found.suggestion)
+        partial = search(service, asked, "any", **paging)
+        found = replace(partial, suggestion=found.suggestion, failed_remotes=found.failed_remotes)
     hidden = count(service, meant.unfiltered()) if lacks_words and asked.filters and asked.q else 0
     is_partial = bool(found.total) and (lacks_words or match == "any")
     # A question or a pasted text may be found only in the forgiving mode.
