@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from search.analysis import spelling
 from search.analysis.words import is_unspaced, words
-from search.index.clauses import Terms
+from search.index.clauses import Near, Terms, any_of
 from search.query.lexer import is_text_field, lexemes
 from search.query.tree import Node, Phrase, Word, concepts
 from search.rank.completion import WORDS, as_written
@@ -16,6 +16,8 @@ from search.rank.matching import Matcher
 from search.rank.reader import IndexReader
 
 _MOST_CORRECTIONS = 5
+_MOST_CANDIDATES = 4
+_SURE_OF_ONE, _SURE_OF_TWO = 4, 9  # The fewest letters of a word that is corrected unasked, by one edit and by two.
 _RARE = 2  # A word in so few documents may be a misspelling that someone has published,
 _MUCH_COMMONER = 20  # if a neighbour is in this many times as many.
 _SURELY_COMMON = 200
@@ -30,10 +32,22 @@ class Typo(NamedTuple):
     is_sure: bool = False  # and the other is so close that it can be put in unasked.
 
 
+class _Candidate(NamedTuple):
+    cost: float
+    edits: float
+    token: str
+
+
 def typos(tree: Node, matcher: Matcher) -> dict[str, Typo]:
     """For the words of a query that few pages have, or none."""
-    doubtful = {word: found for word, found in _counted_words(tree, matcher) if found <= _RARE}
-    return {word: _typo(word, found, matcher.view) for word, found in list(doubtful.items())[:_MOST_CORRECTIONS]}
+    counted = list(_counted_words(tree, matcher))
+    doubtful = [place for place, (_, found) in enumerate(counted) if found <= _RARE]
+    found = {}
+    for place in doubtful[:_MOST_CORRECTIONS]:
+        word, documents = counted[place]
+        beside = [other for other, known in counted[max(0, place - 1) : place + 2] if known and other != word]
+        found[word] = _typo(word, documents, beside, matcher.view)
+    return found
 
 
 def rewritten(query: str, found: Mapping[str, Typo], fields: Mapping[str, str]) -> str:
@@ -73,17 +87,29 @@ def _documents_with(word: Word, matcher: Matcher) -> int:
     return about if about > _SURELY_COMMON else matcher.count(Word(word.text, None, word.cased))
 
 
-def _typo(word: str, documents: int, view: IndexReader) -> Typo:
+def _typo(word: str, documents: int, beside: list[str], view: IndexReader) -> Typo:
+    """`beside` are the words before and after it in the query."""
     plain = spelling.plain(word)
     if documents:
         known = view.tokens(WORDS, plain[:3]) if len(plain) > 4 else {}
         known = {token: found for token, found in known.items() if found >= documents * _MUCH_COMMONER}
     else:
         known = _neighbourhood(plain, view)
-    for edits, token in _likeliest(plain, known, 2 if len(plain) > 5 and not documents else 1):
-        if view.count(Terms(WORDS, (token,))):  # The engine may still list the words of deleted documents.
-            return Typo(as_written(token, view), not documents, not documents and len(plain) >= (4 if edits < 2 else 8))
-    return Typo(None, not documents)
+    near = _likeliest(plain, known, 2 if len(plain) > 5 and not documents else 1)
+    # The engine may still list the words of deleted documents.
+    near = [each for each in near[:_MOST_CANDIDATES] if view.count(Terms(WORDS, (each.token,)))]
+    if not near:
+        return Typo(None, not documents)
+    close = [each for each in near if each.cost < near[0].cost + _EDIT]
+    best = next((each for each in close if _stands_near(each.token, beside, view)), near[0]) if close[1:] else near[0]
+    is_sure = not documents and len(plain) >= (_SURE_OF_ONE if best.edits < 2 else _SURE_OF_TWO)
+    return Typo(as_written(best.token, view), not documents, is_sure)
+
+
+def _stands_near(token: str, others: list[str], view: IndexReader) -> bool:
+    """Before "layout", keybord is keyboard although keyword is commoner."""
+    pairs = (Near(WORDS, token, other, 2) for other in map(spelling.token, others) if other != token)
+    return view.count(any_of(*pairs)) > 0
 
 
 def _neighbourhood(word: str, view: IndexReader) -> dict[str, int]:
@@ -95,8 +121,8 @@ def _neighbourhood(word: str, view: IndexReader) -> dict[str, int]:
     return {token: found for start in sorted(starts) for token, found in view.tokens(WORDS, start).items()}
 
 
-def _likeliest(word: str, known: dict[str, int], most_edits: int) -> list[tuple[float, str]]:
-    """The near tokens with their distance. An edit adds, drops or changes a letter, or swaps two."""
+def _likeliest(word: str, known: dict[str, int], most_edits: int) -> list[_Candidate]:
+    """The near tokens, the likeliest first. An edit adds, drops or changes a letter, or swaps two."""
     if not known:
         return []
     from rapidfuzz import process  # Most searches do not get here, and are quicker without the import.
@@ -112,5 +138,5 @@ def _likeliest(word: str, known: dict[str, int], most_edits: int) -> list[tuple[
         edits = min(distance, _CUT_OFF) if form.startswith(word) else distance
         # People seldom get the first letter wrong.
         cost = _EDIT * (edits + (form[0] != word[0]) / 2) - math.log(known[forms[form]] or 1)
-        near.append((cost, edits, forms[form]))
-    return [(edits, token) for _, edits, token in sorted(near)]
+        near.append(_Candidate(cost, edits, forms[form]))
+    return sorted(near)

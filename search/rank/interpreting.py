@@ -89,14 +89,16 @@ class Interpreter:
             asked += [Name(name, _COMPLETED_NAME) for name in completed]
         if is_forgiving:
             tree = _loosened(tree, matcher)
-            if (quoted := _optional_phrases(tree)) and matcher.count(bound := And((tree, *quoted))):
-                tree = bound  # Quotes bind, unless no page has what they hold.
+            if (quoted := _optional_phrases(tree)) and matcher.count(with_every_word(tree, matcher.view)):
+                tree = And((tree, *quoted))  # Quotes bind, unless no page has the whole query.
         has_operators = as_words or (is_forgiving and not set(pasted.OPERATORS).isdisjoint(reading.text.split()))
         return Intent(
             tree,
             reading.text,
             tuple(asked),
-            tuple(dict.fromkeys([reading.text, *(each.typed for each in as_words)])) if has_operators else (),
+            tuple(dict.fromkeys([reading.text, *(pasted.with_word_before(each, meant) for each in as_words)]))
+            if has_operators
+            else (),
             _at(self._pinned_urls(reading.text), matcher.view),
             _at([query] if is_address(query) else [], matcher.view),
             meant if meant != query else None,
