@@ -96,9 +96,7 @@ class Interpreter:
             tree,
             reading.text,
             tuple(asked),
-            tuple(dict.fromkeys([reading.text, *(pasted.with_word_before(each, meant) for each in as_words)]))
-            if has_operators
-            else (),
+            tuple(dict.fromkeys([reading.text, *(each.typed for each in as_words)])) if has_operators else (),
             _at(self._pinned_urls(reading.text), matcher.view),
             _at([query] if is_address(query) else [], matcher.view),
             meant if meant != query else None,

@@ -23,7 +23,7 @@ def found_as_typed(reading: Reading, query: str, matcher: Matcher) -> list[Exclu
     others = [text for text in wanted(reading.tree) if not (isinstance(text, Word) and view.stop_word_in(text.text))]
     context = [matcher.clause(text) for text in others[:_MOST_WORDS]]
     places = [like(each.typed, matcher) for each in exclusions]
-    after_word = [like(with_word_before(each, query), matcher) for each in exclusions]
+    after_word = [like(_with_word_before(each, query), matcher) for each in exclusions]
     likelier = [Bonus(clause, 1.0) for clause in context + places] + [Bonus(clause, 20.0) for clause in after_word]
     match = all_of(any_of(*places), any_of(*context) if context else ALL)
     if not view.count(match):
@@ -34,7 +34,7 @@ def found_as_typed(reading: Reading, query: str, matcher: Matcher) -> list[Exclu
     return [each for each in exclusions if any(has(page, each.typed) for page in pages)]
 
 
-def with_word_before(exclusion: Exclusion, query: str) -> str:
+def _with_word_before(exclusion: Exclusion, query: str) -> str:
     """Any page may have -m, and few have "commit -m"."""
     return " ".join([*query[: exclusion.start].split()[-1:], exclusion.typed])
 

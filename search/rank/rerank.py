@@ -137,13 +137,14 @@ class Reranker:
         return fits, defines
 
     def _as_typed(self, ids: Integers, scores: Floats, has: dict[Clause, Mask]) -> Floats:
-        """For each pasted text, 2 if a page has it, and 1 if it may have it and was not read."""
+        """2 if a page has the pasted text, 1 if it may have it and was not read, and less for a part of the text."""
         found = np.zeros(len(ids))
         for text, clause in self._pasted.items():
             places = np.flatnonzero(has[clause])
             read = self._pages.read(ids[places[_best(scores[places], _READ_FOR_PASTED)]].tolist())
             sure = {page.stored.id: 2 * pasted.has(page.stored.document, text) for page in read}
-            found[places] += [sure.get(each, 1) for each in ids[places].tolist()]
+            share = len(text.split()) / max(len(each.split()) for each in self._pasted)
+            found[places] += [share**2 * sure.get(each, 1) for each in ids[places].tolist()]
         return found
 
     def _in_title(self, wordings: Wordings) -> Clause:
