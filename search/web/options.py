@@ -6,7 +6,7 @@ from pathlib import Path
 from search.submissions.intake import Fetch
 
 # The server's own paths lie in these, so one of several verticals cannot have such a name.
-RESERVED_FOLDERS = ("advanced", "api", "owner", "static", "websub")
+RESERVED_FOLDERS = ("advanced", "api", "owner", "search", "static", "websub")
 
 
 @dataclass(frozen=True, slots=True)

@@ -62,6 +62,7 @@ def test_a_reader_finds_a_section_by_keyboard_and_only_the_finished_query_is_log
     page.keyboard.type("moor")
     expect(page.get_by_role("status")).to_have_text("2 results")
     expect(page.get_by_role("group", name="Diary")).to_contain_text(MARKUP)
+    everything = page.get_by_role("link", name="Show all results").get_attribute("href")
     page.keyboard.type("ing harbour")
     guide = page.get_by_role("group", name="Harbour guide")
     expect(guide.locator(".title mark")).to_have_text("Harbour")
@@ -79,6 +80,7 @@ def test_a_reader_finds_a_section_by_keyboard_and_only_the_finished_query_is_log
 
     client.get("/owner", headers=OWNER)  # It writes the log out.
     assert [row.query for row in report(vertical, 10, time.time()).commonest] == ["mooring harbour"]
+    assert visit(client, everything).texts("h1") == ["2 results"]
 
 
 def test_a_late_answer_replaces_no_newer_one_and_an_unreachable_server_is_said_so(open_site):

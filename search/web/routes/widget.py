@@ -10,7 +10,8 @@ from search import urls
 from search.web import searching
 from search.web.parameters import SearchParameters
 from search.web.ratelimits import SEARCH_REPORTS
-from search.web.service import Served, has_store
+from search.web.rendering import redirect
+from search.web.service import Served, Service, has_store
 
 router = APIRouter(include_in_schema=False)
 
@@ -23,12 +24,19 @@ async def widget() -> Response:
     return FileResponse(_SCRIPT, media_type="text/javascript; charset=utf-8", headers=headers)
 
 
+@router.get("/search/all")
+def all_results(request: Request, service: Served, asked: Annotated[SearchParameters, Query()]) -> Response:
+    """The widget's link to the results page, where "harb" would find nothing and "harb*" is meant."""
+    is_unfinished = not searching.problem_of(service, asked) and _is_unfinished(service, asked)
+    return redirect(request, asked.but(q=asked.q + "*" * is_unfinished).href())
+
+
 @router.post("/api/searched")
 def searched(request: Request, service: Served, asked: Annotated[SearchParameters, Query()]) -> Response:
     """The reader has stopped typing this query. It still does not count if its last word is only a beginning."""
     if service.settings.query_log:
         service.server.rates.spend(SEARCH_REPORTS, request)
-        if searching.count(service, asked) or not searching.count(service, asked, prefix=True):
+        if not _is_unfinished(service, asked):
             searching.log(service, asked, hits=searching.count(service, asked, match="best"))
     return Response(status_code=204)
 
@@ -46,3 +54,7 @@ def opened(request: Request, service: Served, asked: Annotated[Opening, Query()]
         if not has_store(vertical) or vertical.document(asked.url):
             service.server.query_log.add(vertical.settings, asked.as_typed, url=urls.typed(asked.url))
     return Response(status_code=204)
+
+
+def _is_unfinished(service: Service, asked: SearchParameters) -> bool:
+    return not searching.count(service, asked) and bool(searching.count(service, asked, prefix=True))

@@ -292,7 +292,7 @@
     }
 
     #showHits(answer, query) {
-      this.#all.href = address("search", { q: query, ...filters });
+      this.#all.href = address("search/all", { q: query, ...filters });
       const status = [answer.corrected && texts.corrected(answer.corrected), texts.count(answer.stories)].filter(Boolean);
       this.#show(status.join(" · "), answer.hits.map((hit) => this.#group(hit, answer.corrected ?? query)));
     }
