@@ -1,6 +1,6 @@
 """How well news pages are read, on two public sets. A page taken for a hub or for junk counts as empty.
 
-Run `python -m benchmarks.extraction`. docs/extraction.md describes the measures.
+Run `python -m benchmarks.extraction`. docs/benchmarks.md describes the measures.
 """
 
 import gzip

@@ -8,6 +8,7 @@ from PIL import Image
 
 import search
 from search.store.database import Database
+from searchbot.cluster.messages import TO_COORDINATOR, Done, decode
 from tests.media.files import SUBTITLES, picture, recording
 from tests.site import Reply, article, page, prose, redirect, status
 
@@ -156,11 +157,30 @@ def test_media_take_no_room_from_pages_and_count_as_their_pages_site(site, make_
     cdn = make_site()
     cdn.fallback = picture()
     site["/"] = showing("Birds", f"<img src={cdn.url('/a.jpg')}><img src={cdn.url('/b.jpg')}>", ["/a"])
-    site["/a"] = showing("Film", '<iframe src="https://video.example/videos/embed/1" title="Murmuration"></iframe>')
+    site["/a"] = showing("Film", f"<iframe src={cdn.url('/videos/embed/1')} title=Murmuration></iframe>")
     write_vertical(max_documents=2, sources={"site": {"start": site.url("/"), "media": True}})
     quick_crawl()
     assert (len(hits("*")), len(hits(f"type:image site:{site.address}:{site.port}"))) == (2, 2)
     assert list(hits("murmuration type:video").values()) == [site.url("/a")]
+    assert sorted(cdn.paths) == ["/a.jpg", "/b.jpg"]
+
+
+def test_a_page_cannot_have_an_image_fetched_from_a_private_address(site, make_site, quick_crawl, why):
+    private = make_site("127.0.0.2")
+    site["/"] = showing("Birds", f"<img src={private.url('/a.jpg')}><video src=/a.mp4 poster={private.url('/b.jpg')}>")
+    site["/a.mp4"] = recording()
+    quick_crawl(media=True)
+    assert (private.seen, why(private.url("/a.jpg")).state, len(hits("type:video"))) == ([], "out_of_scope", 1)
+
+
+def test_media_come_back_whole_from_a_clusters_worker(site, quick_crawl, serve):
+    def send(outcome):
+        outcome.reading = decode(TO_COORDINATOR, Done(outcome=outcome).encode()).outcome.reading
+
+    site["/"], site["/heron.jpg"] = showing("Waders", HERON), picture()
+    quick_crawl(media=True, alter=send)
+    thumbnail = serve().get("/thumbnail", params={"url": site.url("/heron.jpg")})
+    assert Image.open(io.BytesIO(thumbnail.content)).size == (480, 320)
 
 
 def test_max_image_preview_none_keeps_the_thumbnail_back(birds, quick_crawl, serve):

@@ -99,7 +99,7 @@ def test_each_image_has_its_own_words_and_not_its_neighbours():
         "<h2>Waders</h2><p>They stand in mud.</p>"
         "<figure><img src=/grey_heron-2.jpg title=Dawn><figcaption>At the weir</figcaption></figure>"
         "<div class=wp-caption><img src=/b.jpg alt=Avocet><p class=wp-caption-text>Sweeping</p></div>"
-        "<h2>Gulls</h2><ul><li><img src=/c.jpg><p>Kittiwake</p><li><img src=/d.jpg><p>Skua</p></ul>"
+        "<h2>Gulls</h2><ul><li><img src=/c.jpg><p>Kittiwake</p><li><img src=/d.jpg alt=../d.jpg><p>Skua</p></ul>"
     )
     documents = [described(medium, page, []) for medium in page.media]
     assert [(each.title, each.text.split("\n")) for each in documents] == [

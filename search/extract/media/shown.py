@@ -30,6 +30,7 @@ _PLAYERS = {
 _IMAGE_ADDRESSES = ("data-src", "data-lazy-src", "data-original", "src")
 _IMAGE_SETS = ("data-srcset", "srcset")
 _FIRST_OF_A_SET = re.compile(r"[\s,]*(\S*[^\s,])")
+_FILE_NAME = re.compile(r"\S+\.(jpe?g|png|gif|webp|avif|svg)", re.IGNORECASE)
 _FRONT_PAGE = re.compile(r"https?://[^/]+/(index\.\w+)?")
 _WITH_WORDS = ("subtitles", "captions", "descriptions")
 _STATED = {"VideoObject": "video", "AudioObject": "audio"}
@@ -61,7 +62,8 @@ class _Finder:
         title = field(element.get("title") or element.get("aria-label"))
         if element.tag == "img":
             url = self._image(element)
-            return Medium("image", url, title, field(element.get("alt"))) if url else None
+            alt = field(element.get("alt"))  # Some generators fill it with the file's path.
+            return Medium("image", url, title, "" if _FILE_NAME.fullmatch(alt) else alt) if url else None
         if element.tag == "a":
             return self._linked(element, title)
         if element.tag == "iframe":
