@@ -90,7 +90,8 @@ def _of_document(page: MatchedPage, score: float, nearby: Nearby | None) -> Iter
             continue
         window = page.finder.window(page.finder.highlighter.matches(text))
         headings = document.quotable_headings(cut.section)
-        passage = Passage(document.url, link(document.url, cut.section), document.title, headings, text, score * fit)
+        opens = document.shown_on or link(document.url, cut.section)
+        passage = Passage(document.url, opens, document.title, headings, text, score * fit)
         found = Candidate(passage, window[0].start if window else 0)
         if document.max_snippet is not None:
             yield found.shortened(document.max_snippet)
