@@ -16,7 +16,8 @@ from search.web.rendering import as_json, page, redirect
 from search.web.service import service_of
 
 UNAVAILABLE = N_("The search is not available just now. The server's log says why.")
-_NO_INDEX = N_("The search index is being built, or its server does not answer. Try again in a moment.")
+_NO_INDEX = N_("The search index is being built. Try again in a moment.")
+_NO_CLUSTER = N_("The search index in OpenSearch is not available just now. Try again in a moment.")
 
 _FOR_PROGRAMS = ("/api/", "/indexnow", "/websub/", "/health", "/metrics", "/feed.atom", "/openapi.json")
 _MISSING = Cause("missing_parameter", "This address lacks the parameter “%(name)s”.")
@@ -86,8 +87,11 @@ def _for_the_log(request: Request, error: SearchbotError) -> Response:
 
 
 def _no_index(request: Request, error: IndexUnavailableError) -> Response:
-    logger.error("%s: %s", service_of(request).settings.name, error)
-    return _failure(request, 503, _NO_INDEX, {"Retry-After": "10"})
+    """The error's own message names the cluster's address, so only the log gets it."""
+    service = service_of(request)
+    logger.error("%s: %s", service.settings.name, error)
+    has_cluster = any(each.settings.engine == "opensearch" for each in service.verticals)
+    return _failure(request, 503, _NO_CLUSTER if has_cluster else _NO_INDEX, {"Retry-After": "10"})
 
 
 def _broken(request: Request, error: Exception) -> Response:
