@@ -61,7 +61,7 @@ class Chromium(ScrapyPlaywrightDownloadHandler):
 
     @property
     def is_running(self) -> bool:
-        return not self.is_lost and self.browser.is_connected()
+        return self._process_id is not None and not self.is_lost and self.browser.is_connected()
 
     async def close_context(self, name: str) -> None:
         """That also ends a script that never returns. A browser that no longer answers is given up."""

@@ -9,6 +9,7 @@ from search.errors import SearchbotError
 from search.vertical import Vertical
 
 _BROWSERS = (
+    *("chromium-headless-shell", "chrome-headless-shell"),  # With no windows to build, these take less CPU time.
     *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"),
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     "/Applications/Chromium.app/Contents/MacOS/Chromium",

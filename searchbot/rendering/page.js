@@ -54,6 +54,13 @@
     }
   };
 
+  // An error in the page's own code, or a URL that it has mangled, costs only that step.
+  const attempt = (step) => {
+    try {
+      step();
+    } catch {}
+  };
+
   const isLoaded = () => document.readyState === "complete";
 
   Object.defineProperty(window, "__searchbot", {
@@ -64,16 +71,12 @@
       },
       runTimers() {
         const waiting = [...timers].sort(([, a], [, b]) => a.due - b.due);
-        for (const [id, { run }] of waiting) {
-          try {
-            if (timers.has(id)) run();
-          } catch {} // As in a timer of its own, an error ends only that callback.
-        }
+        for (const [id, { run }] of waiting) if (timers.has(id)) attempt(run);
         return waiting.length;
       },
       finish() {
         const length = textLength();
-        for (const step of [mendAnchors, dropHeadingsFromLinks, flattenShadowTrees]) step();
+        for (const step of [mendAnchors, dropHeadingsFromLinks, flattenShadowTrees]) attempt(step);
         for (const notice of document.querySelectorAll("noscript")) notice.remove();
         return [isLoaded(), length];
       },

@@ -1,7 +1,9 @@
 """Sites that need JavaScript, in the system's Chromium."""
 
+import contextlib
 import itertools
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -111,11 +113,15 @@ def test_the_browsers_requests_obey_the_rules_of_the_crawl(site, make_site, writ
 
 
 def browsers_of(process):
-    """The main Chromium processes among its descendants."""
+    """The Chromium processes among its descendants, without the script that may have started them."""
     lines = subprocess.run(["ps", "-wwAo", "pid=,ppid=,args="], capture_output=True, text=True).stdout.splitlines()
     rows = [line.split(None, 2) for line in lines]
-    drivers = {pid for pid, parent, _ in rows if parent == str(process.pid)}
-    return [int(pid) for pid, parent, command in rows if parent in drivers and "--remote-debugging-pipe" in command]
+    family = {str(process.pid)}
+    for _ in range(3):
+        family |= {pid for pid, parent, _ in rows if parent in family}
+    return [
+        int(row[0]) for row in rows if row[0] in family and re.match(r"(?!\S*/sh ).* --remote-debugging-pipe", row[2])
+    ]
 
 
 def test_a_hung_or_crashed_browser_costs_a_worker_one_page(site, write_vertical, start, make_redis, find, why):  # noqa: F811
@@ -124,7 +130,8 @@ def test_a_hung_or_crashed_browser_costs_a_worker_one_page(site, write_vertical,
 
         def reply(_):
             for pid in browsers_of(worker) if next(count) < times else ():
-                os.kill(pid, number)
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, number)
             return Reply("{}", headers={"Cache-Control": "no-store"})
 
         return reply
