@@ -18,12 +18,16 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from tests import forked_parser
+
 ROOT = Path(__file__).parent.parent
 TIME_LIMIT = 150
 MODULES = (
+    "htmldate",
     "rich.progress",
     "scrapy.cmdline",
     "scrapy.core.engine",
+    "search.extract.reading",
     "search.index.indexer",
     "search.rank.searcher",
     "searchbot.cli.crawl",
@@ -33,6 +37,7 @@ MODULES = (
     "searchbot.middlewares.handler",
     "searchbot.pipelines",
     "searchbot.runner.launch",
+    "trafilatura",
 )
 
 
@@ -114,6 +119,7 @@ def _serve():
     gc.disable()
     for name in MODULES:
         importlib.import_module(name)
+    importlib.import_module("search.extract.language").load_model()
     gc.freeze()
     gc.enable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Leaves no zombies.
@@ -151,6 +157,7 @@ def _become(command, cwd, env, descriptors):
     os.environ.update(env)
     sys.path[:0] = [cwd, *filter(None, env.get("PYTHONPATH", "").split(os.pathsep))]
     sys.argv = command
+    forked_parser.install()
     signal.alarm(TIME_LIMIT)
     runpy.run_module(command[0], run_name="__main__", alter_sys=True)
 
