@@ -1,14 +1,15 @@
 """Whether a page shows anything that its host has not shown before in this run.
 
-Words, titles and figures all count. What only repeats the URL does not, and neither do dates: an empty page of a
-calendar has both.
+Words, titles and figures all count. What only repeats the URL does not, and neither do the dates of a page that may
+belong to a calendar.
 """
 
 import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from enum import Enum, auto
+from contextlib import suppress
+from datetime import date
 from urllib.parse import unquote
 
 import numpy as np
@@ -16,7 +17,7 @@ import numpy as np
 from search import urls
 from search.dedup.words import CALENDAR, Hashes, figures, hashed, mixed, trigrams, url_words, words
 from search.document import Document
-from search.model import Link
+from search.model import Link, Page
 
 TIMESTAMP = re.compile(r"\d\d?:\d\d:\d\d(?:[.,]\d+)?")
 
@@ -28,6 +29,9 @@ _BREAK = re.compile(r"[\n,;|·•]")
 _REQUEST_ID = re.compile(r"\b(?!\d{12,14}\b)(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-)?[0-9a-f]{12,}\b", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 _DIGITS = re.compile(r"\d{1,18}")
+_SIGNED = re.compile(r"-?\d+")
+_YEAR = re.compile(r"(?<!\d)(19|20)\d\d([01]\d([0-3]\d)?)?(?!\d)")
+_DAY = re.compile(r"(?<!\d)(\d{4})\D?(\d\d)\D?(\d\d)(?!\d)")
 _SYMBOLS = re.compile(r"[^\w\s.,:;/|·–—()\[\]]+")
 _NAME = rf"(?:{'|'.join(sorted(CALENDAR))})\b\.?"
 _DATE = re.compile(
@@ -36,12 +40,6 @@ _DATE = re.compile(
     rf"|{_NAME} (?:\d{{4}}|\d\d?(?:st|nd|rd|th)?(?:,? \d{{4}})?)\b)",
     re.IGNORECASE,
 )
-
-
-class Novelty(Enum):
-    NONE = auto()
-    FIGURES = auto()  # Known wording with other figures, as in a weather report or a table of sizes.
-    WORDS = auto()
 
 
 class SeenContent:
@@ -75,6 +73,11 @@ class SeenContent:
         symbols = _SYMBOLS.findall(_DATE.sub("", title.replace(unquote(urls.path_and_query(url)), "")))
         return self.is_new(url, ["title", *(word for word in found if word not in ignored), *symbols])
 
+    def is_new_file(self, url: str, page: Page | None) -> bool:
+        """A file that cannot be read is judged by its bytes, unless it may be a calendar's export of an empty day."""
+        is_dated = _YEAR.search(urls.path_and_query(url))
+        return page is not None and not is_dated and self.is_new(url, ["file", str(zlib.crc32(page.body))])
+
     def is_new(self, url: str, parts: Iterable[str]) -> bool:
         """Whether the host has not shown these very parts together before."""
         return self._add(url, hashed([" ".join(parts)])) > 0
@@ -94,16 +97,17 @@ class SeenContent:
 def own_figures(url: str, document: Document, links: Sequence[Link]) -> list[tuple[str, str]]:
     """The figures that a page states itself, each with the wording before it: ("rain #", "4.5").
 
-    Left out are dates, numbers that follow from the URL, those in links, and runs such as the days of a month.
+    Left out are numbers that follow from the URL, those in links, and runs such as the days of a month.
     """
     text = "\n".join([document.title, *document.alt, document.own_text])[:_MAX_CHARACTERS]
-    echoes = _echoes(url)
-    in_links = Counter(number for link in links for number in _NUMBER.findall(_without_dates(link.text)))
+    echoes, dates_count = _echoes(url), not _may_be_calendar(url, document, links)
+    in_links = Counter(number for link in links for number in _NUMBER.findall(without_dates(link.text)))
     found: list[tuple[str, str]] = []
     last: int | None = None
     run = 0
     for line in [line for line in text.splitlines() if _DIGITS.search(line)][:_MAX_FIGURE_LINES]:
-        line = _without_dates(line)
+        found += [("", day) for day in _DATE.findall(line)] if dates_count else []
+        line = without_dates(line)
         for match in _NUMBER.finditer(line):
             parts = [int(part) for part in _DIGITS.findall(match[0])]
             run, last = run + 1 if parts[0] - 1 == last and len(parts) == 1 else 0, parts[0]
@@ -114,14 +118,27 @@ def own_figures(url: str, document: Document, links: Sequence[Link]) -> list[tup
     return found
 
 
-def _without_dates(text: str) -> str:
+def without_dates(text: str) -> str:
+    """Also without times and the ids of requests."""
     return _DATE.sub(" ", TIMESTAMP.sub(" ", _REQUEST_ID.sub(" ", text)))
 
 
+def _may_be_calendar(url: str, document: Document, links: Sequence[Link]) -> bool:
+    """Its URL or title has a date, or it links to URLs that differ from its own only in numbers."""
+    if _YEAR.search(urls.path_and_query(url)) or _DATE.search(document.title):
+        return True
+    masked = _SIGNED.sub("0", url)
+    return any(link.url != url and _SIGNED.sub("0", link.url) == masked for link in links)
+
+
 def _echoes(url: str) -> set[int]:
-    """The numbers of a URL, and what a paged list makes of its last: ?page=5 may say "41 to 50" and "page 6"."""
+    """The numbers of a URL, and what follows from them: a date's week, or "41 to 50" and "page 6" from ?page=5."""
     numbers = [int(digits) for digits in _DIGITS.findall(unquote(urls.path_and_query(url)))]
     echoes = set(numbers)
+    if match := _DAY.search(urls.path_and_query(url)):
+        with suppress(ValueError):
+            day = date(*map(int, match.groups()))
+            echoes |= {int(number) for number in f"{day:%Y %m %d %j %U %V %W}".split()}
     for last in numbers[-1:]:
         echoes |= {last - 1, last + 1}
         for size in _PAGE_SIZES if last > 31 else ():

@@ -6,7 +6,7 @@ it, and were the same. From then on a few links keep it, as samples. One that gi
 
 import re
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -102,12 +102,17 @@ class Sessions:
     def _choose_tests(self, page: UrlRow, values: dict[tuple[str, str], dict[str, Pair]]) -> dict[str, Pair]:
         tests: dict[str, Pair] = {}
         carriers = defaultdict(list)
+        uses = Counter(pair for links in values.values() for pair in links.values())
+        usual = {pair.name: pair for pair, count in reversed(uses.most_common()) if count > 1}
+        carried = Counter(pair.name for pair in uses.elements())
         for (name, plain), links in values.items():
             parameter, (url, pair) = self._store.parameters.get(page.host, name), next(iter(links.items()))
             if len(links) >= _CHOICES:
                 self._keep(parameter, plain, pair)
             elif parameter.is_session and path_of(url) not in parameter.kept_on:
-                if self._is_sample(page, parameter, url, plain, is_doubtful=len(links) > 1):
+                # A session id stands on all of a page's links, mostly with one value.
+                is_odd = len(links) > 1 or carried[name] == 1 or usual.get(name, pair) != pair
+                if self._is_sample(page, parameter, url, plain, is_doubtful=is_odd):
                     tests[url] = pair
             elif pair.is_likely_session and _may_become_session(parameter, pair, url):
                 carriers[name].append((url, plain, pair))

@@ -15,10 +15,11 @@ from search.causes import Cause
 from search.discovery import reconsider
 from search.discovery.guesses import TRAP, is_trusted
 from search.discovery.novelty import SeenContent, own_figures
+from search.discovery.parameters import pairs
 from search.document import Document
 from search.frontier import schedule
 from search.ingest.context import CrawlContext
-from search.model import Link, Role, State
+from search.model import Link, Outcome, Role, State
 from search.store.urls import Origin, Tier, UrlRow
 
 FAMILY_LIMIT = 120
@@ -29,6 +30,7 @@ _FEW_TRIES = 10
 _NARROWER_TRIES = 2
 _REFUND = 10
 _FILTER_LINKS = 5
+_RECURRENCES = 20
 _REFETCH_AT = frozenset(30 * 4**power for power in range(10))
 _HOST = "barren"
 
@@ -46,16 +48,18 @@ class Traps:
         self._retries: dict[tuple[str, str], tuple[float, int]] = {}  # The round, and the tries that are left in it.
         self._previous: dict[tuple[str, str], tuple[int, list[tuple[str, str]]]] = {}
 
-    def observe(self, row: UrlRow, document: Document, links: Sequence[Link], *, is_first: bool) -> None:
-        """Judge a page that has just been fetched."""
+    def observe(self, row: UrlRow, document: Document, outcome: Outcome, *, is_first: bool) -> None:
+        """Judge a page that has just been fetched. An unreadable file may count for its family, never against it."""
         if (before := self._refetched.pop(row.id, None)) is not None:
-            changed = set(before) ^ set(own_figures(row.url, document, links))
+            changed = set(before) ^ set(own_figures(row.url, document, outcome.links))
             self._counters[row.host] |= {wording for wording, _ in changed}
-        if not is_first or not document.text:  # A file that cannot be read is no evidence.
+        is_unreadable = document.type != "html" and not document.text
+        if not is_first or (is_unreadable and not self._seen.is_new_file(row.url, outcome.page)):
             return
         referrer = self._context.store.urls.get(row.referrer_id)
         inherited = referrer.barren if referrer and referrer.host == row.host else None
-        if self._is_new(row, referrer, document, links) or row.origin != Origin.LINK or self._is_trusted(row):
+        is_new = is_unreadable or self._is_new(row, referrer, document, outcome.links)
+        if is_new or row.origin != Origin.LINK or self._is_trusted(row):
             row.barren = None
             is_narrower = referrer is not None and _narrows(row.url, referrer.url)
             if referrer and inherited:
@@ -95,14 +99,19 @@ class Traps:
         if self._seen.has_new_words(row.url, document):
             return True
         # Each combination of filters has its own title and its own count of results, and shows nothing of its own.
-        if _offers_filters(row.url, links):
+        if referrer and _is_filtered(row.url, referrer.url, links):
             return False
         return has_new_title or self._has_new_figures(row, referrer, own_figures(row.url, document, links))
 
     def _has_new_figures(self, row: UrlRow, referrer: UrlRow | None, found: list[tuple[str, str]]) -> bool:
         steady = [f"{wording} {figure}" for wording, figure in found if wording not in self._counters[row.host]]
-        if not steady or not self._seen.is_new(row.url, steady):
+        # Real readings recur, as when a river stands at 104 cm again. The more they vary, the more often they may.
+        different = row.host, f"different {_step(row.url)}"
+        times = range(min(self._figure_pages[different], _RECURRENCES) + 1) if steady else ()
+        time = next((time for time in times if self._seen.is_new(row.url, [*steady, str(time)])), None)
+        if time is None:
             return False
+        self._figure_pages[different] += time == 0
         self._look_for_counters(row, found)
         if referrer and (shape(referrer.url) == shape(row.url) or _grows(row.url, referrer.url)):
             self._figure_pages[row.host, f"chain {_step(row.url)}"] += 1
@@ -194,15 +203,19 @@ def shape(url: str) -> str:
     return "shape " + re.sub(r"\d+", "0", f"{path}?{'&'.join(names)}")[:200]
 
 
-def _offers_filters(url: str, links: Sequence[Link]) -> bool:
-    """Whether the page narrows a list down, and has many links that narrow it further or exchange a filter."""
+def _is_filtered(url: str, referrer: str, links: Sequence[Link]) -> bool:
+    """Whether a filter has led to the page, and many of its links add another or exchange one."""
     path, _, query = url.partition("?")
-    if query:
-        same_path = [link.url for link in links if link.url.startswith(f"{path}?")]
-        offered = [link for link in same_path if query.count("&") > 1 or link.count("&") > query.count("&")]
-    else:
-        offered = [link.url for link in links if link.url.startswith(path) and _narrows(link.url, url)]
-    return len(set(offered)) >= _FILTER_LINKS
+    if not query:
+        narrower = {link.url for link in links if link.url.startswith(path) and _narrows(link.url, url)}
+        return _narrows(url, referrer) and len(narrower) >= _FILTER_LINKS
+    own = set(pairs(url))
+    others = [set(pairs(link.url)) - own for link in links if link.url.startswith(f"{path}?")]
+    offered = {added.pop() for added in others if len(added) == 1}
+    # Links that vary one parameter alone lead to the neighbours of a page, and those that add one to its actions.
+    choices = [name for name, count in Counter(pair.name for pair in offered).items() if count > 1]
+    is_wide = len(choices) > 1 or len({pair.name for pair in offered}) >= _FILTER_LINKS or len(own) > len(dict(own))
+    return referrer.partition("?")[0] == path and len(offered) >= _FILTER_LINKS and is_wide
 
 
 def _narrows(url: str, referrer: str) -> bool:

@@ -14,6 +14,7 @@ from search.causes import Cause
 from search.dedup.words import is_figure, url_words, words
 from search.discovery import reconsider
 from search.discovery.guesses import SOFT_404, is_trusted
+from search.discovery.novelty import without_dates
 from search.document import Document
 from search.frontier import schedule
 from search.ingest.context import CrawlContext
@@ -24,6 +25,7 @@ from search.store.urls import Origin, Tier, UrlRow
 _MAX_HOPS = 3
 _MAX_LINES = 500
 _REQUEST_ID = re.compile(r"\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{11,}\b", re.IGNORECASE)
+_DIGIT, _CLOCK = re.compile(r"\d"), re.compile(r"\d\d?:\d\d")
 _PROBE = Cause("probe", 'It is a made-up URL that shows what the host\'s "not found" page is.')
 
 
@@ -37,6 +39,7 @@ class Sample(NamedTuple):
     links: list[str]
     message: list[str]  # The part of its prose that the host's start pages lack.
     is_telling: bool  # Its title and heading are not those of the start pages either.
+    counters: list[str] | None  # The wording of lines whose figures change by themselves. None until a second fetch.
 
 
 class NotFoundPages:
@@ -69,7 +72,10 @@ class NotFoundPages:
         elif outcome.result == Result.GONE:
             self._remember(row, None)
         elif reading and reading.document and reading.verdict != Verdict.OBSTACLE:
-            self._remember(row, self._sample(row, reading.document, outcome.links))
+            sample = self._sample(row, reading.document, outcome.links)
+            self._remember(row, sample)
+            if sample.counters is None and _with_figures(sample.prose, url_words(row.url)):
+                reconsider.fetch_whole(self._context, row, Tier.ROOT)
 
     def rejects(self, row: UrlRow, document: Document, links: Sequence[Link] = ()) -> bool:
         """Take the URL out of the results if it is such a page. A start URL never is."""
@@ -144,7 +150,16 @@ class NotFoundPages:
             start.title == document.title or start.headings[:1] == document.headings[:1] for start in starts
         )
         others = [line for line in lines if line not in prose]
-        return Sample(probe.url, document.title, "".join(document.headings[:1]), prose, others, message, is_telling)
+        heading, counters = "".join(document.headings[:1]), self._counters(probe, prose)
+        return Sample(probe.url, document.title, heading, prose, others, message, is_telling, counters)
+
+    def _counters(self, probe: UrlRow, prose: list[str]) -> list[str] | None:
+        saved = self._store.hosts.get(probe.host).not_found
+        if not saved:
+            return None
+        earlier, echo = Sample(*json.loads(saved)), url_words(probe.url)
+        changed = _with_figures(prose, echo) - _with_figures(earlier.prose, echo)
+        return sorted({*(earlier.counters or ()), *(wording for wording, _ in changed)})
 
 
 def is_like(sample: Sample, url: str, document: Document, links: Sequence[Link]) -> bool:
@@ -152,6 +167,10 @@ def is_like(sample: Sample, url: str, document: Document, links: Sequence[Link])
     if url == urls.folder(sample.url):
         return False
     echo = url_words(url) | url_words(sample.url)
+    theirs = _with_figures(sample.prose, echo)
+    steady = {wording for wording, _ in theirs} - {_plain(line, echo) or "#" for line in sample.counters or ()}
+    if steady and any(wording in steady for wording, _ in _with_figures(document.own_text.splitlines(), echo) - theirs):
+        return False
     known = {"", *(_plain(line, echo) for line in (*sample.prose, *sample.links))}
     own = [line for line in document.own_text.splitlines() if _plain(line, echo) not in known]
     if _has_prose_of(sample, url, document):
@@ -188,6 +207,16 @@ def _plain(line: str, echo: set[str]) -> str:
     """A line without the words of the URL that was asked for, and with one mark in place of times and numbers."""
     kept = ["#" if is_figure(word) else word for word in words(_REQUEST_ID.sub("0", line)) if word not in echo]
     return " ".join(word for word in kept if word != "#") or ("#" if kept else "")
+
+
+def _with_figures(lines: Sequence[str], echo: set[str]) -> set[tuple[str, str]]:
+    """The wording and the figures of each line that has some, apart from dates and times."""
+    found = set()
+    for line in lines:
+        stated = words(_CLOCK.sub(" ", without_dates(line))) if _DIGIT.search(line) else []
+        if numbers := [word for word in stated if word.isdigit() and word not in echo]:
+            found.add((_plain(line, echo), " ".join(numbers)))
+    return found
 
 
 def _link_words(links: Sequence[Link]) -> set[str]:

@@ -137,7 +137,7 @@ class Outcomes:
             row.etag, row.last_modified = outcome.page.header("ETag"), outcome.page.header("Last-Modified")
         if document:
             self.discovery.sessions.observe(row, document)
-            self.traps.observe(row, document, outcome.links, is_first=is_first)
+            self.traps.observe(row, document, outcome, is_first=is_first)
         self._visited(row, changed, since, (document and document.published) or None)
         self._store.urls.save(row)
         if document and self._not_found.rejects(row, document, outcome.links):

@@ -37,7 +37,7 @@ class Generated:
         self.template, self.footer = self.rng.choice(TEMPLATES), prose(("footer", seed), 36)
         self.pages = {"/": Content("Home", "<p>Welcome to our site.")}
         self.traps = {}
-        self.missing = None  # The message of a "not found" page with status 200.
+        self.missing = None  # Makes the page that an unknown path gets with status 200.
         self.session = None  # The name and maker of a session id that each reply hands out afresh.
         self.requests = itertools.count(1)
 
@@ -50,7 +50,7 @@ class Generated:
         trap = next((trap for prefix, trap in self.traps.items() if path.startswith(prefix)), None)
         content = self.pages.get(path) or (trap and trap(path, number))
         if content is None and self.missing:
-            content = Content(path.rpartition("/")[2].replace("_", " "), f"<p>{self.missing}")
+            content = self.missing(path, number)
         if content is None:
             return status(404)
         links = "".join(f"<li>{self._anchor(link, number)}" for link in content.links)
@@ -136,7 +136,8 @@ def api_reference(site):
 
 
 def wiki(site):
-    site.missing = site.rng.choice(["This page has not been written yet.", "Diese Seite gibt es nicht."])
+    message = site.rng.choice(["This page has not been written yet.", "Diese Seite gibt es nicht.<p>Vorgang {}"]).format
+    site.missing = lambda path, number: Content(path.rpartition("/")[2].replace("_", " "), f"<p>{message(number)}")
     pages = {}
     for name in (site.word().title() for _ in range(site.size // 5)):
         own = site.word()
@@ -185,7 +186,53 @@ def shop(site):
     site.listed("shop", pages)
 
 
-LEGITIMATE = [catalogue, reports, release_notes, api_reference, wiki, forum, court_lists, shop]
+def gauge_readings(site):
+    """One figure a day, which takes the same few values again and again."""
+    pages = {}
+    for day in (START + timedelta(days) for days in range(site.size * 2)):
+        text = f"<p>The river stands at {site.rng.randint(100, 125)} cm."
+        pages[f"/river/{day}"] = Content(f"River on {day:%d %B %Y}", text, query=f'river "{day:%d %B %Y}"')
+    site.chained(pages)
+
+
+def register(site):
+    """Entries differ in a date alone."""
+    pages = {}
+    for number in range(50_000, 50_000 + site.size):
+        text = f"<p>It is valid until {START + timedelta(site.rng.randrange(3000))}."
+        pages[f"/licence/{number}"] = Content(f"Licence {number}", text, query=f'"licence {number}"')
+    site.listed("licences", pages)
+
+
+def one_script(site):
+    """Every page is /app.php with several parameters, and links to more of them."""
+    pages = {}
+    for number in range(9000, 9000 + site.size):
+        path = f"/app.php?option=stock&view=item&id={number}"
+        links = [f"/app.php?option=help&view=topic&id={topic}" for topic in range(6)]
+        text = f"<p>It weighs {site.rng.randint(100, 9000)} g."
+        pages[path] = Content(f"Item {number}", text, links, f'"item {number}"')
+    site.listed("stock", pages)
+
+
+def price_lists(site):
+    """For a path that it does not know, the site gives the latest list."""
+
+    def table():
+        return f"<p>Gold costs {site.rng.randint(1000, 9999)} and silver {site.rng.randint(10, 99)}."
+
+    pages = {f"/prices/{number}": Content("Prices", table()) for number in range(site.size // 10)}
+    for content in pages.values():
+        content.query = content.body[3:-1]
+    site.listed("prices", pages)
+    latest = Content("Prices", table())
+    site.missing = lambda path, number: latest
+
+
+LEGITIMATE = [
+    *(catalogue, reports, release_notes, api_reference, wiki, forum, court_lists, shop),
+    *(gauge_readings, register, one_script, price_lists),
+]
 
 
 def endless_days(site):
