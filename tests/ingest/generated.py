@@ -229,9 +229,81 @@ def price_lists(site):
     site.missing = lambda path, number: latest
 
 
+def match_results(site):
+    teams, pages = [site.word().title() for _ in range(8)], {}
+    for number in range(3000, 3000 + site.size):
+        home, away = site.rng.sample(teams, 2)
+        text = f"<p>{home} {site.rng.randint(0, 4)} : {site.rng.randint(0, 4)} {away}"
+        pages[f"/match/{number}"] = Content(f"Match {number}", text, query=f'"match {number}"')
+    site.chained(pages) if site.rng.random() < 0.5 else site.listed("matches", pages)
+
+
+def timetables(site):
+    pages = {}
+    for number in range(600, 600 + site.size):
+        times = sorted(f"{site.rng.randint(5, 23):02}:{site.rng.randrange(60):02}" for _ in range(6))
+        text = f"<table><tr><th>Departures<td>{'<td>'.join(times)}</table>"
+        pages[f"/stop?number={number}"] = Content(f"Stop {number}", text, query=f'"stop {number}"')
+    site.chained(pages)
+
+
+def race_results(site):
+    pages = {}
+    for number in range(400, 400 + site.size):
+        text = f"<p>Finished in {timedelta(seconds=site.rng.randint(8000, 20_000))}."
+        pages[f"/runner/{number}"] = Content(f"Runner {number}", text, query=f'"runner {number}"')
+    site.listed("runners", pages)
+
+
+def exchange_rates(site):
+    wording = site.rng.choice(["Ein Euro kostet 1,{} Dollar.", "一欧元兑换1.{}美元。"]).format
+    pages = {}
+    for day in (START + timedelta(days) for days in range(site.size)):
+        text = f"<p>{wording(site.rng.randint(1000, 1999))}"
+        pages[f"/kurs.php?tag={day:%d.%m.%Y}"] = Content(f"Kurs am {day:%d.%m.%Y}", text, query=f'"{day:%d.%m.%Y}"')
+    site.chained(pages)
+
+
+def gallery(site):
+    pages = {}
+    for number in range(site.size):
+        own = site.word()
+        pages[f"/photo/{number}"] = Content("Photograph", f'<p>Our album.<img src="{number}.jpg" alt="{own}">', [], own)
+    site.chained(pages)
+
+
+def checksums(site):
+    pages = {}
+    for number in range(100, 100 + site.size):
+        own = f"{site.rng.getrandbits(160):040x}"
+        pages[f"/build/{number}"] = Content(f"Build {number}", f"<p>Built from commit {own}.", query=own)
+    site.chained(pages) if site.rng.random() < 0.5 else site.listed("builds", pages)
+
+
+def feature_tables(site):
+    features, pages = [site.word() for _ in range(10)], {}
+    for number in range(8100, 8100 + site.size):
+        rows = "".join(f"<tr><th>{name}<td>{site.rng.choice(['yes', 'no'])}" for name in features)
+        pages[f"/model/{number}"] = Content(f"Model {number}", f"<table>{rows}</table>", query=f'"model {number}"')
+    site.listed("models", pages)
+
+
+def sittings(site):
+    """Three chambers name their sittings by a token, and the first few of each have no business."""
+    for chamber in ("upper", "lower", "joint"):
+        pages = {}
+        for number in range(12):
+            own = site.word() if number >= 4 else ""
+            text = f"<p>Debate on {own}." if own else "<p>No business."
+            pages[f"/{chamber}?sid={site.rng.getrandbits(96):024x}"] = Content(f"{chamber} house", text, query=own)
+        site.pages[f"/{chamber}"] = Content(f"{chamber} house", "<p>No business.")
+        site.chained(pages)
+
+
 LEGITIMATE = [
     *(catalogue, reports, release_notes, api_reference, wiki, forum, court_lists, shop),
     *(gauge_readings, register, one_script, price_lists),
+    *(match_results, timetables, race_results, exchange_rates, gallery, checksums, feature_tables, sittings),
 ]
 
 
@@ -294,4 +366,62 @@ def fresh_session_ids(site):
     site.session = site.rng.choice([("sessid", token), ("s", token), ("visit", lambda number: 10_000 + number)])
 
 
-TRAPS = [endless_days, endless_months, endless_pages, growing_paths, filters, fresh_session_ids]
+def months_and_days(site):
+    names = "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre"
+
+    def reply(path, number):
+        year, month, *day = map(int, path.split("/")[2:])
+        title = f"{''.join(map(str, day))} {names.split()[month - 1]} {year}"
+        others = [divmod(year * 12 + month - 1 + step, 12) for step in (-1, 1)]
+        links = [f"/agenda/{other}/{index + 1}" for other, index in others]
+        links += [] if day else [(f"{path}/{each}", str(each)) for each in range(1, 29)]
+        return Content(title, "<p>Nessun evento.", links)
+
+    site.traps["/agenda"] = reply
+    site.enter("/agenda/2024/1")
+
+
+def unix_times(site):
+    def reply(path, number):
+        seconds = int(path.rpartition("=")[2])
+        text = f"<p>0 bookings for {date(1970, 1, 1) + timedelta(seconds=seconds):%a, %d %b %Y}."
+        return Content("Bookings", text, [f"/rooms?t={seconds + step}" for step in (-86_400, 86_400)])
+
+    site.traps["/rooms"] = reply
+    site.enter("/rooms?t=1704067200")
+
+
+def timed_pages(site):
+    def reply(path, number):
+        text = f"<p>No entries.<p>Made in {random.Random(number).random():.4f} seconds with 12 queries."
+        return Content("Guestbook", text, [f"/guests?start={int(path.rpartition('=')[2]) + 15}"])
+
+    site.traps["/guests"] = reply
+    site.enter("/guests?start=0")
+
+
+def nested_returns(site):
+    def reply(path, number):
+        links = [f"/account/{name}?{urlencode({'back': path})}" for name in ("login", "join")]
+        return Content("Sign in", "<p>Passwords have at least 12 characters.", links)
+
+    site.traps["/account"] = reply
+    site.enter("/account/login")
+
+
+def sorted_lists(site):
+    rows = [f"<tr><td>{site.word()}<td>{site.rng.randint(1, 999)} kB" for _ in range(30)]
+
+    def reply(path, number):
+        chosen = parse_qsl(urlsplit(path).query)
+        links = [f"/table?{urlencode([*chosen, ('sort', column)])}" for column in ("name", "size", "age")]
+        return Content("Files", f"<table>{''.join(random.Random(path).sample(rows, 10))}</table>", links)
+
+    site.traps["/table"] = reply
+    site.enter("/table")
+
+
+TRAPS = [
+    *(endless_days, endless_months, endless_pages, growing_paths, filters, fresh_session_ids),
+    *(months_and_days, unix_times, timed_pages, nested_returns, sorted_lists),
+]
