@@ -1,15 +1,11 @@
-"""Whether a page shows anything that its host has not shown before in this run.
+"""Whether a page shows words that its host has not shown before in this run.
 
-Words, titles and figures all count. What only repeats the URL does not, and neither do the dates of a page that may
-belong to a calendar.
+What only repeats the URL does not count, and neither do dates: an empty page of a calendar has both.
 """
 
 import re
 import zlib
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from datetime import date
+from collections.abc import Iterable
 from urllib.parse import unquote
 
 import numpy as np
@@ -17,29 +13,24 @@ import numpy as np
 from search import urls
 from search.dedup.words import CALENDAR, Hashes, figures, hashed, mixed, trigrams, url_words, words
 from search.document import Document
-from search.model import Link, Page
+from search.model import Page
 
 TIMESTAMP = re.compile(r"\d\d?:\d\d:\d\d(?:[.,]\d+)?")
 
-_MAX_CHARACTERS = 60_000
-_MAX_FIGURE_LINES = 300
-_PAGE_SIZES = (1, 5, 10, 12, 15, 20, 24, 25, 30, 40, 50, 100)
+MAX_CHARACTERS = 60_000
 _LINE_END = "_line_end_"
 _BREAK = re.compile(r"[\n,;|·•]")
 _REQUEST_ID = re.compile(r"\b(?!\d{12,14}\b)(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-)?[0-9a-f]{12,}\b", re.IGNORECASE)
-_NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
-_DIGITS = re.compile(r"\d{1,18}")
-_SIGNED = re.compile(r"-?\d+")
 _YEAR = re.compile(r"(?<!\d)(19|20)\d\d([01]\d([0-3]\d)?)?(?!\d)")
-_DAY = re.compile(r"(?<!\d)(\d{4})\D?(\d\d)\D?(\d\d)(?!\d)")
 _SYMBOLS = re.compile(r"[^\w\s.,:;/|·–—()\[\]]+")
 _NAME = rf"(?:{'|'.join(sorted(CALENDAR))})\b\.?"
-_DATE = re.compile(
+DATE = re.compile(
     rf"\b(?:\d{{4}}-\d\d(?:-\d\d)?|\d\d?[./-]\d\d?[./-]\d{{4}}|\d{{4}}/\d\d?/\d\d?"
     rf"|\d\d?(?:st|nd|rd|th|\.)?(?: of| de)? {_NAME}(?:,? (?:de )?\d{{4}})?"
     rf"|{_NAME} (?:\d{{4}}|\d\d?(?:st|nd|rd|th)?(?:,? \d{{4}})?)\b)",
     re.IGNORECASE,
 )
+STAMP = re.compile(f"{_REQUEST_ID.pattern}|{TIMESTAMP.pattern}|{DATE.pattern}", re.IGNORECASE)
 
 
 class SeenContent:
@@ -53,7 +44,7 @@ class SeenContent:
 
     def has_new_words(self, url: str, document: Document) -> bool:
         """Whether the page has a new word, or more than three new runs of three words. It is then remembered."""
-        text = "\n".join([document.title, *document.alt, document.text])[:_MAX_CHARACTERS]
+        text = "\n".join([document.title, *document.alt, document.text])[:MAX_CHARACTERS]
         lines = _BREAK.sub(f" {_LINE_END} ", f"\n{text}\n")
         every = words(lines)
         different = set(every)
@@ -70,17 +61,19 @@ class SeenContent:
         """A listing may have shown all of a short page's words already, so its title is judged by itself."""
         found = words(_REQUEST_ID.sub("", title))
         ignored = url_words(url) | figures(set(found))
-        symbols = _SYMBOLS.findall(_DATE.sub("", title.replace(unquote(urls.path_and_query(url)), "")))
+        symbols = _SYMBOLS.findall(DATE.sub("", title.replace(unquote(urls.path_and_query(url)), "")))
         return self.is_new(url, ["title", *(word for word in found if word not in ignored), *symbols])
 
     def is_new_file(self, url: str, page: Page | None) -> bool:
         """A file that cannot be read is judged by its bytes, unless it may be a calendar's export of an empty day."""
-        is_dated = _YEAR.search(urls.path_and_query(url))
-        return page is not None and not is_dated and self.is_new(url, ["file", str(zlib.crc32(page.body))])
+        return page is not None and not is_dated(url) and self.is_new(url, ["file", str(zlib.crc32(page.body))])
 
     def is_new(self, url: str, parts: Iterable[str]) -> bool:
         """Whether the host has not shown these very parts together before."""
         return self._add(url, hashed([" ".join(parts)])) > 0
+
+    def has_any_new(self, url: str, items: list[str]) -> bool:
+        return bool(items) and self._add(url, hashed([f"item {item}" for item in items])) > 0
 
     def _add(self, url: str, hashes: Hashes) -> int:
         if self._filled > self._BITS // 8:
@@ -94,53 +87,5 @@ class SeenContent:
         return len(new)
 
 
-def own_figures(url: str, document: Document, links: Sequence[Link]) -> list[tuple[str, str]]:
-    """The figures that a page states itself, each with the wording before it: ("rain #", "4.5").
-
-    Left out are numbers that follow from the URL, those in links, and runs such as the days of a month.
-    """
-    text = "\n".join([document.title, *document.alt, document.own_text])[:_MAX_CHARACTERS]
-    echoes, dates_count = _echoes(url), not _may_be_calendar(url, document, links)
-    in_links = Counter(number for link in links for number in _NUMBER.findall(without_dates(link.text)))
-    found: list[tuple[str, str]] = []
-    last: int | None = None
-    run = 0
-    for line in [line for line in text.splitlines() if _DIGITS.search(line)][:_MAX_FIGURE_LINES]:
-        found += [("", day) for day in _DATE.findall(line)] if dates_count else []
-        line = without_dates(line)
-        for match in _NUMBER.finditer(line):
-            parts = [int(part) for part in _DIGITS.findall(match[0])]
-            run, last = run + 1 if parts[0] - 1 == last and len(parts) == 1 else 0, parts[0]
-            in_links[match[0]] -= 1
-            if in_links[match[0]] < 0 and run < 2 and not echoes.issuperset(parts):
-                before = " ".join(line[max(0, match.start() - 80) : match.start()].split()[-2:])
-                found.append((_NUMBER.sub("#", before), match[0]))
-    return found
-
-
-def without_dates(text: str) -> str:
-    """Also without times and the ids of requests."""
-    return _DATE.sub(" ", TIMESTAMP.sub(" ", _REQUEST_ID.sub(" ", text)))
-
-
-def _may_be_calendar(url: str, document: Document, links: Sequence[Link]) -> bool:
-    """Its URL or title has a date, or it links to URLs that differ from its own only in numbers."""
-    if _YEAR.search(urls.path_and_query(url)) or _DATE.search(document.title):
-        return True
-    masked = _SIGNED.sub("0", url)
-    return any(link.url != url and _SIGNED.sub("0", link.url) == masked for link in links)
-
-
-def _echoes(url: str) -> set[int]:
-    """The numbers of a URL, and what follows from them: a date's week, or "41 to 50" and "page 6" from ?page=5."""
-    numbers = [int(digits) for digits in _DIGITS.findall(unquote(urls.path_and_query(url)))]
-    echoes = set(numbers)
-    if match := _DAY.search(urls.path_and_query(url)):
-        with suppress(ValueError):
-            day = date(*map(int, match.groups()))
-            echoes |= {int(number) for number in f"{day:%Y %m %d %j %U %V %W}".split()}
-    for last in numbers[-1:]:
-        echoes |= {last - 1, last + 1}
-        for size in _PAGE_SIZES if last > 31 else ():
-            echoes |= {last + size, *((last + step) * size + first for step in (-1, 0, 1) for first in (0, 1))}
-    return echoes
+def is_dated(url: str) -> bool:
+    return _YEAR.search(urls.path_and_query(url)) is not None

@@ -60,6 +60,8 @@ class Sessions:
         self._store = context.store
         self._evidence: dict[tuple[str, str], Evidence] = defaultdict(Evidence)
         self._awaited: dict[str, Pair] = {}  # URLs that are fetched without a parameter, to test it.
+        self._next_links: dict[tuple[str, str], dict[str, tuple[str, set[Pair]]]] = defaultdict(dict)  # By path.
+        self._fresh: set[tuple[str, str]] = set()  # Hosts and parameters whose value was another at a second fetch.
         self._observed = 0
 
     def sort_out(self, page: UrlRow, found: dict[str, tuple[str, Link]]) -> tuple[list[Link] | None, list[str]]:
@@ -68,6 +70,7 @@ class Sessions:
         for url, link in found.values():
             for pair in self._suspects(url, page) if urls.server(url) == page.host and not link.refused else ():
                 values[pair.name, without(url, pair)][url] = pair
+        again = [page.url] if self._doubts_next_link(page, values) else []
         tests = self._choose_tests(page, values)
         links = [replace(link, url=url) for url, link in found.values() if url in tests]
         changed = bool(tests)
@@ -75,7 +78,8 @@ class Sessions:
             plain = without(url, tests[url]) if url in tests else self.without_ids(url, page)
             links.append(link if plain == url else replace(link, url=plain))
             changed |= plain != url
-        return links if changed else None, [each for url, pair in tests.items() for each in (url, without(url, pair))]
+        fetches = [each for url, pair in tests.items() for each in (url, without(url, pair))]
+        return links if changed else None, [*fetches, *again]
 
     def without_ids(self, url: str, finder: UrlRow) -> str:
         return reduce(without, self.ids_in(url, finder), url)
@@ -98,6 +102,28 @@ class Sessions:
         source = self._context.source(page)
         found = [pair for pair in pairs(url) if pair.may_be_session and not keeps_parameter(source, pair.name)]
         return [] if found and is_trusted(source, url) else found
+
+    def _doubts_next_link(self, page: UrlRow, values: dict[tuple[str, str], dict[str, Pair]]) -> bool:
+        """Whether to fetch a page again that links to itself with another value.
+
+        A fresh session id differs again by then. The "next" link of a list with some empty days stays as it is.
+        """
+        for own in self._suspects(page.url, page) if values else ():
+            plain, parameter = without(page.url, own), self._store.parameters.get(page.host, own.name)
+            others = set(values.get((own.name, plain), {}).values()) - {own}
+            if not (others and own.is_likely_session and _may_become_session(parameter, own, plain)):
+                continue
+            checks = self._next_links[page.host, own.name]
+            key, before = (
+                checks.setdefault(path_of(plain), (page.key, others)) if len(checks) < _MAX_PATHS else ("", set())
+            )
+            if key == page.key and before is others:
+                return (page.host, own.name) not in self._fresh
+            if key == page.key and before & others:
+                self._contradict(parameter, plain, own)
+            elif key == page.key:
+                self._fresh.add((page.host, own.name))
+        return False
 
     def _choose_tests(self, page: UrlRow, values: dict[tuple[str, str], dict[str, Pair]]) -> dict[str, Pair]:
         tests: dict[str, Pair] = {}

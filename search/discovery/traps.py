@@ -1,37 +1,31 @@
 """Crawler traps: endless calendars, growing paths and filter combinations.
 
-A page is *barren* if its first fetch shows nothing new (search.discovery.novelty). Barren pages are counted for their
-*family*, which the pages that they link to inherit, for the *shape* of their URL, and for their host. New content found
+A page is *barren* if its first fetch shows no new words (novelty.py) or values (values.py). It is counted for its
+*family*, which the pages that it links to inherit, for the *shape* of its URL, and for its host. New content found
 through a barren page, as through a numbered list of articles, lowers the counts again. Past the limit a family is
 closed, and its URLs are postponed: when `revisit.max` has passed, and under `--all`, some more of them are tried.
 """
 
-import re
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from search import urls
 from search.causes import Cause
 from search.discovery import reconsider
 from search.discovery.guesses import TRAP, is_trusted
-from search.discovery.novelty import SeenContent, own_figures
-from search.discovery.parameters import pairs
+from search.discovery.novelty import SeenContent
+from search.discovery.shapes import first_step, is_filtered, is_listed, is_variant, narrows, shape
+from search.discovery.values import Values
 from search.document import Document
 from search.frontier import schedule
 from search.ingest.context import CrawlContext
 from search.model import Link, Outcome, Role, State
-from search.store.urls import Origin, Tier, UrlRow
+from search.store.urls import Origin, UrlRow
 
 FAMILY_LIMIT = 120
 HOST_LIMIT = 300  # Past this, each further family on the host gets only a few tries.
-CHAIN_LIMIT = 4000  # Pages with nothing new but figures that each lead to the next, such as a computed table.
 RETRIES = 30  # Pages of a closed family that are tried when its time has come again.
 _FEW_TRIES = 10
 _NARROWER_TRIES = 2
 _REFUND = 10
-_FILTER_LINKS = 5
-_RECURRENCES = 20
-_REFETCH_AT = frozenset(30 * 4**power for power in range(10))
 _HOST = "barren"
 
 _NOTE = Cause("notice", "Postponed the rest of a likely crawler trap on %(host)s. `searchbot guesses` lists it.")
@@ -42,17 +36,13 @@ class Traps:
         self._context = context
         self._hosts = context.store.hosts
         self._seen = SeenContent()
-        self._figure_pages: Counter[tuple[str, str]] = Counter()  # By host and family.
-        self._refetched: dict[int, list[tuple[str, str]]] = {}  # The figures that a page had at its first fetch.
-        self._counters: dict[str, set[str]] = defaultdict(set)  # By host, the wording before figures that never rest.
+        self._values = Values(context, self._seen)
         self._retries: dict[tuple[str, str], tuple[float, int]] = {}  # The round, and the tries that are left in it.
-        self._previous: dict[tuple[str, str], tuple[int, list[tuple[str, str]]]] = {}
 
     def observe(self, row: UrlRow, document: Document, outcome: Outcome, *, is_first: bool) -> None:
         """Judge a page that has just been fetched. An unreadable file may count for its family, never against it."""
-        if (before := self._refetched.pop(row.id, None)) is not None:
-            changed = set(before) ^ set(own_figures(row.url, document, outcome.links))
-            self._counters[row.host] |= {wording for wording, _ in changed}
+        if mistaken := self._values.mistaken(row, document, outcome.links):
+            self._charge(row, family(row, None), mistaken)
         is_unreadable = document.type != "html" and not document.text
         if not is_first or (is_unreadable and not self._seen.is_new_file(row.url, outcome.page)):
             return
@@ -61,7 +51,7 @@ class Traps:
         is_new = is_unreadable or self._is_new(row, referrer, document, outcome.links)
         if is_new or row.origin != Origin.LINK or self._is_trusted(row):
             row.barren = None
-            is_narrower = referrer is not None and _narrows(row.url, referrer.url)
+            is_narrower = referrer is not None and narrows(row.url, referrer.url)
             if referrer and inherited:
                 self._refund(referrer, inherited, 2 if is_narrower else _REFUND)
             elif referrer and is_narrower:
@@ -70,8 +60,7 @@ class Traps:
                 self._hosts.charge(row.host, shape(row.url), -1, floor=-_FEW_TRIES)
         else:
             row.barren = family(row, referrer)
-            for name in (_HOST, row.barren, shape(row.url)):
-                self._hosts.charge(row.host, name, 1, floor=-_FEW_TRIES)
+            self._charge(row, row.barren, 1)
 
     def refuses(self, row: UrlRow) -> bool:
         """Postpone a URL that is about to be fetched for the first time, if it seems to lie in a trap."""
@@ -99,42 +88,21 @@ class Traps:
         if self._seen.has_new_words(row.url, document):
             return True
         # Each combination of filters has its own title and its own count of results, and shows nothing of its own.
-        if referrer and _is_filtered(row.url, referrer.url, links):
+        if referrer and is_filtered(row.url, referrer.url, links):
             return False
-        return has_new_title or self._has_new_figures(row, referrer, own_figures(row.url, document, links))
+        is_entry = referrer is not None and is_listed(row.url, referrer.url, links)
+        return has_new_title or self._values.are_new(row, document, links, is_listed=is_entry)
 
-    def _has_new_figures(self, row: UrlRow, referrer: UrlRow | None, found: list[tuple[str, str]]) -> bool:
-        steady = [f"{wording} {figure}" for wording, figure in found if wording not in self._counters[row.host]]
-        # Real readings recur, as when a river stands at 104 cm again. The more they vary, the more often they may.
-        different = row.host, f"different {_step(row.url)}"
-        times = range(min(self._figure_pages[different], _RECURRENCES) + 1) if steady else ()
-        time = next((time for time in times if self._seen.is_new(row.url, [*steady, str(time)])), None)
-        if time is None:
-            return False
-        self._figure_pages[different] += time == 0
-        self._look_for_counters(row, found)
-        if referrer and (shape(referrer.url) == shape(row.url) or _grows(row.url, referrer.url)):
-            self._figure_pages[row.host, f"chain {_step(row.url)}"] += 1
-        return self._figure_pages[row.host, f"chain {_step(row.url)}"] <= CHAIN_LIMIT
-
-    def _look_for_counters(self, row: UrlRow, found: list[tuple[str, str]]) -> None:
-        """Now and then fetch such a page again. Figures that have changed, as in "Visitor 812", are no content."""
-        group = row.host, _step(row.url)
-        self._figure_pages[group] += 1
-        if self._figure_pages[group] + 1 in _REFETCH_AT:
-            self._previous[group] = row.id, found
-        elif group in self._previous:
-            url_id, before = self._previous.pop(group)
-            if (earlier := self._context.store.urls.get(url_id)) and earlier.due is not None:
-                self._refetched[url_id] = before
-                reconsider.fetch_whole(self._context, earlier, Tier.ROOT)
+    def _charge(self, row: UrlRow, name: str, amount: int) -> None:
+        for each in (_HOST, name, shape(row.url)):
+            self._hosts.charge(row.host, each, amount, floor=-_FEW_TRIES)
 
     def _is_in_trap(self, row: UrlRow, referrer: UrlRow) -> bool:
         """A shape that brings content is spared, and so is what a real page links to, unless it is a variant."""
         own_debt = self._hosts.debt(row.host, shape(row.url))
-        if not referrer.barren and own_debt > -_FEW_TRIES and _narrows(row.url, referrer.url):
+        if not referrer.barren and own_debt > -_FEW_TRIES and narrows(row.url, referrer.url):
             return self._is_closed(row.host, family(row, referrer)) and not self._may_try(referrer)
-        if own_debt < 0 or (not referrer.barren and (own_debt == 0 or not _is_variant(row.url, referrer.url))):
+        if own_debt < 0 or (not referrer.barren and (own_debt == 0 or not is_variant(row.url, referrer.url))):
             return False
         return own_debt >= FAMILY_LIMIT or self._is_closed(row.host, family(row, referrer))
 
@@ -189,50 +157,8 @@ def family(row: UrlRow, referrer: UrlRow | None) -> str:
     """Filters upon filters are one family. Otherwise it is a barren referrer's, or the first folder and parameter."""
     url = row.url
     if referrer and referrer.host == row.host:
-        if "?" in referrer.url and _narrows(url, referrer.url):
-            return f"filters {_step(url)}"
+        if "?" in referrer.url and narrows(url, referrer.url):
+            return f"filters {first_step(url)}"
         if referrer.barren:
             return referrer.barren
-    return f"family {_step(url)}?{url.partition('?')[2].partition('=')[0][:50].strip('0123456789')}"
-
-
-def shape(url: str) -> str:
-    """The path with its numbers masked, and the names of the parameters."""
-    path, _, query = urls.path_and_query(url).partition("?")
-    names = sorted({pair.partition("=")[0] for pair in query.split("&")})
-    return "shape " + re.sub(r"\d+", "0", f"{path}?{'&'.join(names)}")[:200]
-
-
-def _is_filtered(url: str, referrer: str, links: Sequence[Link]) -> bool:
-    """Whether a filter has led to the page, and many of its links add another or exchange one."""
-    path, _, query = url.partition("?")
-    if not query:
-        narrower = {link.url for link in links if link.url.startswith(path) and _narrows(link.url, url)}
-        return _narrows(url, referrer) and len(narrower) >= _FILTER_LINKS
-    own = set(pairs(url))
-    others = [set(pairs(link.url)) - own for link in links if link.url.startswith(f"{path}?")]
-    offered = {added.pop() for added in others if len(added) == 1}
-    # Links that vary one parameter alone lead to the neighbours of a page, and those that add one to its actions.
-    choices = [name for name, count in Counter(pair.name for pair in offered).items() if count > 1]
-    is_wide = len(choices) > 1 or len({pair.name for pair in offered}) >= _FILTER_LINKS or len(own) > len(dict(own))
-    return referrer.partition("?")[0] == path and len(offered) >= _FILTER_LINKS and is_wide
-
-
-def _narrows(url: str, referrer: str) -> bool:
-    """Whether it is its referrer with further steps or parameters."""
-    return set(re.split("[/?&]", referrer)) < set(re.split("[/?&]", url))
-
-
-def _grows(url: str, referrer: str) -> bool:
-    return url.startswith(referrer) and referrer.count("/") > 6
-
-
-def _is_variant(url: str, referrer: str) -> bool:
-    """Whether it is its referrer with other numbers or filters."""
-    is_one_path = url.partition("?")[0] == referrer.partition("?")[0]
-    return shape(url) == shape(referrer) or (is_one_path and "&" in url)
-
-
-def _step(url: str) -> str:
-    """The first step of the path, with its numbers masked."""
-    return re.sub(r"\d+", "0", re.split("[/?]", urls.path_and_query(url))[1])[:100]
+    return f"family {first_step(url)}?{url.partition('?')[2].partition('=')[0][:50].strip('0123456789')}"

@@ -14,7 +14,7 @@ from search.causes import Cause
 from search.dedup.words import is_figure, url_words, words
 from search.discovery import reconsider
 from search.discovery.guesses import SOFT_404, is_trusted
-from search.discovery.novelty import without_dates
+from search.discovery.novelty import STAMP
 from search.document import Document
 from search.frontier import schedule
 from search.ingest.context import CrawlContext
@@ -213,7 +213,7 @@ def _with_figures(lines: Sequence[str], echo: set[str]) -> set[tuple[str, str]]:
     """The wording and the figures of each line that has some, apart from dates and times."""
     found = set()
     for line in lines:
-        stated = words(_CLOCK.sub(" ", without_dates(line))) if _DIGIT.search(line) else []
+        stated = words(_CLOCK.sub(" ", STAMP.sub(" ", line))) if _DIGIT.search(line) else []
         if numbers := [word for word in stated if word.isdigit() and word not in echo]:
             found.add((_plain(line, echo), " ".join(numbers)))
     return found
