@@ -70,9 +70,10 @@ class Values:
         is_entry = is_listed and not is_dated(row.url) and not DATE.search(document.title)
         items, section = _items(document), self._sections[row.host, first_step(row.url)]
         figures = self._figures(row, items, links, is_entry=is_entry)
-        wording = _wording(row.url, items)
+        wordings = _wordings(row.url, items)
+        wording = list(filter(None, map(wordings.get, items)))
         has_known_form = not self._seen.is_new(row.url, ["form", *_form(wording)])
-        has_new_item = self._seen.has_any_new(row.url, [figure.item for figure in figures])
+        has_new_item = self._seen.has_any_new(row.url, [f"{wordings.get(each.item)} {each.value}" for each in figures])
         has_new_wording = is_entry and self._seen.is_new(row.url, ["wording", *wording])
         if not (has_new_item or (has_known_form and (has_new_wording or self._may_recur(row, figures, section)))):
             return False
@@ -128,10 +129,9 @@ def own_figures(url: str, items: list[str], links: Sequence[Link]) -> list[Figur
     for previous, item in zip(["", *items], items, strict=False):
         if _DIGITS.search(item):
             for match in STAMP.finditer(item):
-                stamps.append(Figure(_label(previous, match), match[0], match[0], is_stamp=True))
+                stamps.append(Figure(_label(previous, match), match[0], "", is_stamp=True))
             plain = STAMP.sub(" ", item)
-            masked = _NUMBER.sub(lambda match: "#" if _is_echo(match[0], echoes) else match[0], plain)
-            numbers += [Figure(_label(previous, match), match[0], masked) for match in _NUMBER.finditer(plain)]
+            numbers += [Figure(_label(previous, match), match[0], item) for match in _NUMBER.finditer(plain)]
     whole = [int(each.value) if _DIGITS.fullmatch(each.value) else -9 for each in numbers]
     starts = [at for at in range(len(whole) - 3) if whole[at : at + 4] == list(range(whole[at], whole[at] + 4))]
     in_runs = {at + step for at in starts for step in range(4)}
@@ -150,13 +150,11 @@ def _items(document: Document) -> list[str]:
     return list(filter(None, map(str.strip, _ITEM_END.split(text))))[:_MAX_ITEMS]
 
 
-def _wording(url: str, items: list[str]) -> list[str]:
-    """The items without their figures and the words of the URL."""
+def _wordings(url: str, items: list[str]) -> dict[str, str]:
+    """Each item without its figures and the words of the URL."""
     echo = url_words(url)
-    kept = (
-        [word for word in words(STAMP.sub(" ", item)) if word not in echo and not is_figure(word)] for item in items
-    )
-    return [" ".join(each) for each in kept if each]
+    found = {item: words(STAMP.sub(" ", item) if _DIGITS.search(item) else item) for item in items}
+    return {item: " ".join(word for word in found[item] if word not in echo and not is_figure(word)) for item in found}
 
 
 def _form(wording: list[str]) -> list[str]:

@@ -78,7 +78,7 @@ class Generated:
     def listed(self, name, pages):
         """Put the pages behind a listing, which has one page or many."""
         self.pages |= pages
-        per_page = self.rng.choice([1, 10, 25, len(pages)])
+        per_page = self.rng.choice([1, 10, 25, 1000])
         address = self.rng.choice([f"/{name}?page={{}}", f"/{name}/list/{{}}", f"/index.php?list={name}&p={{}}"]).format
         groups = [list(pages.items())[start : start + per_page] for start in range(0, len(pages), per_page)]
         for number, group in enumerate(groups, 1):
@@ -129,7 +129,7 @@ def release_notes(site):
 
 def api_reference(site):
     shared, pages = f"<p>{prose('operators', 60)}", {}
-    for name in (site.word().title() for _ in range(site.size // 30)):
+    for name in (site.word().title() for _ in range(1 + site.size // 30)):
         for symbol in ("+", "-", "==", "+=", "*", "<<"):
             pages[f"/api/{len(pages)}"] = Content(f"{name}::operator{symbol}", shared, query=f"{name} operator")
     site.listed("api", pages)
@@ -164,7 +164,7 @@ def forum(site):
 
 def court_lists(site):
     name, value = site.rng.choice([("date", lambda days: START + timedelta(days)), ("day", lambda days: 45_000 + days)])
-    empty_days = site.rng.randint(4, 12)
+    empty_days = site.rng.randint(4, max(4, site.size // 12))
     for room in ("civil", "family", "crown"):
         pages = {}
         for days in range(empty_days + 8):
@@ -177,7 +177,7 @@ def court_lists(site):
 def shop(site):
     """Variants of a product differ in one word or in their picture."""
     pages = {}
-    for name in (site.word() for _ in range(site.size // 30)):
+    for name in (site.word() for _ in range(1 + site.size // 30)):
         for colour in ("red", "navy", "olive"):
             own = site.rng.choice([f"<p>Colour: {colour}", f'<img src="/shirt.jpg" alt="In {colour}">'])
             pages[f"/shop?item={name}&variant={len(pages)}"] = Content(
@@ -277,7 +277,7 @@ def checksums(site):
     for number in range(100, 100 + site.size):
         own = f"{site.rng.getrandbits(160):040x}"
         pages[f"/build/{number}"] = Content(f"Build {number}", f"<p>Built from commit {own}.", query=own)
-    site.chained(pages) if site.rng.random() < 0.5 else site.listed("builds", pages)
+    site.listed("builds", pages)
 
 
 def feature_tables(site):

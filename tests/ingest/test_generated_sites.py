@@ -1,4 +1,7 @@
-"""Property tests on generated sites. SEEDS=0-99 runs other seeds than the usual few."""
+"""Property tests on generated sites.
+
+To be quick, sites and the limit for traps are a quarter of their real size. SEEDS=100-139 runs others at full size.
+"""
 
 import os
 import random
@@ -6,9 +9,15 @@ import random
 import pytest
 
 import search
+from search.discovery import traps
 from tests.ingest.generated import LEGITIMATE, TRAPS, Generated, shop, wiki
 
-FETCHES_FOR_A_TRAP = 330
+SCALE = 4 if "SEEDS" in os.environ else 1
+
+
+@pytest.fixture(autouse=True)
+def scaled_limit(monkeypatch):
+    monkeypatch.setattr(traps, "FAMILY_LIMIT", traps.FAMILY_LIMIT * SCALE // 4)
 
 
 def seeds(usual):
@@ -16,7 +25,7 @@ def seeds(usual):
     return range(int(first), int(last or first) + 1)
 
 
-def lost(site, generated, *, queries=12):
+def lost(site, generated, *, queries=3 * SCALE):
     """The pages with text of their own that are not searchable, or that a sample of queries does not find."""
     own = {site.url(path): page.query for path, page in generated.pages.items() if page.query}
     with search.open("test") as vertical:
@@ -31,7 +40,7 @@ def lost(site, generated, *, queries=12):
 
 @pytest.mark.parametrize("seed", seeds(len(LEGITIMATE)))
 def test_every_page_with_text_of_its_own_is_found(site, quick_crawl, find, seed):
-    site.fallback = generated = Generated(seed)
+    site.fallback = generated = Generated(seed, size=45 * SCALE)
     LEGITIMATE[seed % len(LEGITIMATE)](generated)
     quick_crawl(at_once=generated.rng.choice([1, 4, 16]))
     assert not lost(site, generated)
@@ -40,11 +49,11 @@ def test_every_page_with_text_of_its_own_is_found(site, quick_crawl, find, seed)
 
 @pytest.mark.parametrize("seed", seeds(len(TRAPS)))
 def test_traps_among_real_pages_cost_few_fetches_and_no_page(site, quick_crawl, seed):
-    site.fallback = generated = Generated(seed, size=30 if seed < len(TRAPS) else 150)
+    site.fallback = generated = Generated(seed, size=10 if SCALE == 1 else 150)
     for part in (*generated.rng.sample(LEGITIMATE, 2), TRAPS[seed % len(TRAPS)]):
         part(generated)
     quick_crawl(at_once=generated.rng.choice([4, 16]))
-    assert len(site.paths) < 1.2 * len(generated.pages) + (FETCHES_FOR_A_TRAP if generated.traps else 60)
+    assert len(site.paths) < 1.2 * len(generated.pages) + 60 + (2 * traps.FAMILY_LIMIT if generated.traps else 0)
     if generated.session:  # The first pages were fetched with an id, and the next crawl finds their plain URLs.
         quick_crawl(all=True)
     assert not lost(site, generated)

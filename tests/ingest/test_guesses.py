@@ -58,8 +58,7 @@ def test_unreadable_files_that_share_a_name_are_no_duplicates_and_no_trap(site, 
     site["/"] = page("Home", "Welcome.", ["/box/0"])
     for number in range(30):
         site[f"/box/{number}"] = page(f"Box {number}", "", [f"/box/{min(number + 1, 29)}", f"/{number}/plan.dwg"])
-        site[f"/{number}/plan.dwg"] = Reply(b"AC1032\0" + random.Random(number).randbytes(99), type="image/vnd.dwg")
-        site.pages[f"/{number}/plan.dwg"].type = "application/acad"
+        site[f"/{number}/plan.dwg"] = Reply(b"AC1032\0" + random.Random(number).randbytes(99), type="application/acad")
     quick_crawl()
     with search.open("test") as vertical:
         assert {vertical.why(site.url(f"/{number}/plan.dwg")).state for number in range(30)} == {"indexed"}
@@ -124,3 +123,14 @@ def test_why_promises_no_crawl_in_a_full_vertical(site, write_vertical, quick_cr
     answer = why(site.url("/a"))
     assert (answer.state, answer.next_fetch) == ("queued", None)
     assert "max_documents" in answer.reason
+
+
+def test_why_names_what_a_url_waits_for(site, quick_crawl, why):
+    site["/"] = article("Home")
+    quick_crawl()
+    with search.open("test") as vertical, vertical.db.transaction():
+        Submissions(vertical.db).add(site.url("/suggested"), "", 0)
+        keys = SiteKeys(vertical.db)
+        keys.hold(keys.add(site.url("/key.txt"), "0123456789abcdef", 0), [site.url("/announced")])
+    assert "searchbot submissions test" in why(site.url("/suggested")).reason
+    assert site.url("/key.txt") in why(site.url("/announced")).reason
