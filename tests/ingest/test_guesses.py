@@ -11,6 +11,8 @@ import pytest
 
 import search
 from search.discovery import traps
+from search.store.site_keys import SiteKeys
+from search.store.submissions import Submissions
 from tests.site import Reply, article, page, prose, status
 
 
