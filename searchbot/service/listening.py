@@ -2,6 +2,7 @@
 
 import errno
 import socket
+from typing import Any
 
 from search import urls
 from search.errors import InputError, SearchbotError
@@ -25,6 +26,30 @@ def listen(host: str, port: int | None) -> socket.socket:
         raise InputError(f"Cannot listen on {host}: {error}. Check --host and --port.") from None
     taken = f"Port {port} is" if port else f"Ports {_PORTS[0]} to {_PORTS[-1]} are"
     raise SearchbotError(f"{taken} in use. Choose another with --port.")
+
+
+class SharedListener(socket.socket):
+    """A listener for several workers, which takes one connection in each turn of the event loop.
+
+    asyncio would take all that wait, so one worker could get every connection of a burst and leave the others idle.
+    """
+
+    def __init__(self, listener: socket.socket) -> None:
+        super().__init__(fileno=listener.dup().detach())
+        self._listener = listener
+        self._has_accepted = False
+
+    def accept(self) -> tuple[socket.socket, Any]:
+        if self._has_accepted:
+            self._has_accepted = False
+            raise BlockingIOError
+        accepted = super().accept()
+        self._has_accepted = True
+        return accepted
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """multiprocessing can send only a plain socket to a worker."""
+        return SharedListener, (self._listener,)
 
 
 def local_url(listener: socket.socket) -> str:

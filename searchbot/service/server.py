@@ -27,7 +27,7 @@ from search.web.options import RESERVED_FOLDERS, ServerOptions
 from search.web.reloading import exposure, password_of
 from searchbot.console import log_to_stderr, note, say
 from searchbot.service.children import end_with_parent
-from searchbot.service.listening import folder_url, local_url
+from searchbot.service.listening import SharedListener, folder_url, local_url
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -97,8 +97,8 @@ def serve(
         if config.workers == 1 and not beside:
             uvicorn.Server(config).run([listener])
         else:
-            with beside or contextlib.nullcontext():
-                _run_workers(config, listener)
+            with beside or contextlib.nullcontext(), SharedListener(listener) as shared:
+                _run_workers(config, shared)
 
 
 def _run_workers(config: uvicorn.Config, listener: socket.socket) -> None:

@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import time
+from contextlib import ExitStack
 from urllib.request import ProxyHandler
 
 import feedparser
@@ -14,6 +15,7 @@ import httpx
 import pytest
 
 from search.document import Document
+from searchbot.service.listening import SharedListener, listen
 from tests.conftest import ROOT
 from tests.site import article
 from tests.web.reading import OWNER, TOKEN, samples
@@ -113,3 +115,15 @@ def test_a_proxy_at_another_address_is_believed_only_once_it_is_named(newsroom, 
                 assert sign_in(folder, "127.0.0.4", [TOKEN]) == for_the_second_reader
         finally:
             proxy.terminate()
+
+
+def test_a_worker_leaves_the_rest_of_a_burst_of_connections_to_the_others():
+    with listen("127.0.0.1", 0) as listener, ExitStack() as stack:
+        first, second = (stack.enter_context(SharedListener(listener)) for _ in range(2))
+        for _ in range(3):
+            stack.enter_context(socket.create_connection(listener.getsockname()))
+        first.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            first.accept()
+        for worker in (second, first):
+            worker.accept()[0].close()
