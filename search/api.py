@@ -108,8 +108,8 @@ class OpenVertical:
 
     def history(self, url: str) -> list[Version]:
         """Each title, text, byline and date that a page has had, oldest first."""
-        stored = self._stored(url)
-        versions = self._documents.versions(stored.id) if stored else []
+        documents, stored = self._documents, self._stored(url)
+        versions = documents.versions(stored.id) if stored else []
         return [
             Version(
                 moment(each.fetched),
@@ -125,8 +125,8 @@ class OpenVertical:
 
     def stored_copy(self, url: str, version: int = -1) -> Page | None:
         """The page as it was fetched. `version` is an index into `history`. A document imported as text has none."""
-        stored = self._stored(url)
-        versions = self._documents.versions(stored.id) if stored else []
+        documents, stored = self._documents, self._stored(url)
+        versions = documents.versions(stored.id) if stored else []
         if stored is None or not -len(versions) <= version < len(versions):
             return None
         return self._documents.page(stored.id, versions[version].id)
@@ -138,6 +138,8 @@ class OpenVertical:
         try:
             db = self.db
         except NotCrawledError:
+            if self._has_only_the_index:
+                raise
             db = None
         return why(self.settings, db, url, time.time())
 
@@ -185,9 +187,15 @@ class OpenVertical:
         from search.rank.searcher import Searcher
 
         with self._lock:
-            db = self.db
+            db = None if self._has_only_the_index else self.db
             self._searcher = self._searcher or Searcher(self.settings, db)
             return self._searcher
+
+    @property
+    def _has_only_the_index(self) -> bool:
+        from search.admin.opening import has_only_the_index
+
+        return has_only_the_index(self.settings)
 
     @property
     def _documents(self) -> Documents:
@@ -199,13 +207,16 @@ class OpenVertical:
         from search.admin.opening import open_store
 
         with self._lock:
-            if self._db and not self._db.is_current():
+            if self._db is None or not self._db.is_current():
                 self._searcher = self._db = None  # Not closed, since other threads may still be reading them.
-            self._db = self._db or open_store(self.settings, create=create)
+                self._db = open_store(self.settings, create=create)
             return self._db
 
     def _stored(self, url: str) -> StoredDocument | None:
-        return next(filter(None, (self._documents.at_key(urls.key(each)) for each in urls.readings(url))), None)
+        documents = (
+            self.searcher.readers.use(lambda view: view.documents) if self._has_only_the_index else self._documents
+        )
+        return next(filter(None, (documents.at_key(urls.key(each)) for each in urls.readings(url))), None)
 
 
 class OpenVerticals:

@@ -33,5 +33,9 @@ class IndexUnavailableError(SearchbotError):
     """The index cannot be searched or written just now: its server is away or overloaded, or it is being built."""
 
 
+class IndexRefusedError(IndexUnavailableError):
+    """Waiting will not help: the password or certificate is wrong, or the index belongs to someone else."""
+
+
 class BusyError(SearchbotError):
     """Another process is already doing this job."""

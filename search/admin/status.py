@@ -9,7 +9,7 @@ from search.admin import health
 from search.causes import Cause, cause_of
 from search.errors import SearchbotError
 from search.frontier.capacity import FULL
-from search.index.progress import checkpoint
+from search.index.progress import checkpoint, progress
 from search.ingest.summary import NOTICE
 from search.reports import Day, SourceStatus, Status, Vitals, moment
 from search.store.database import Database
@@ -31,11 +31,12 @@ _WHOOSH_IS_SLOW = Cause(
 
 
 def status(vertical: Vertical, db: Database, now: float) -> Status:
-    store, warnings = Tables(db), []
+    store, warnings = Tables(db), list[str]()
     try:
-        indexed = checkpoint(vertical, db)
+        indexed, trouble = progress(vertical, db)
+        warnings += [str(trouble)] if trouble else []
     except SearchbotError as error:
-        indexed, warnings = 0, [str(error)]
+        indexed, trouble, warnings = 0, None, [str(error)]
     states: dict[str, dict[str, int]] = defaultdict(dict)
     errors: dict[str, dict[str, int]] = defaultdict(dict)
     with db.transaction(write=False):
@@ -49,7 +50,7 @@ def status(vertical: Vertical, db: Database, now: float) -> Status:
             for name in [*vertical.sources, *imported]
         ]
     warnings += _vertical_warnings(vertical, documents)
-    if waiting and _index_lag(db, indexed, now) > health.STALLED_AFTER:
+    if waiting and not trouble and _index_lag(db, indexed, now) > health.STALLED_AFTER:
         warnings.append(_INDEX_BEHIND(name=vertical.name))
     found = Status(vertical.name, vertical.engine, documents, tuple(sources), tuple(warnings), sum(waiting.values()))
     found = replace(found, subscriptions=subscriptions.report(vertical, db, now))

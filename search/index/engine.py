@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from search.errors import SearchbotError
 from search.index.clauses import Clause, ScorePart
 from search.index.schema import Schema
+from search.store import catalog
+from search.store.database import Database
 from search.store.documents import StoredDocument
 from search.vertical import Vertical
 
@@ -18,6 +20,8 @@ from search.vertical import Vertical
 SATURATION = 1.2
 LENGTH_EFFECT = 0.75
 MAX_FACET_VALUES = 10_000
+
+_PACKAGES = {"tantivy": "tantivy>=0.27,<0.28", "opensearch": "opensearch-py>=3.2,<4"}
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -67,6 +71,16 @@ class Candidates(NamedTuple):
     columns: Columns
 
 
+class DocumentSource(Protocol):
+    """Where the documents that a search has found are read."""
+
+    def many(self, ids: Sequence[int]) -> dict[int, StoredDocument]: ...
+
+    def urls_of(self, ids: Sequence[int]) -> dict[int, str]: ...
+
+    def at_key(self, key: str) -> StoredDocument | None: ...
+
+
 class Snapshot(Protocol):
     """The index at one moment, for any number of threads."""
 
@@ -76,6 +90,10 @@ class Snapshot(Protocol):
 
     @property
     def size(self) -> int: ...
+
+    @property
+    def documents(self) -> DocumentSource | None:
+        """If the index holds the documents too, so that it can be searched without the store."""
 
     def top(self, match: Clause, order: Sequence[ScorePart] | str, limit: int, columns: Sequence[str]) -> Candidates:
         """The best matches by the sum of some parts, or by a column. A higher limit only adds to the end."""
@@ -91,8 +109,11 @@ class Snapshot(Protocol):
     def facets(self, match: Clause, fields: Sequence[str]) -> dict[str, dict[str, int]]:
         """For each label field, how many matches have each of its commonest values."""
 
-    def terms(self, field: str, prefix: str) -> dict[str, int]:
-        """The terms that begin so, and about how many documents have each. Deleted ones may still count."""
+    def terms(self, field: str, *prefixes: str) -> dict[str, int]:
+        """The terms that begin in one of these ways, and about how many documents have each. Deleted ones may count.
+
+        The field is an ordered one, a label or the filter field.
+        """
 
     def frequency(self, field: str, term: str) -> int:
         """About how many documents have a term."""
@@ -126,17 +147,22 @@ class Engine(Protocol):
         """Look for damage as thoroughly as the engine can."""
 
 
-def open_engine(vertical: Vertical) -> Engine:
+def open_engine(vertical: Vertical, db: Database | None = None) -> Engine:
+    """With a store, a cluster's index that belongs to another one is refused."""
     schema = Schema.of(vertical.fields)
     if vertical.engine == "whoosh":
         from search.index.engines.whoosh.engine import WhooshEngine
 
         return WhooshEngine(vertical.data, schema)
     try:
-        from search.index.engines.tantivy.engine import TantivyEngine
+        if vertical.engine == "tantivy":
+            from search.index.engines.tantivy.engine import TantivyEngine
+
+            return TantivyEngine(vertical.data, schema)
+        from search.index.engines.opensearch.engine import OpenSearchEngine
     except ImportError:
         raise SearchbotError(
-            f'{vertical.path}: engine = "tantivy" needs the extra of that name. '
-            'In the clone, run: pip install ".[tantivy]" (or anywhere: pip install "tantivy>=0.27,<0.28")'
+            f'{vertical.path}: engine = "{vertical.engine}" needs the extra of that name. In the clone, run: '
+            f'pip install ".[{vertical.engine}]" (or anywhere: pip install "{_PACKAGES[vertical.engine]}")'
         ) from None
-    return TantivyEngine(vertical.data, schema)
+    return OpenSearchEngine(vertical, schema, catalog.identity(db) if db else None)

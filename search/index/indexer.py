@@ -46,7 +46,7 @@ class Indexer:
     def __init__(self, vertical: Vertical, db: Database) -> None:
         self._vertical = vertical
         self._db = db
-        self._engine = open_engine(vertical)
+        self._engine = open_engine(vertical, db)
 
     def update(self, *, links: bool, patience: float | None = None) -> int:
         """Index what has changed, or everything if the index is unusable. Gives the new checkpoint."""

@@ -41,7 +41,7 @@ def valid(state: State, vertical: Vertical, db: Database | None) -> State:
 
 
 def differences(vertical: Vertical, db: Database, *, running: bool) -> list[str]:
-    engine, newest = open_engine(vertical), catalog.newest_change(db)
+    engine, newest = open_engine(vertical, db), catalog.newest_change(db)
     try:
         engine.verify()
         snapshot = engine.snapshot()

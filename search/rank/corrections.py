@@ -114,11 +114,11 @@ def _stands_near(token: str, others: list[str], view: IndexReader) -> bool:
 
 def _neighbourhood(word: str, view: IndexReader) -> dict[str, int]:
     """The words with the same first letter, and those that differ in it and then go on alike."""
-    starts = {word[0]}
+    starts: set[str] = set()
     if len(word) > 3:
         starts |= {word[1:4], word[1] + word[0] + word[2:4]}
         starts |= {letter + rest for letter in string.ascii_lowercase for rest in (word[:3], word[1:4])}
-    return {token: found for start in sorted(starts) for token, found in view.tokens(WORDS, start).items()}
+    return view.tokens(WORDS, word[0]) | view.snapshot.terms(WORDS, *sorted(starts))
 
 
 def _likeliest(word: str, known: dict[str, int], most_edits: int) -> list[_Candidate]:

@@ -20,10 +20,14 @@ MAX_OFFSET = 10_000  # Every hit before the page must be read from each vertical
 
 
 class MetaSearch:
-    """Scores of different verticals cannot be compared, so hits are merged by rank: all firsts, then all seconds."""
+    """Verticals on one cluster are parts of one collection, and their hits are merged by score.
+
+    Others have little in common, so theirs are merged by rank: all firsts, then all seconds.
+    """
 
     def __init__(self, searchers: Sequence[Searcher]) -> None:
         self._searchers = searchers
+        self._is_one = searchers[0].cluster is not None and len({each.cluster for each in searchers}) == 1
 
     def search(
         self,
@@ -42,10 +46,13 @@ class MetaSearch:
         typed, correct = query, options.get("correct", True)
         query = self._corrected(query, options.get("prefix", False)) if match == "best" and correct else query
         options |= {"match": match, "sort": sort, "correct": False}
+        if self._is_one:
+            options["pool"] = [each.readers.use(lambda view: view) for each in self._searchers]
+        order = "score" if self._is_one and sort == "relevance" else sort
         step = min(offset + limit, MAX_LIMIT)
         firsts = [each.search(query, limit=step, **options) for each in self._searchers]
         ranked = [_ranked(each, first, step, options) for each, first in zip(self._searchers, firsts, strict=True)]
-        merged = (hit for _, hit in heapq.merge(*ranked, key=lambda pair: _order(pair[0], pair[1], sort)))
+        merged = (hit for _, hit in heapq.merge(*ranked, key=lambda pair: _order(pair[0], pair[1], order)))
         hits = _each_url_once(merged, offset + limit)
         repeats = self._repeats(query, match)
         repeated = sum(map(len, repeats.values()))
@@ -132,6 +139,8 @@ def _ranked(searcher: Searcher, results: Results, step: int, options: dict[str, 
 def _order(rank: int, hit: Hit, sort: str) -> float:
     if sort == "relevance":
         return rank
+    if sort == "score":
+        return float("-inf") if hit.pinned else -hit.score
     if hit.published is None:
         return float("inf")
     return hit.published.timestamp() * (-1 if sort == "newest" else 1)

@@ -3,18 +3,17 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
 from search.analysis import spelling, terms
 from search.analysis.stopwords import is_stop_word
 from search.analysis.terms import Languages
 from search.index import clauses
-from search.index.clauses import ALL, Clause
-from search.index.engine import Snapshot
+from search.index.clauses import ALL, Clause, ScorePart
+from search.index.engine import Candidates, DocumentSource, Snapshot
 from search.index.schema import FILTER, filter_term
 from search.index.texts import analysed_as
-from search.rank.documents import DocumentSource
 from search.store.documents import StoredDocument
 from search.vertical import Vertical
 
@@ -33,7 +32,7 @@ class IndexReader:
         self.documents = documents
         self.size = snapshot.size
         self.tokens = lru_cache(_CACHED_PREFIXES)(snapshot.terms)
-        self.frequency = lru_cache(_CACHED_WORDS)(snapshot.frequency)
+        self.frequency: Callable[[str, str], int] = lru_cache(_CACHED_WORDS)(snapshot.frequency)
         self.declared = vertical.fields
         self._vertical = vertical
 
@@ -123,6 +122,13 @@ class IndexReader:
 
     def count(self, match: Clause) -> int:
         return 0 if match == clauses.NONE else self.snapshot.count(match)
+
+    def documents_matching(self, match: Clause) -> int:
+        """For `rarity`: among all the documents that `size` counts."""
+        return self.count(match)
+
+    def top(self, match: Clause, parts: Sequence[ScorePart], limit: int, columns: Sequence[str]) -> Candidates:
+        return self.snapshot.top(match, parts, limit, columns)
 
     def ids(self, match: Clause) -> list[int]:
         """Of every match, rising."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from search.errors import IndexUnavailableError
-from search.index.engine import UnusableIndexError, open_engine
+from search.index.engine import Engine, UnusableIndexError, open_engine
 from search.index.validity import valid
 from search.rank.documents import StoreSource
 from search.rank.reader import IndexReader
@@ -29,11 +29,11 @@ class Readers:
     The search that finds it so waits for that: as long as it takes, or `patience` seconds, as a server's should.
     """
 
-    def __init__(self, vertical: Vertical, db: Database) -> None:
+    def __init__(self, vertical: Vertical, db: Database | None) -> None:
         self.patience: float | None = None
         self._vertical = vertical
         self._db = db
-        self._engine = open_engine(vertical)
+        self._engine: Engine | None = open_engine(vertical, db)
         self._lock = threading.Lock()
         self._reader: IndexReader | None = None
         self._stamp: Hashable = None
@@ -56,37 +56,46 @@ class Readers:
         self._scratch.close()
 
     def _newest(self) -> IndexReader:
+        engine = self._engine = self._engine or open_engine(self._vertical, self._db)
+        stamp = engine.stamp()  # Before the lock, since it may be a request to a cluster.
         with self._lock:
-            if (stamp := self._engine.stamp()) != self._stamp or self._reader is None:
+            if stamp != self._stamp or self._reader is None:
                 self._reader = None
-                snapshot = self._engine.snapshot()
+                snapshot = engine.snapshot()
                 valid(snapshot.state, self._vertical, self._db)
-                self._reader = IndexReader(snapshot, StoreSource(self._db), self._vertical)
+                if (documents := StoreSource(self._db) if self._db else snapshot.documents) is None:
+                    raise UnusableIndexError("The index cannot be searched without its store.")
+                self._reader = IndexReader(snapshot, documents, self._vertical)
                 self._stamp = stamp
             return self._reader
 
     def _forget(self) -> None:
         with self._lock:
-            self._reader, self._engine = None, open_engine(self._vertical)
+            self._reader = self._engine = None
 
     def _await_repair(self, fault: UnusableIndexError, *, thoroughly: bool) -> None:
+        if self._db is None:
+            advice = f"On the machine that has its store, with the same vertical file, run: searchbot crawl {self._vertical.name}"
+            raise IndexUnavailableError(f"{self._vertical.name}: {fault} {advice}")
         with self._lock:
             if self._repair is None or self._repair.done():
                 self._repair = futures.Future()
-                arguments = (self._repair, fault, thoroughly)
+                arguments = (self._repair, self._db, fault, thoroughly)
                 threading.Thread(target=self._run_repair, args=arguments, name="index repair", daemon=True).start()
             repair = self._repair
         with suppress(TimeoutError):
             return repair.result(self.patience)
         raise IndexUnavailableError(f"The index of {self._vertical.name} is being built. Try again in a moment.")
 
-    def _run_repair(self, repair: futures.Future[None], fault: UnusableIndexError, thoroughly: bool) -> None:
+    def _run_repair(
+        self, repair: futures.Future[None], db: Database, fault: UnusableIndexError, thoroughly: bool
+    ) -> None:
         """An update mends what it can see is wrong. Damage that only a search runs into takes a rebuild."""
         try:
             from search.index.indexer import Indexer
 
-            self._announce(fault)
-            indexer = Indexer(self._writable(), self._db)
+            self._announce(db, fault)
+            indexer = Indexer(self._writable(db), db)
             if thoroughly:
                 indexer.rebuild(_WRITER_PATIENCE)
             else:
@@ -96,19 +105,19 @@ class Readers:
         except BaseException as error:
             repair.set_exception(error)
 
-    def _writable(self) -> Vertical:
+    def _writable(self, db: Database) -> Vertical:
         """The index of a read-only data folder is made in a temporary one."""
-        if self._db.read_only and self._vertical.data == self._db.folder:
+        if db.read_only and self._vertical.data == db.folder:
             from tempfile import TemporaryDirectory
 
             scratch = self._scratch.enter_context(TemporaryDirectory(prefix="searchbot-", ignore_cleanup_errors=True))
             self._vertical = self._vertical.model_copy(update={"data": Path(scratch)})
         return self._vertical
 
-    def _announce(self, fault: UnusableIndexError) -> None:
+    def _announce(self, db: Database, fault: UnusableIndexError) -> None:
         """A rebuild can take minutes. Unless the program handles logs itself, this goes to stderr."""
         import logging
 
-        if (documents := Documents(self._db).count()) >= _WORTH_ANNOUNCING:
+        if (documents := Documents(db).count()) >= _WORTH_ANNOUNCING:
             message = "%s Rebuilding it from the %s stored documents of %s."
             logging.getLogger(__name__).warning(message, fault, f"{documents:,}", self._vertical.name)

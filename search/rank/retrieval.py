@@ -112,7 +112,7 @@ class _ByRelevance:
     def first(self, depth: int) -> _Ordered:
         """At least so many."""
         if depth > RERANKED:
-            self._top = self._view.snapshot.top(self._match, self._ranking.scoring, depth, ["id", "story"])
+            self._top = self._view.top(self._match, self._ranking.scoring, depth, ["id", "story"])
         top, factor = self._top, self._ranking.least_factor
         later = ~np.isin(top.columns["id"], self._head["id"]) if depth > RERANKED else slice(0)
         scores = np.concatenate([np.sum(list(self._parts.values()), axis=0), top.keys[later] * factor])
@@ -149,7 +149,7 @@ class _ByDate:
 
 
 def _scored(view: IndexReader, match: Clause, ranking: Ranking, limit: int) -> Candidates:
-    return view.snapshot.top(match, ranking.scoring, limit, ["id", "story", *ranking.columns])
+    return view.top(match, ranking.scoring, limit, ["id", "story", *ranking.columns])
 
 
 def _by_id(wanted: Sequence[int] | set[int], columns: Columns, parts: Parts) -> dict[int, dict[str, float]]:

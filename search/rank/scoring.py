@@ -96,7 +96,7 @@ def _capitals(view: IndexReader, query: list[Word]) -> Iterator[ScorePart]:
 
 def _by_presence(matcher: Matcher, text: Phrase | Prefix) -> Iterator[Bonus]:
     """A phrase or prefix counts as one word that occurs once, and as much again in the title."""
-    if documents := matcher.view.count(found := matcher.clause(text)):
+    if documents := matcher.view.documents_matching(found := matcher.clause(text)):
         yield Bonus(found, rarity := matcher.view.rarity(documents))
         if text.field is None and (in_title := matcher.clause(replace(text, field="title"))) != NONE:
             yield Bonus(in_title, rarity)
@@ -107,7 +107,7 @@ def _other_phrases(matcher: Matcher, typed: Word, others: list[Text]) -> Iterato
     single = [typed, *(each for each in others if isinstance(each, Word))]
     if phrases := [each for each in others if not isinstance(each, Word)]:
         found, scored = (clauses.any_of(*map(matcher.clause, texts)) for texts in (phrases, single))
-        documents = max(matcher.view.count(found), documents_with(tuple(single), matcher.view))
+        documents = max(matcher.view.documents_matching(found), documents_with(tuple(single), matcher.view))
         yield Bonus(clauses.without(found, scored), OTHER_WORDING * matcher.view.rarity(documents))
 
 

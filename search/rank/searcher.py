@@ -1,7 +1,7 @@
 """Searching one vertical."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -18,6 +18,7 @@ from search.rank.interpreting import Intent, Interpreter, with_every_word
 from search.rank.matching import Matcher
 from search.rank.pages import MatchedPage, Pages
 from search.rank.passages import Candidate
+from search.rank.pooling import PooledReader
 from search.rank.reader import IndexReader
 from search.rank.reopening import Readers
 from search.rank.rerank import Reranker, Weights
@@ -35,9 +36,10 @@ MAX_WEIGHT = 100
 class Searcher:
     """Safe to share between threads. Each call sees the newest commit."""
 
-    def __init__(self, vertical: Vertical, db: Database) -> None:
+    def __init__(self, vertical: Vertical, db: Database | None) -> None:
         self.name = vertical.name
         self.fields = vertical.fields
+        self.cluster = vertical.opensearch.url if vertical.engine == "opensearch" else None
         self._vertical = vertical
         self._interpreter = Interpreter(vertical)
         self._hybrid = Hybrid(vertical, db)
@@ -57,11 +59,16 @@ class Searcher:
         counts: bool = False,
         prefix: bool = False,
         correct: bool = True,
+        pool: Sequence[IndexReader] = (),
     ) -> Results:
-        """`recency` and `links` are multiples of the usual weights, in place of the vertical's."""
+        """`recency` and `links` are multiples of the usual weights, in place of the vertical's.
+
+        `pool` has the readers of all the verticals whose scores are to be comparable, this one's included.
+        """
         ordering.check_page(limit, offset, sort)
 
         def answer(view: IndexReader) -> Results:
+            view = PooledReader(view, pool, self._vertical) if pool else view
             matcher, weights = Matcher(view, time.time()), self._weights(view, recency, links)
             intent = self._intent(query, match, matcher, prefix=prefix, correct=correct)
             whole = with_every_word(intent.tree, view) if match == "best" else intent.tree

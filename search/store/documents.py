@@ -146,6 +146,11 @@ def _content(row: Row) -> dict[str, Any] | None:
         content: dict[str, Any] = json.loads(zstandard.decompress(row["content"]))
     except (zstandard.ZstdError, ValueError):
         return None
+    return content_from_json(content)
+
+
+def content_from_json(content: dict[str, Any]) -> dict[str, Any]:
+    """A document's fields with their tuples again, of which JSON made lists."""
     sections = [Section(start, end, anchor, tuple(above)) for start, end, anchor, above in content.get("sections", ())]
     media = [Medium._make(tuple(v) if isinstance(v, list) else v for v in each) for each in content.get("media", ())]
     content |= {"sections": sections, "media": media}

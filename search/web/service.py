@@ -7,9 +7,10 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
+from search.admin.opening import has_only_the_index, open_store
 from search.api import OpenVertical, OpenVerticals
 from search.querylog.writer import QueryLog
-from search.store.database import FILE_NAME, Database
+from search.store.database import FILE_NAME
 from search.vertical import Vertical, parse
 from search.web.language import N_
 from search.web.options import ServerOptions
@@ -93,8 +94,9 @@ class Service:
         return (self.server.options.public_url or str(request.base_url)) + self.folder
 
     def ensure_store(self) -> None:
-        """URLs may be sent in before the first crawl."""
-        Database(self.vertical.settings.data, create=True).close()
+        """URLs may be sent in before the first crawl, though not to a machine that may only be searching a cluster."""
+        settings = self.vertical.settings
+        open_store(settings, create=not has_only_the_index(settings)).close()
 
 
 def has_store(vertical: OpenVertical) -> bool:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from search import alerts
+from search.admin.opening import open_store
 from search.alerts import Alert, Channel, mail
 from search.errors import InputError, NotCrawledError
 from search.index.indexer import catch_up
@@ -66,7 +67,7 @@ def _add(
     period = _period(every) if every else 0.0
     for channel, address in wanted:
         alerts.check(channel, address)
-    with Database(vertical.data, create=True) as db:
+    with open_store(vertical, create=True) as db:
         for channel, address in wanted or [(Channel.STDOUT, "")]:
             say(_described(alerts.add(vertical, db, query, channel, address, match, period)))
         with closing(Searcher(vertical, db)) as searcher:

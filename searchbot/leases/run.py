@@ -13,7 +13,7 @@ from search.frontier.frontier import Frontier
 from search.index.background import BackgroundIndexer
 from search.model import Lease, Outcome
 from search.vertical import Vertical
-from searchbot.console import warn_once
+from searchbot.console import note, warn_once
 from searchbot.embedding import BackgroundEmbedder
 from searchbot.leases.progress import Progress
 
@@ -79,6 +79,8 @@ class CrawlRun:
     def tick(self) -> None:
         """Show progress, and under follow check the alerts. Call it at least once a second."""
         self._embedder.keep_running()
+        for news in self._indexer.keep_running() if self._indexer else ():
+            note(f"{self.vertical.name}: {news}")
         if self._progress.is_due():
             self._progress.show(self._frontier.summaries())
         if self._follow:

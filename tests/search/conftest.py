@@ -89,12 +89,21 @@ def engine(request):
 
 
 @pytest.fixture(scope="module")
-def make_shelf(tmp_path_factory):
+def engine_settings():
+    """Gives the lines that each new vertical file needs for the engine under test."""
+    return lambda: ""
+
+
+@pytest.fixture(scope="module")
+def make_shelf(tmp_path_factory, engine_settings):
+    def make(engine, settings="", for_engine=engine_settings):
+        return shelves.enter_context(closing(Shelf(tmp_path_factory.mktemp("shelf"), engine, for_engine() + settings)))
+
     with ExitStack() as shelves:
-        yield lambda *settings: shelves.enter_context(closing(Shelf(tmp_path_factory.mktemp("shelf"), *settings)))
+        yield make
 
 
 @pytest.fixture
-def shelf(tmp_path, engine):
-    with closing(Shelf(tmp_path, engine)) as shelf:
+def shelf(tmp_path, engine, engine_settings):
+    with closing(Shelf(tmp_path, engine, engine_settings())) as shelf:
         yield shelf

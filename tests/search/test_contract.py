@@ -1,4 +1,4 @@
-"""What both engines must do alike."""
+"""What all engines must do alike."""
 
 import itertools
 import random
@@ -69,13 +69,13 @@ def change_at_random(shelf, pages, rng):
         pages[url] = page | {"host": HOSTS[number % 3]}
 
 
-def test_random_queries_match_what_a_scan_finds_through_updates_and_deletions(shelf):
+def test_random_queries_match_what_a_scan_finds_through_updates_and_deletions(shelf, engine):
     rng, pages = random.Random(7), {}
     for _ in range(25):  # Enough commits for segments to be merged.
         for _ in range(rng.randint(1, 9)):
             change_at_random(shelf, pages, rng)
         shelf.index()
-        for query, test in (random_query(rng) for _ in range(20)):
+        for query, test in (random_query(rng) for _ in range(5 if engine == "opensearch" else 20)):
             expected = {url for url, page in pages.items() if test(page)}
             results = shelf.search(query, limit=1000)
             assert {url for hit in results.hits for url in (hit.url, *hit.copies)} == expected, query

@@ -11,7 +11,7 @@ import pytest
 from search import analysis
 from search import vertical as verticals
 from search.errors import SearchbotError, StoreError
-from search.index import indexer
+from search.index import indexer, locks
 from search.index.background import BackgroundIndexer
 from search.index.indexer import compare, rebuild
 from search.rank.searcher import Searcher
@@ -239,6 +239,31 @@ def test_a_crawl_whose_indexer_was_killed_still_ends_searchable(make_shelf):
     shelf.store("a", "harbour")
     background.finish()
     assert compare(shelf.vertical, shelf.db) == []
+
+
+def test_an_indexer_that_dies_during_a_crawl_is_started_again_and_reported(make_shelf):
+    shelf = make_shelf("whoosh")
+    shelf.index()
+    background = BackgroundIndexer(shelf.vertical)
+    background.start()
+    try:
+        background._process.kill()
+        background._process.join()
+        assert background.keep_running() == ["The indexer stopped, and is started again. Its exit code was -9."]
+        shelf.store("a", "harbour")
+        until(background.hurry)
+        assert shelf.found("harbour") == {"a"} and background.keep_running() == []
+    finally:
+        background.abort()
+
+
+def test_a_search_neither_writes_to_the_index_nor_waits_for_its_writer(shelf):
+    shelf.fill(a="harbour")
+    shelf.store("b", "harbour too")
+    before = {path: path.stat().st_mtime_ns for path in index_files(shelf)}
+    with locks.writing(shelf.vertical), Database(shelf.vertical.data) as writer, writer.transaction():
+        assert shelf.ranked("harbour") == ["a"]
+    assert {path: path.stat().st_mtime_ns for path in index_files(shelf)} == before
 
 
 def test_whooshs_own_searcher_finds_a_page_and_its_url(make_shelf):

@@ -125,6 +125,11 @@ def test_tags_and_declared_fields_filter(shop, query, expected):
     assert shop.found(query) == shop.found(query, match="best") == set(expected)
 
 
+def test_tags_and_declared_keywords_are_counted(shop):
+    counts = shop.search("*", counts=True).counts
+    assert (counts["tag"], counts["desk"]) == ({"Regional": 1}, {"Acme Inc.": 1, "News": 1, "Sport": 1})
+
+
 @pytest.mark.parametrize(
     ("query", "cause"), [("price:cheap", "bad_number"), ("price:20..10", "empty_range"), ("due:soon", "bad_date")]
 )

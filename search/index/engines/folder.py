@@ -38,7 +38,8 @@ class FolderEngine:
 
     def stamp(self) -> Hashable:
         folder, files = self._current
-        return (_size_and_time(self._pointer), *(_size_and_time(f"{folder}/{name}") for name in files))
+        found = ((_size_and_time(f"{folder}/{name}"), (size, changed)) for name, (size, changed, _) in files.items())
+        return (_size_and_time(self._pointer), *(now for now, listed in found if now != listed))
 
     def resume(self) -> State:
         return self._read(thoroughly=False)

@@ -17,6 +17,8 @@ _SCANNED_AT_ONCE = 50_000
 
 
 class TantivySnapshot:
+    documents = None
+
     def __init__(
         self,
         state: State,
@@ -72,9 +74,9 @@ class TantivySnapshot:
             found = self._searcher.aggregate(self._queries.matching(match), request)
         return {name: {each["key"]: each["doc_count"] for each in found[name]["buckets"]} for name in fields}
 
-    def terms(self, field: str, prefix: str) -> dict[str, int]:
+    def terms(self, field: str, *prefixes: str) -> dict[str, int]:
         with self._guarded():
-            return dict(self._searcher.terms_with_prefix(field, prefix))
+            return dict(pair for prefix in prefixes for pair in self._searcher.terms_with_prefix(field, prefix))
 
     def frequency(self, field: str, term: str) -> int:
         with self._guarded():

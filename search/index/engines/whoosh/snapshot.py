@@ -55,6 +55,8 @@ def length_column(field: str) -> str:
 
 
 class WhooshSnapshot:
+    documents = None
+
     def __init__(
         self,
         state: State,
@@ -115,11 +117,12 @@ class WhooshSnapshot:
                 found[field] = {labels[number]: int(times[number]) for number in commonest}
         return found
 
-    def terms(self, field: str, prefix: str) -> dict[str, int]:
+    def terms(self, field: str, *prefixes: str) -> dict[str, int]:
         found: Counter[str] = Counter()
         with self._guarded():
             for segment in self._segments:
-                for term, place in segment.terms(field, prefix.encode()):
+                places = dict(pair for prefix in prefixes for pair in segment.terms(field, prefix.encode()))
+                for term, place in places.items():
                     found[term.decode()] += place.documents
         return found
 
