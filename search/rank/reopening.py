@@ -75,8 +75,9 @@ class Readers:
 
     def _await_repair(self, fault: UnusableIndexError, *, thoroughly: bool) -> None:
         if self._db is None:
-            advice = f"On the machine that has its store, with the same vertical file, run: searchbot crawl {self._vertical.name}"
-            raise IndexUnavailableError(f"{self._vertical.name}: {fault} {advice}")
+            name = self._vertical.name
+            advice = f"On the machine that has its store, with the same vertical file, run: searchbot crawl {name}"
+            raise IndexUnavailableError(f"{name}: {fault} {advice}")
         with self._lock:
             if self._repair is None or self._repair.done():
                 self._repair = futures.Future()

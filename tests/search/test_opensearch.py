@@ -299,7 +299,7 @@ def test_more_matches_or_endings_than_one_request_holds(shelf, monkeypatch):
 
 def test_the_index_is_named_after_the_vertical_by_default(node, tmp_path):
     (path := tmp_path / "Town News.toml").write_text(f'engine = "opensearch"\nopensearch.url = "{node.url}"', "utf-8")
-    with search.open(path) as vertical, pytest.raises(IndexUnavailableError, match="is missing.*searchbot crawl"):
+    with search.open(path) as vertical, pytest.raises(IndexUnavailableError, match=r"is missing.*searchbot crawl"):
         vertical.search("harbour")
     with Database(verticals.load(path).data, create=True) as db:
         rebuild(verticals.load(path), db)
