@@ -9,6 +9,7 @@ import sys
 SPEED = (
     "crawling",
     "queries",
+    "engines",
     "startup",
     "leasing",
     "slow_hosts",

@@ -18,7 +18,6 @@ from search.errors import IndexRefusedError, IndexUnavailableError, NotCrawledEr
 from search.index import background, entries
 from search.index.background import BackgroundIndexer
 from search.index.engine import open_engine
-from search.index.engines.opensearch import bulk, snapshot
 from search.index.indexer import compare, rebuild
 from search.rank.federated import MetaSearch
 from search.store.database import Database
@@ -51,6 +50,7 @@ for module, names in {
 
 @pytest.fixture(scope="module")
 def node():
+    pytest.importorskip("opensearchpy")
     source = installed() or pytest.skip("there is no opensearch on the PATH, and no OPENSEARCH_HOME")
     with closing(Node(source)) as node:
         node.start()
@@ -190,7 +190,7 @@ def test_a_late_write_does_not_undo_a_newer_one(shelf):
 
 
 def test_writes_that_are_rejected_in_whole_or_in_part_are_sent_again(proxy, shelf_at, monkeypatch):
-    monkeypatch.setattr(bulk, "_PAUSES", (0, 0))
+    monkeypatch.setattr("search.index.engines.opensearch.bulk._PAUSES", (0, 0))
     rejected = {"index": {"status": 429, "error": {"type": "rejected_execution_exception", "reason": "queue full"}}}
 
     def all_but_the_first(request):
@@ -290,7 +290,7 @@ def test_verticals_on_one_cluster_are_searched_as_one(node, shelf_at):
 
 
 def test_more_matches_or_endings_than_one_request_holds(shelf, monkeypatch):
-    monkeypatch.setattr(snapshot, "_WINDOW", 3)
+    monkeypatch.setattr("search.index.engines.opensearch.snapshot._WINDOW", 3)
     shelf.fill(**{str(number): f"harbour {prose(number, 24)}" for number in range(7)})
     shelf.fill(many=" ".join(f"old word{number}" for number in range(1500)))
     assert len(shelf.found("harbour")) == len(set(shelf.ranked("harbour"))) == 7
