@@ -1,5 +1,6 @@
 """Reading a document, or one section of it, in parts of a bounded length."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote, urldefrag
@@ -57,7 +58,8 @@ def _document(verticals: Sequence[OpenVertical], address: str) -> tuple[Document
     """With the anchor that the address adds to its URL. The URL of a hash route has a # of its own."""
     for vertical in verticals:
         try:
-            stored = vertical._stored(address)
+            # Docsify's link to a section is #/page?id=heading.
+            stored = vertical._stored(address) or vertical._stored(re.sub(r"(#/.*)\?id=.*", r"\1", address))
         except NotCrawledError:
             continue
         if stored and stored.searchable:

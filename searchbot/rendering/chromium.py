@@ -31,7 +31,7 @@ _FLAGS = (
 )
 
 
-class Chromium(ScrapyPlaywrightDownloadHandler):
+class Chromium(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc, unused-ignore]
     """It is called directly and is no download handler of the crawl, since Scrapy has fetched the page already."""
 
     def __init__(self, crawler: Crawler) -> None:

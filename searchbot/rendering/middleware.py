@@ -14,13 +14,14 @@ from search import urls
 from search.causes import JAVASCRIPT_SHELL
 from search.extract import tree
 from search.extract.kinds import is_html
+from search.extract.limits import too_large
 from search.extract.process import Extractor
 from search.extract.text import decode
 from search.model import Lease, Page, Result, Role
 from search.vertical import Source
 from searchbot.leases import outcomes
 from searchbot.middlewares.context import Component
-from searchbot.middlewares.errors import NotFetched, too_large
+from searchbot.middlewares.errors import NotFetched
 from searchbot.rendering import endings, installed
 from searchbot.rendering.resources import Cache, Resources
 

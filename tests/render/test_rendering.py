@@ -13,6 +13,7 @@ import pytest
 from scrapy.settings import Settings
 
 import search
+from search.assistants.reading import read
 from search.model import State
 from searchbot.rendering.installed import browser_path
 from tests.cluster.conftest import make_redis  # noqa: F401
@@ -48,7 +49,9 @@ def test_docsify_and_a_vite_app_are_read_and_followed_through_changes(make_site,
     pages = [manual.url("/"), manual.url("/#/guide/setup"), manual.url("/#/old"), shop.url("/"), shop.url("/kettle")]
     assert sorted(find("*")) == sorted(pages)
     with search.open("test") as vertical:
-        assert vertical.search("walrus").hits[0].link == manual.url("/#/guide/setup?id=proxies")
+        link = vertical.search("walrus").hits[0].link
+        assert link == manual.url("/#/guide/setup?id=proxies")
+        assert read([vertical], link, 0, 100).text.startswith("Proxies")
     assert (why(shop.url("/old/kettle")).state, why(shop.url("/old/kettle")).target) == (State.MOVED, pages[-1])
     assert "/photo.png" not in shop.paths
 

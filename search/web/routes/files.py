@@ -25,7 +25,7 @@ def file(request: Request, service: Served, url: str) -> Response:
     """Only what is in the results. Where the disk is out of reach, the stored copy stands in."""
     vertical = service.holding(url)
     record = vertical.document(url)
-    source = vertical.settings.source(record and record.source)
+    source = vertical.settings.source(record.source if record else None)
     is_listed = record and (record.searchable or vertical.why(url).state is State.DUPLICATE)
     if not (record and is_listed and source.folder and record.url.startswith(urls.FOLDER)):
         raise HTTPException(404, N_("There is no such file in the results."))
