@@ -288,10 +288,11 @@ def _passages(verticals: Sequence[OpenVertical], query: str, limit: int, max_cha
 def _with_remotes(
     own: Callable[..., Results], verticals: Sequence[OpenVertical], query: str, limit: int, offset: int, sort: str
 ) -> Results:
+    started = time.monotonic()  # Loading the HTTP client counts towards the time limit.
     from search.remotes.merging import with_remotes
 
     remotes = {name: remote for each in verticals for name, remote in each.settings.remotes.items()}
-    return with_remotes(own, remotes, query, limit, offset, sort)
+    return with_remotes(own, remotes, query, limit, offset, sort, started)
 
 
 def _record(stored: StoredDocument) -> Record:

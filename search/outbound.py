@@ -39,7 +39,7 @@ class RequestError(SearchbotError):
 class Answer(NamedTuple):
     url: str
     status: int
-    location: str | None
+    headers: Mapping[str, str]
     body: bytes
 
 
@@ -67,9 +67,9 @@ class Client:
         try:
             for _ in range(_MAX_REDIRECTS + 1):
                 answer = self._one_hop(url, form)
-                if answer.status not in _REDIRECTS or not answer.location:
+                if answer.status not in _REDIRECTS or "Location" not in answer.headers:
                     break
-                url = urljoin(url, answer.location)
+                url = urljoin(url, answer.headers["Location"])
         except TimeoutError:
             raise RequestError(TOO_SLOW()) from None
         except aiohttp.ClientConnectorCertificateError:
@@ -111,7 +111,7 @@ class Client:
                 body += chunk
                 if len(body) > self.max_bytes:
                     raise RequestError(_TOO_LARGE(limit=self.max_bytes))
-            return Answer(url, response.status, response.headers.get("Location"), bytes(body))
+            return Answer(url, response.status, response.headers, bytes(body))
 
 
 class _Checked(AbstractResolver):

@@ -40,7 +40,7 @@ def gunzip(packed: bytes) -> bytes:
 
 def xml_sitemap(text: str, url: str, now: float) -> Reading:
     """A sitemap, a news sitemap or a sitemap index."""
-    return listing(Role.SITEMAP, _sitemap_entries(_escaped_xml(text), url, now))
+    return listing(Role.SITEMAP, _sitemap_entries(_from_root(text), url, now))
 
 
 def text_sitemap(text: str, *, expected: bool) -> Reading | None:
@@ -61,10 +61,15 @@ def listing(role: Role, entries: Iterable[Link | None]) -> Reading:
     return Reading(Verdict.HUB, _LISTING(role=str(role)), role=role, links=links)
 
 
-def _escaped_xml(text: str) -> bytes:
-    """XML from its root element on, so with no DTD, and with each bare `&` escaped: lxml would cut the URL there."""
+def escaped_xml(text: str) -> bytes:
+    """In UTF-8, and with each bare `&` escaped: lxml would cut a URL there."""
+    return _AMPERSAND.sub(_escaped, _NOT_XML.sub("", text)).encode()
+
+
+def _from_root(text: str) -> bytes:
+    """A sitemap from its root element on, so with no DTD."""
     root = _ROOT.search(text)
-    return _AMPERSAND.sub(_escaped, _NOT_XML.sub("", text[root.start() if root else 0 :])).encode()
+    return escaped_xml(text[root.start() if root else 0 :])
 
 
 def _escaped(match: re.Match[str]) -> str:

@@ -19,6 +19,7 @@ _DAY_OR_MONTH_FIRST = re.compile(r"(?<![\d/:-])(\d\d?) ?[/-] ?(\d\d?) ?[/-] ?\d\
 _DOTTED = re.compile(r"(?<![\d.])\d\d?\. ?\d\d?\. ?\d\d")
 # dateutil reads "GMT+1" as POSIX does, as an hour behind; and JavaScript adds the zone's name in brackets.
 _ZONE_NOISE = re.compile(r"(GMT|UTC)(?=[+-]\d)|\([\w ]*\)$")
+_LAST_SECOND = 253402300799.0  # Of the year 9999. Its last microseconds would be rounded up to a year that no date has.
 _MAX_LENGTH = 100
 
 
@@ -55,7 +56,7 @@ def parse(text: str, *, needs_day: bool = False) -> datetime:
 
 def seconds(moment: datetime) -> float:
     """Since the epoch. A time with no zone is in UTC."""
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return min(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), _LAST_SECOND)
 
 
 def _from_number(text: str, needs_day: bool) -> datetime:

@@ -14,7 +14,8 @@ from lxml import etree
 from search import urls
 from search.causes import Cause
 from search.extract import timestamps
-from search.extract.text import absolute, tidy
+from search.extract.listings import escaped_xml
+from search.extract.text import absolute, decode_body, tidy
 from search.outbound import Answer, RequestError
 from search.reports import moment
 from search.results import Hit
@@ -30,17 +31,20 @@ _Entry = tuple[Any, Any, Any, Any]  # Its link, title, summary and date, as the 
 
 def hits_of(answer: Answer, remote: str) -> list[Hit]:
     """In the engine's order, and only those with an http or https link."""
-    root = xml_root(answer.body)
+    root = xml_root(answer)
     entries = _json_entries(answer.body) if root is None else _feed_entries(root)
     base = answer.url.partition("?")[0]  # The query may hold a key, which a relative link would inherit.
     return list(islice(filter(None, (_hit(entry, base, remote) for entry in entries)), MAX_HITS))
 
 
-def xml_root(body: bytes) -> etree._Element | None:
-    if body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")):
+def xml_root(answer: Answer) -> etree._Element | None:
+    text = decode_body(answer.headers.get("Content-Type"), answer.body)[1].lstrip()
+    if text.startswith(("{", "[")):
         return None
     try:
-        return etree.fromstring(body.lstrip(), etree.XMLParser(recover=True, resolve_entities=False))
+        return etree.fromstring(
+            escaped_xml(text), etree.XMLParser(encoding="utf-8", recover=True, resolve_entities=False)
+        )
     except etree.XMLSyntaxError:
         return None
 

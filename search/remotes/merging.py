@@ -13,16 +13,22 @@ from search.vertical.keys import Remote
 
 
 def with_remotes(
-    own: Callable[..., Results], remotes: Mapping[str, Remote], query: str, limit: int, offset: int, sort: str
+    own: Callable[..., Results],
+    remotes: Mapping[str, Remote],
+    query: str,
+    limit: int,
+    offset: int,
+    sort: str,
+    started: float,
 ) -> Results:
-    """`own` is our search, and takes `limit` and `offset`.
+    """`own` is our search, and takes `limit` and `offset`. The time limit runs from `started`, by time.monotonic().
 
     Each remote gives one page of hits, which is merged with our first page of that length. Our later hits follow.
     """
     check_page(limit, offset, sort)
     if not remotes or query.strip() in ("", "*"):
         return own(limit=limit, offset=offset)
-    questions = Questions(remotes, query)
+    questions = Questions(remotes, query, started)
     ours = own(limit=MAX_HITS, offset=0)
     lists, failures = questions.answers()
     merged = _merged(ours.hits, lists, sort)

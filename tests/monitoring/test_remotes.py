@@ -10,6 +10,7 @@ from search.document import Document
 from search.remotes import asking, merging
 from tests.site import Reply, prose, redirect, status
 
+OPENSEARCH = "http://a9.com/-/spec/opensearch/1.1/"
 RSS = """<rss version="2.0"><channel>
   <item><title>Ferry &lt;b&gt;times</title><link>https://rss.example/1</link>
     <description>&lt;p&gt;Every &lt;b&gt;hour&lt;/b&gt; &amp;amp; more&lt;script&gt;x()&lt;/script&gt;</description>
@@ -19,8 +20,13 @@ RSS = """<rss version="2.0"><channel>
 </channel></rss>"""
 ATOM = """<feed xmlns="http://www.w3.org/2005/Atom"><entry><title type="html">A &lt;i&gt;book&lt;/i&gt;</title>
   <link rel="edit" href="/edit"/><link href="https://atom.example/1"/><summary>1 &lt; 2</summary></entry></feed>"""
+LAST = "9999-12-31T23:59:59.9999999"  # What .NET writes for "no end".
 SEARXNG = {
-    "results": [{"url": "https://rss.example/1"}, 7, {"url": "https://x.example/1", "title": "X", "content": None}]
+    "results": [
+        {"url": "https://rss.example/1"},
+        7,
+        {"url": "https://x.example/1", "content": None, "publishedDate": LAST},
+    ]
 }
 
 
@@ -142,3 +148,31 @@ def test_the_page_and_the_command_ask_only_when_told_to(vertical, serve, engine,
     done = searchbot("search", "test", "ferry", "--remote")
     assert "from library" in done.stdout
     assert "No results from broken. The server answers HTTP 500." in done.stderr
+
+
+def test_a_description_is_read_as_opensearch_says(vertical, site):
+    def description(more=""):
+        return f"""<OpenSearchDescription xmlns="{OPENSEARCH}" xmlns:os="{OPENSEARCH}" xmlns:x="urn:x">{more}
+          <InputEncoding>ISO-8859-1</InputEncoding>
+          <Url type="application/json" template="/own?q={{searchTerms}}"/>
+          <Url type="application/atom+xml" template="/needs?q={{searchTerms}}&amp;key={{x:key}}"/>
+          <Url type="application/rss+xml" indexOffset="0" template="/rss?from={{os:startIndex}}&amp;n={{x:count?}}">
+            <Param name="q" value="{{searchTerms}}"/></Url>
+        </OpenSearchDescription>"""
+
+    site["/open"], site["/closed"] = description(), description("<SyndicationRight>Closed</SyndicationRight>")
+    site["/rss?from=0&n=&q=F%E4hre"] = RSS
+    site.fallback = '{"docs": []}'
+    vertical(open=site.url("/open"), closed=site.url("/closed"))
+    found = ask("Fähre", remote=True)
+    assert found.hits[0].url == "https://rss.example/1"
+    assert list(found.failed_remotes) == ["closed"]
+    assert sorted(urlsplit(each.path).path for each in site.seen) == ["/closed", "/open", "/own", "/rss"]
+
+
+def test_an_answer_that_is_not_well_formed_keeps_its_links_and_text(vertical, engine):
+    item = "<title>Fähre&nbsp;&amp; Bus</title><link>https://rss.example/?id=1&region=2&amp;x=3</link>"
+    body = f"\n<?xml version='1.0' encoding='ISO-8859-1'?><rss><item>{item}</item></rss>".encode("latin-1")
+    vertical(rss=engine(Reply(body, type="text/xml")).template)
+    hit = ask(remote=True).hits[1]
+    assert (hit.title, hit.url) == ("Fähre & Bus", "https://rss.example/?id=1&region=2&x=3")
