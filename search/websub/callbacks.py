@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Mapping
+from urllib.parse import unquote
 
 from search.extract.text import field
 from search.store.database import Database
@@ -22,13 +23,15 @@ def verify(db: Database, subscription_id: str, parameters: Mapping[str, str], no
     table, mode = Subscriptions(db), parameters.get("hub.mode")
     with db.transaction():
         row = table.get(subscription_id)
-        if row is None or not row.mode or parameters.get("hub.topic") != row.topic:
+        # A hub may decode what need not be escaped in the topic.
+        if row is None or not row.mode or unquote(parameters.get("hub.topic", "")) != unquote(row.topic):
             return None
         if mode == "denied":
             error = f"The hub denied it. {field(parameters.get('hub.reason'))[:200]}".strip()
-            table.update(row.id, expires=None, due=now + DAY, error=error)
+            table.update(row.id, expires=None, attempts=0, due=now + DAY, error=error)
             return ""
-        if mode != row.mode or not parameters.get("hub.challenge"):
+        is_asked = row.attempts or row.expires  # A hub may confirm an active subscription again.
+        if mode != row.mode or not is_asked or not parameters.get("hub.challenge"):
             return None
         if mode == "subscribe":
             lease = _lease(parameters.get("hub.lease_seconds", ""))
@@ -61,6 +64,7 @@ def queue_feed(db: Database, row: SubscriptionRow, now: float) -> None:
         if feed and feed.lease is not None:
             return
         if feed and row.is_polled:
+            feed.forget_validators()  # Last-Modified does not show a second change within one second.
             feed.queue(now, Tier.ROOT, now)
             store.urls.save(feed)
         Subscriptions(db).update(row.id, pending=False)

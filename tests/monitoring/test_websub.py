@@ -14,6 +14,7 @@ from tests.add.test_add import rss
 from tests.site import Reply, article, status
 
 PUBLIC = "https://search.example/"
+HEADERS = {"Link": '</a,b>; rel=next, </Topic?a=1>; rel="self"', "Last-Modified": "Sat, 14 Mar 2026 09:30:00 GMT"}
 
 
 class _Hub(BaseHTTPRequestHandler):
@@ -44,7 +45,7 @@ def publish(site, write_vertical):
     def publish(hub_url, *paths, websub=True):
         links = f'<link xmlns="http://www.w3.org/2005/Atom" rel="hub" href="{hub_url}"/>'
         body = rss(*map(site.url, paths)).body.replace("<channel>", f"<channel>{links}")
-        site["/feed"] = Reply(body, type="text/xml", headers={"Link": '</a,b>; rel=next, </Topic?a=1>; rel="self"'})
+        site["/feed"] = Reply(body, type="text/xml", headers=HEADERS)
         for path in paths:
             site[path] = article(f"Harbour {path}")
         write_vertical(sources={"daily": {"kind": "news", "feeds": site.url("/feed"), "websub": websub}})
@@ -100,6 +101,7 @@ def test_a_signed_push_gets_the_article_into_a_running_crawl(site, hub, publish,
     publish(hub.url, "/a", "/b")
     assert push(client, form, form["hub.secret"]).status_code == 202
     eventually(lambda: len(find("harbour")) == 2)
+    assert "if-modified-since" not in map(str.lower, [each for each in site.seen if each.path == "/feed"][-1].headers)
     assert f"active: {site.url('/Topic?a=1')}" in searchbot("status", "test").stdout
 
 
@@ -117,6 +119,7 @@ def test_a_subscription_from_its_request_to_its_end(site, hub, publish, crawl, s
     for wrong in ({"topic": site.url("/other")}, {"mode": "unsubscribe"}, {"challenge": ""}):
         assert verify(client, form, **wrong).status_code == 404
     assert states() == [("requested", "")]
+    assert verify(client, form, topic=site.url("/%54opic?a=1")).text == "abc"
     assert verify(client, form).text == "abc"
 
     assert not is_due(site.url("/feed"))
@@ -132,6 +135,7 @@ def test_a_subscription_from_its_request_to_its_end(site, hub, publish, crawl, s
     keep_up(later=800)
     assert (hub.requests[1:], states()) == ([form], [("active", "")])
     assert verify(client, form, mode="denied", reason="Private").status_code == 200
+    assert verify(client, form).status_code == 404
     assert states() == [("failing", "The hub denied it. Private")]
 
     site["/feed"] = status(410)
