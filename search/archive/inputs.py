@@ -23,7 +23,7 @@ STDIN = Path("-")
 
 _START_BYTES = 2**16  # What a file's format is told by.
 # An array or an indented object. Scrapy's array has one object on each line, and is read as JSON Lines.
-_ARRAY = re.compile(r'\s*(\[(?!\r?\n\{".*\},?\r?\n)\s*[{\]]|\{\s*\n)')
+_ARRAY = re.compile(r'\s*(\[(?!\r?\n\{".*\},?\r?\n)\s*([{\]]|null\b)|\{\s*\n)')
 _JSON_LINE = re.compile(r"(^|[\r\n])[ \t\ufeff]*\{")
 _UNKNOWN = 'it is not JSON, WARC or CSV with the columns "url" and "text"'
 

@@ -81,7 +81,8 @@ def _lines(reader: IO[str]) -> Iterator[str | None]:
     while text := reader.readline(MAX_LINE_LENGTH):
         if len(text) < MAX_LINE_LENGTH or text.endswith("\n"):
             # Files that were joined together have a byte-order mark on more lines than the first.
-            yield text.removeprefix("\ufeff").strip().removesuffix(",")
+            line = text.lstrip("\ufeff, \t").strip().removesuffix(",")
+            yield line.removesuffix("]") if line.startswith("{") else line
             continue
         while text and not text.endswith("\n"):
             text = reader.readline(_CHUNK_LENGTH)

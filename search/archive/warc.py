@@ -171,7 +171,7 @@ def _body(record: Any) -> tuple[bytes, bool]:
     in_memory.raw_stream = io.BytesIO(sent)
     stream = in_memory.content_stream()
     encoding = http.get_header("Content-Encoding", "").lower() if http else ""
-    if encoding in ("br", "zstd"):  # warcio decodes only gzip and deflate.
+    if encoding in ("br", "zstd") or "," in encoding:  # warcio decodes only gzip or deflate, and only once.
         stream = HTTPResponse(io.BytesIO(stream.read()), {"Content-Encoding": encoding}, preload_content=False)
     try:
         body: bytes = stream.read(MAX_PAGE_BYTES + 1)

@@ -196,9 +196,10 @@ def test_wet_and_resource_records_and_every_encoding_are_imported(command, home)
         response("https://a.example/br", brotli.compress(article("Brotli").encode()), encoding="br"),
         ("conversion", "https://a.example/br", "text/plain", b"Only its text"),
         response("https://a.example/zstd", zstandard.compress(article("Zstandard").encode()), encoding="zstd"),
+        response("https://a.example/2", brotli.compress(gzip.compress(article("Two").encode())), encoding="gzip, br"),
     )
     command("import", "test", file)
-    assert [row["title"] for row in exported(command)] == ["Fähre fährt", "Saved", "Brotli", "Zstandard"]
+    assert [row["title"] for row in exported(command)] == ["Fähre fährt", "Saved", "Brotli", "Zstandard", "Two"]
 
 
 def test_an_import_of_nothing_says_why(command, jsonl, home):

@@ -45,6 +45,8 @@ def read(tmp_path):
         CLEAN.replace('"Ships"', '"Ships", "published": "", "source": NaN, "type": "story", "meta": {"a": [1]}'),
         CLEAN.replace('"2026-03-14T09:30:00+00:00"', "1773480600000"),
         "[\n" + CLEAN.replace("\n", ",\n", 1) + "]",
+        "[\n" + CLEAN.replace("\n", ",\n", 1).strip() + "]",
+        "[\n" + CLEAN.replace("\n", "\n,", 1) + "]",
         gzip.compress(CLEAN.encode()),
         CLEAN.encode("utf-16"),
         json.dumps([FIRST, SECOND]),
