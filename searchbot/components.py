@@ -50,6 +50,8 @@ _UNUSED = {
     ("REDIRECT_", "METAREFRESH_", "HTTPERROR_"): "a page's redirect or error is recorded in the URL table",
     ("HTTPCACHE_ENABLED",): "the store is the cache, and a page that is due is asked for again",
     ("DOWNLOAD_DELAY_JITTER", "RANDOMIZE_DOWNLOAD_DELAY"): "the delay is a floor",
+    ("REQUEST_FINGERPRINTER_",): "the URL table tells whether a URL is known",
+    ("CONCURRENT_REQUESTS_PER_IP",): "the hosts on one IP address share a fixed limit",
     ("ROBOTSTXT_PARSER",): "robots.txt is read by RFC 9309",
 }
 _TWISTED_ONLY = ("DNS_RESOLVER", "TWISTED_DNS_", "DOWNLOADER_CLIENTCONTEXTFACTORY", "DOWNLOADER_CLIENT_TLS_METHOD")

@@ -36,20 +36,20 @@ _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']
 
 
 @dataclass(slots=True)
-class Found:
+class PageLinks:
     base: str
     encoding: str = "utf-8"
     links: list[Link] = field(default_factory=list)
     refresh: str | None = None  # Where a prompt meta refresh leads.
 
 
-def find_links(url: str, body: bytes, content_type: str | None, routes: bool = False) -> Found:
+def find_links(url: str, body: bytes, content_type: str | None, routes: bool = False) -> PageLinks:
     """One link for each URL, and at most one more than MAX_LINKS. With `routes`, each #/page is a URL of its own."""
     encoding, text = decode_body(content_type, body)
     root = tree.parse(text)
     named = next((href for element in root.iter("base") if (href := element.get("href")) is not None), "")
     base = (absolute(url, named) or url).partition("#")[0]
-    return Found(base, encoding, _links(root, base, encoding, routes), _refresh(root, base))
+    return PageLinks(base, encoding, _links(root, base, encoding, routes), _refresh(root, base))
 
 
 def absolute(base: str, href: str, encoding: str = "utf-8") -> str | None:

@@ -15,6 +15,7 @@ import signal
 import socket
 import subprocess
 import sys
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -117,8 +118,9 @@ def _parent():
 
 def _serve():
     gc.disable()
-    for name in MODULES:
-        importlib.import_module(name)
+    with warnings.catch_warnings(action="ignore"):
+        for name in MODULES:
+            importlib.import_module(name)
     importlib.import_module("search.extract.language").load_model()
     gc.freeze()
     gc.enable()

@@ -44,7 +44,7 @@ def survey(vertical: Vertical, seeds: Sequence[str], tell: Callable[[str], None]
 
 
 def _fetch(vertical: Vertical, seeds: Sequence[str], asked: list[Wanted]) -> dict[str, Outcome]:
-    """Under the vertical's own manners, with a scope that lets a redirect lead to any public host."""
+    """With the vertical's own delay and limits, with a scope that lets a redirect lead to any public host."""
     wanted = list(dict.fromkeys(url for each in asked for url in each.urls))
     local = {f"{urls.server(url)}/*" for each in asked if each.is_local for url in each.urls}
     start = [*seeds, *(url for each in asked if each.is_start for url in each.urls)]

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from searchbot.console import timestamp_stderr
+
 
 def command(
     name: Annotated[
@@ -24,6 +26,8 @@ def command(
     from searchbot.target import Target
 
     target = Target.named(name)
+    if follow:
+        timestamp_stderr()
     if redis:
         from searchbot.cluster.coordinator import coordinate
 

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from searchbot.console import timestamp_stderr
+
 
 def command(
     name: Annotated[
@@ -23,4 +25,7 @@ def command(
     from searchbot.runner.launch import crawl
     from searchbot.target import Target
 
-    crawl(Target.named(name), verbose=verbose, overrides={"REDIS_URL": redis}, follow=follow)
+    target = Target.named(name)
+    if follow:
+        timestamp_stderr()
+    crawl(target, verbose=verbose, overrides={"REDIS_URL": redis}, follow=follow)

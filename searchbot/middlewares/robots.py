@@ -28,7 +28,7 @@ _UNREACHABLE = Cause("no_robots", "robots.txt is unreachable, so nothing is fetc
 
 
 @dataclass(slots=True)
-class _Entry:
+class _CachedRules:
     answer: asyncio.Task[robots.Rules | NotFetched]
     expires: float = math.inf
 
@@ -36,7 +36,7 @@ class _Entry:
 class RobotsMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._entries: LocalCache[tuple[str, str], _Entry] = LocalCache(MAX_ORIGINS)
+        self._entries: LocalCache[tuple[str, str], _CachedRules] = LocalCache(MAX_ORIGINS)
         own = self.settings["ROBOTSTXT_USER_AGENT"]
         self._agents = [own] if own else [self.settings["USER_AGENT"] or "", robots.TOKEN]
 
@@ -60,7 +60,7 @@ class RobotsMiddleware(Component):
         entry = self._entries.get(key)
         is_first = entry is None or entry.expires <= time.time()
         if entry is None or is_first:
-            entry = self._entries[key] = _Entry(asyncio.create_task(self._ask(origin, source, key)))
+            entry = self._entries[key] = _CachedRules(asyncio.create_task(self._ask(origin, source, key)))
         answer = entry.answer.result() if entry.answer.done() else await asyncio.shield(entry.answer)
         if isinstance(answer, robots.Rules):
             return answer

@@ -42,7 +42,7 @@ class Server:
     retrying: int = 0
     pause: Pause | None = None
     streak: politeness.Streak | None = None
-    line: asyncio.Lock = field(default_factory=asyncio.Lock)
+    queue: asyncio.Lock = field(default_factory=asyncio.Lock)
     changed: asyncio.Event = field(default_factory=asyncio.Event)
 
     def min_delay(self, source: Source) -> float:
@@ -91,13 +91,13 @@ class Server:
         self.changed.set()
 
     def is_in_use(self, since: float) -> bool:
-        is_busy = self.slot.active or self.line.locked() or self.retrying or self.postponement()
+        is_busy = self.slot.active or self.queue.locked() or self.retrying or self.postponement()
         return bool(is_busy) or max(self.opens, self.slot.lastseen) > since
 
 
 @dataclass(slots=True)
 class _Address:
-    """The ceiling that the hosts on one IP address share."""
+    """The limit that the hosts on one IP address share."""
 
     places: asyncio.Semaphore
     next_start: float = 0.0
@@ -134,7 +134,7 @@ class Servers:
 
     async def take_turn(self, server: Server, source: Source, address: str | None) -> contextlib.AsyncExitStack:
         """Wait until a request may start. Close the result when the request has ended."""
-        async with server.line:
+        async with server.queue:
             while True:
                 while (seconds := server.wait(source)) > 0 or self._are_pipelines_full():
                     await server.sleep(seconds if seconds > 0 else _POLL)

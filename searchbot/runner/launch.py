@@ -22,6 +22,7 @@ from searchbot.spiders.leased import LeasedSpider, is_on
 from searchbot.target import Edits, Target, keep_going
 
 _OPEN_FILES = 4096
+_SETTING_ERRORS = (ImportError, NameError, ValueError, TypeError, RuntimeError)
 
 
 def crawl(
@@ -68,7 +69,10 @@ class Launch:
 
     def _start(self, target: Target) -> None:
         spider = cast(VerticalLoader, self._process.spider_loader).spider_for(target)
-        crawler = self._process.create_crawler(spider)
+        try:
+            crawler = self._process.create_crawler(spider)
+        except ValueError as error:
+            raise self._in_one_line(error) or error from None
         # Scrapy filters by level only in its handler, after it has made several records for each page.
         logging.getLogger("scrapy").setLevel(crawler.settings["LOG_LEVEL"])
         if self._crawler:  # -O overwrites what was there before the command, and not what the command has written.
@@ -98,11 +102,10 @@ class Launch:
 
     def _in_one_line(self, error: BaseException | None) -> BaseException | None:
         """What Scrapy raises while it builds its components is most often a mistake in a setting."""
-        if isinstance(error, ImportError | NameError | ValueError | TypeError) and not isinstance(
-            error, SearchbotError
-        ):
+        if isinstance(error, _SETTING_ERRORS) and not isinstance(error, SearchbotError):
+            cause = str(error).rstrip(".")
             return VerticalError(
-                f"{self._target.vertical.path}: Scrapy cannot start: {error}. Check its [scrapy] table."
+                f"{self._target.vertical.path}: Scrapy cannot start: {cause}. Check its [scrapy] table."
             )
         return error
 

@@ -29,7 +29,7 @@ from searchbot.leases import outcomes
 from searchbot.leases.feeder import Feeder
 from searchbot.leases.run import CrawlRun
 from searchbot.leases.supply import LocalSupply, Supply
-from searchbot.links import MAX_LINKS, Found, find_links, refresh_target
+from searchbot.links import MAX_LINKS, PageLinks, find_links, refresh_target
 from searchbot.middlewares.errors import Abandoned, explained, local_fault
 from searchbot.middlewares.folders import LISTING
 
@@ -47,7 +47,7 @@ _TOO_MANY_LINKS = Cause("too_many_links", "It is past the limit of %(limit)s lin
 class PageReader:
     """A source's spider overrides these with its Rules and callbacks. Imported pages of no source have none."""
 
-    async def read(self, response: Response, outcome: Outcome, found: Found | None) -> list[Any]:
+    async def read(self, response: Response, outcome: Outcome, found: PageLinks | None) -> list[Any]:
         return [DocumentItem(outcome)]
 
     def tell_errback(self, lease: Lease, failed: Response | Failure) -> None:
@@ -210,7 +210,7 @@ class LeasedSpider(Spider):
             self.reader(lease.source).tell_errback(lease, failure)
 
 
-async def links_of(page: Page, *, routes: bool = False) -> Found | None:
+async def links_of(page: Page, *, routes: bool = False) -> PageLinks | None:
     """None for anything but HTML."""
     if not is_html(page):
         return None

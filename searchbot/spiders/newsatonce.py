@@ -7,7 +7,7 @@ from searchbot.spiders.source import SourceSpider
 
 
 class NewsAtOnceSpider(SourceSpider):
-    """The vertical file names this class in its `spider` key. Its start URLs, scope and manners come from there."""
+    """The vertical file names this class in its `spider` key. Its start URLs, scope and delay come from there."""
 
     rules = (
         # Section pages, such as /local/.

@@ -22,7 +22,7 @@ from search.vertical import Source
 from searchbot import scrapy_internals
 from searchbot.items import DocumentItem, edit
 from searchbot.leases import outcomes
-from searchbot.links import NOFOLLOW, Found, SourceLinkExtractor, absolute
+from searchbot.links import NOFOLLOW, PageLinks, SourceLinkExtractor, absolute
 from searchbot.middlewares.errors import Abandoned, NotFetched, status_reason
 from searchbot.spiders import steps
 from searchbot.spiders.leased import LeasedSpider, PageReader, links_of
@@ -68,7 +68,7 @@ class SourceSpider(LeasedSpider, PageReader, CrawlSpider):
     def reader(self, source: str) -> Self:
         return self
 
-    async def read(self, response: Response, outcome: Outcome, found: Found | None) -> list[Any]:
+    async def read(self, response: Response, outcome: Outcome, found: PageLinks | None) -> list[Any]:
         """Put the page's links on its outcome. Returns its document's item, then the callback's other items."""
         lease = outcome.lease
         if lease.role is Role.PROBE:
@@ -169,7 +169,7 @@ class SourceSpider(LeasedSpider, PageReader, CrawlSpider):
     def _link(self, request: Request) -> Link:
         return Link(request.url, str(request.meta.get("link_text", "")), rule=steps.record(self, request) or None)
 
-    def _rule_links(self, response: Response, found: Found, *, follow: bool) -> list[Link]:
+    def _rule_links(self, response: Response, found: PageLinks, *, follow: bool) -> list[Link]:
         if not follow:
             return _refused(found.links, _NOT_FOLLOWED())
         if not type(self).rules:

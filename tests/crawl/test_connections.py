@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import trustme
 
-from searchbot.middlewares.addresses import is_public
+from search.outbound import is_public
 from tests.crawl.world import STAND_IN_DNS, ended, refusing_socket, served_by, until
 from tests.site import Reply, article, redirect, status
 

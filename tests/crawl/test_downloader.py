@@ -96,6 +96,14 @@ def test_a_target_concurrency_of_zero_turns_autothrottle_off_as_in_scrapy(world)
     assert world.state("site", "/") == "indexed"
 
 
+@pytest.mark.parametrize("setting", [{"LOG_LEVEL": "quiet"}, {"TWISTED_REACTOR_ENABLED": False}])
+def test_a_setting_that_scrapy_refuses_is_one_line(world, setting):
+    world.site("site")
+    world.write(scrapy=setting)
+    [line] = world.run("crawl", "test", code=2).stderr.splitlines()
+    assert "Check its [scrapy] table" in line
+
+
 def test_secrets_and_the_address_guard_hold_under_another_handler_and_ca_file_says_that_it_cannot(world):
     trustme.CA().cert_pem.write_to_path(world.home / "ca.pem")
     other = world.site("other", source=False)
