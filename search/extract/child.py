@@ -1,5 +1,6 @@
 """The extraction process: batches of jobs come pickled on standard input, and each Reading goes back as it is made."""
 
+import errno
 import faulthandler
 import os
 import pickle
@@ -67,6 +68,8 @@ def _attempt(job: Any, memory: int) -> Reading:
     except limits.LocalFaultError as error:
         return Reading(Verdict.OBSTACLE, LOCAL_FAULT(problem=error.reason))
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            return Reading(Verdict.OBSTACLE, LOCAL_FAULT(problem=programs.DISK_FULL()))
         problem = f"{type(error).__name__}: {field(str(error))[:200]}"
         return Reading(
             Verdict.OBSTACLE, LOCAL_FAULT(problem=problem) if limits.is_local(error) else _FAILED(error=problem)

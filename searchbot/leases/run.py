@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from search import alerts
+from search.causes import LOCAL_FAULT
 from search.errors import SearchbotError
 from search.frontier.frontier import Frontier
 from search.index.background import BackgroundIndexer
@@ -45,6 +46,7 @@ class CrawlRun:
         self._alerts = threading.Thread()
         self._alerted = time.monotonic()
         self._is_indexing = False
+        self._local_fault = ""
 
     def begin(self) -> None:
         searchable = self._indexer.hurry if self._indexer else lambda: True
@@ -61,6 +63,9 @@ class CrawlRun:
 
     def apply(self, outcomes: Sequence[Outcome]) -> None:
         self._frontier.apply(outcomes, time.time())
+        for step in (each.reading or each for each in outcomes):
+            if step.cause == LOCAL_FAULT:
+                self._local_fault = step.reason
         for warning in (each for outcome in outcomes if outcome.reading for each in outcome.reading.warnings):
             warn_once(warning)
 
@@ -91,7 +96,7 @@ class CrawlRun:
             self._alerts.start()
 
     def finish(self, stopped: bool = False) -> None:
-        """Make all that is stored searchable and print the summary. Raises if no source could be reached."""
+        """Make all that is stored searchable and print the summary. Raises if nothing could be fetched or kept."""
         summaries = self._frontier.finish(time.time())
         if self._indexer:
             with self._progress.indexing(summaries):
@@ -103,6 +108,8 @@ class CrawlRun:
         alerts.after_crawl(self.vertical)
         if not stopped:
             self._embedder.finish()
+        if self._local_fault and not stopped and not any(summary.fetched for summary in summaries):
+            raise SearchbotError(f"No page could be stored. {self._local_fault}")
         problems = [summary.problem for summary in summaries if summary.problem]
         if problems and not stopped and not any(summary.reached for summary in summaries):
             raise SearchbotError(f"No source could be reached. {problems[0]}")

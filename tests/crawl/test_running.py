@@ -84,14 +84,21 @@ def test_ctrl_c_reaches_the_child_processes_too_and_shows_no_traceback(world):
     assert "Traceback" not in ended(process).stderr
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it sets the limits of another process")
 def test_a_full_disk_stops_the_crawl_with_one_line_and_a_sound_store(world):
+    """A fresh process has no room to unpack the language model. A fork has the model, and fills the store."""
     import resource
 
+    def limit(process=0):
+        resource.prlimit(process, resource.RLIMIT_FSIZE, (600_000, 600_000))
+
     _, everything = tree(world, 150)
-    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000))  # noqa: E731
-    message = ended(world.start("crawl", "test", preexec_fn=limit), code=1).stderr
-    assert "Traceback" not in message
-    assert "disk" in message.splitlines()[-1]
+    messages = [ended(world.start("crawl", "test", preexec_fn=limit), code=1).stderr]
+    limit((fork := world.start("crawl", "test")).pid)
+    messages.append(ended(fork, code=1).stderr)
+    for message in messages:
+        assert "Traceback" not in message
+        assert "disk" in message.splitlines()[-1]
     world.run("crawl", "test")
     assert world.find("page") == everything
 

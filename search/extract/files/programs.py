@@ -23,7 +23,7 @@ FOLDER_VARIABLE = "SEARCHBOT_PARSER_FOLDER"
 
 _INSTALL = Cause("not_installed", "Install %(program)s to have its text read.")
 _KILLED = Cause("killed", "%(program)s was killed.")
-_FULL = Cause("disk_full", "The disk for temporary files is full.")
+DISK_FULL = Cause("disk_full", "The disk for temporary files is full.")
 _COMMANDS = {
     "LibreOffice": ("soffice", "libreoffice", "/Applications/LibreOffice.app/Contents/MacOS/soffice"),
     "Ghostscript": ("gs", "gswin64c"),
@@ -56,7 +56,7 @@ def run(command: list[str], folder: Path, seconds: float = 2 * limits.SECONDS) -
     if limits.was_killed(128 - done.returncode if done.returncode > 128 else done.returncode):
         raise LocalFaultError(_KILLED(program=Path(command[0]).name))
     if shutil.disk_usage(folder).free < _DISK_IS_FULL:  # Then its output may be cut short, whatever it reports.
-        raise LocalFaultError(_FULL())
+        raise LocalFaultError(DISK_FULL())
     return done.returncode == 0
 
 
