@@ -1,7 +1,7 @@
 """Where in a text the query's words stand."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -55,21 +55,23 @@ class Highlighter:
 
     def matches(self, text: str) -> list[Highlight]:
         """In order of their start. They may overlap."""
-        found: dict[int, dict[int, int]] = {number: {} for number in self._numbers.values()}
-        for offset, stop in self._skimmer.runs(text) if found else ():
-            if (run := text[offset:stop]) not in self._seen:
-                self._seen[run] = list(self._in_run(run))
-            for start, end, number in self._seen[run]:
-                found[number][offset + start] = offset + end
-        return sorted(
-            {
-                Highlight(start, stop, what)
-                for what, (first, *rest), cased in self._sequences
-                for start, end in found[first].items()
-                if (stop := _end_of_sequence(text, end, [found[number] for number in rest]) if rest else end)
-                and (not cased or cased.startswith(" ".join(spelling.composed(text[start:stop]).split())))
-            }
-        )
+        ends: list[dict[int, int]] = [{} for _ in self._numbers]  # For each word, by where its matches start.
+        seen = self._seen
+        for offset, stop in self._skimmer.runs(text) if ends else ():
+            if (run := text[offset:stop]) not in seen:
+                seen[run] = list(self._in_run(run))
+            for start, end, number in seen[run]:
+                ends[number][offset + start] = offset + end
+        found: set[tuple[int, int, int]] = set()
+        for what, (first, *rest), cased in self._sequences:
+            places: Iterable[tuple[int, int]] = ends[first].items()
+            if rest:
+                following = [ends[number] for number in rest]
+                places = [(start, stop) for start, end in places if (stop := _end_of_sequence(text, end, following))]
+            if cased:
+                places = [(start, end) for start, end in places if cased.startswith(_as_typed(text[start:end]))]
+            found.update([(start, end, what) for start, end in places])
+        return list(map(Highlight._make, sorted(found)))
 
     def _is_stop_word(self, text: Text) -> bool:
         return isinstance(text, Word) and not text.cased and is_stop_word(text.text, self._languages)
@@ -114,9 +116,13 @@ class Highlighter:
 
     def _in_run(self, run: str) -> Iterator[Highlight]:
         """The matches of single words in a run of text without white space."""
-        analyse = _terms_in if len(run) <= _LONGEST_CACHED else _terms_in.__wrapped__
-        for start, end, own in analyse(run, self._languages) if self._stems else ():
-            yield from (Highlight(start, end, number) for number, stems in self._stems.items() if own & stems)
+        for written in patterns(run).chain.finditer(run) if self._stems else ():
+            offset, chain = written.start(), written[0]
+            analyse = _terms_in if len(chain) <= _LONGEST_CACHED else _terms_in.__wrapped__
+            for start, end, own in analyse(chain, self._languages):
+                for number, stems in self._stems.items():
+                    if not stems.isdisjoint(own):
+                        yield Highlight(offset + start, offset + end, number)
         for found in patterns(run).word.finditer(run) if self._forms or self._beginnings else ():
             typed = spelling.spellings(spelling.normal(found[0]))
             yield from (Highlight(*found.span(), number) for number, forms in self._forms.items() if typed & forms)
@@ -125,17 +131,18 @@ class Highlighter:
                     yield Highlight(*found.span(), number)
 
 
-@lru_cache(maxsize=2**13)
-def _terms_in(run: str, languages: Languages) -> list[tuple[int, int, frozenset[str]]]:
-    """Where each piece of a run starts and ends, and its terms."""
-    found = []
-    for written in patterns(run).chain.finditer(run):
-        chain = spelling.composed(written[0])
-        for piece in pieces(chain, written.start()) if chain and not is_unspaced(chain) else ():
-            keeps_offsets = len(chain) == len(written[0])
-            start, end = (piece.start, piece.start + len(piece.text)) if keeps_offsets else written.span()
-            found.append((start, end, frozenset(terms.terms_of_piece(piece, languages))))
-    return found
+@lru_cache(maxsize=2**15)
+def _terms_in(written: str, languages: Languages) -> tuple[tuple[int, int, tuple[str, ...]], ...]:
+    """Where each piece of a chain starts and ends, and its terms."""
+    chain, found = spelling.composed(written), []
+    for piece in pieces(chain) if chain and not is_unspaced(chain) else ():
+        start, end = (piece.start, piece.start + len(piece.text)) if len(chain) == len(written) else (0, len(written))
+        found.append((start, end, tuple(terms.terms_of_piece(piece, languages))))
+    return tuple(found)
+
+
+def _as_typed(text: str) -> str:
+    return " ".join(spelling.composed(text).split())
 
 
 def _end_of_sequence(text: str, end: int, rest: list[dict[int, int]]) -> int:

@@ -26,13 +26,13 @@ WHOLE_TITLE = 0.5
 EXACT_FORM = 0.1
 NEARNESS = {1: 0.2, 6: 0.2}  # By the greatest distance between two words.
 CAPITALS = 0.5
-SECTION = 1.0
+SECTION = 1.5
 LINKS = 0.15
 RECENCY = 0.4
 RECENCY_HALVES_AFTER = 7 * 86400
 
 _MOST_WORDS = 32  # Of a query, that earn the bonuses for exact forms and nearness.
-_READ = 15  # So many of the best are read for their sections,
+_READ = 10  # So many of the best are read for their sections,
 _READ_FOR_PASTED = 30  # and so many of those that may have a pasted text.
 _RECENT = (2 * 86400, 21 * 86400)  # The best news of these ages is reranked, however many older pages match better.
 _WELL_LINKED = 2.0

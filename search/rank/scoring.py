@@ -15,7 +15,7 @@ from search.rank.matching import Matcher, in_capitals
 from search.rank.reader import IndexReader
 
 # `body` holds the whole document (search.index.texts). The others keep a long text from drowning its title and links.
-FIELDS = {"body": 1.0, "title": 0.2, "anchors": 0.2}
+FIELDS = {"body": 1.0, "title": 0.1, "anchors": 0.2}
 STOP_WORD = 0.05
 COMPOUND_PART = 0.4
 OTHER_WORDING = 0.8  # A synonym, or an ending for a word that is being typed.
@@ -27,11 +27,10 @@ Wordings = tuple[Word, ...]  # A word as it was typed, then the words that may s
 
 def scored_words(tree: Node, view: IndexReader) -> list[Wordings]:
     """In the query's order, with repeats."""
-    found = []
+    found: list[Wordings] = []
     for typed, *others in concepts(tree):
-        first, *rest = list(_words(typed, view)) or [None]
-        found += [(first, *(other for other in others if isinstance(other, Word)))] if first else []
-        found += [(word,) for word in rest if word]
+        single = tuple(other for other in others if isinstance(other, Word))
+        found += [(word, *single) if word is typed else (word,) for word in _words(typed, view)]
     return found
 
 

@@ -1,7 +1,6 @@
 """Which sections of a document answer a query, and how well."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
@@ -12,10 +11,10 @@ from search.query.tree import Text
 from search.rank.highlights import Highlight, Highlighter, spans
 
 # What a section gets for a word of the query, times the word's share of the query's weight.
-PRESENT = 0.4  # It stands in the section, in a heading above or in the title.
+PRESENT = 0.6  # It stands in the section, in a heading above or in the title.
 FREQUENT = 0.4  # At most, by BM25.
 IN_HEADING = 0.3
-WHOLE_HEADING = 0.5  # At most, if the heading and the query are the same.
+WHOLE_HEADING = 0.7  # At most, if the heading and the query are the same.
 CLOSE = 0.3  # It stands with the others in one snippet.
 DEFINES = 2.0  # It is the name that the section defines.
 PIECE = 0.3  # The weight of a piece of a word, such as "layer" of boundary-layer.
@@ -23,7 +22,7 @@ PIECE = 0.3  # The weight of a piece of a word, such as "layer" of boundary-laye
 _USUAL_LENGTH = 800
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.6
 _WINDOW = 220
-_SHORTLIST = 6  # So many sections are searched for their best window,
+_SHORTLIST = 4  # So many sections are searched for their best window,
 _MOST_MATCHES = 2000  # each among so many matches.
 
 
@@ -68,17 +67,15 @@ class SectionFinder:
         """The matches that fit in one snippet and have most of the query, closest together."""
         if len({match.what for match in matches}) < 2:
             return matches[:1]
-        inside: Counter[int] = Counter()
-        top, chosen, first = (0.0, 0), slice(0), 0
-        for last, match in enumerate(matches):
-            inside[match.what] += 1
-            while first < last and (match.end - matches[first].start > _WINDOW or inside[matches[first].what] > 1):
-                inside[matches[first].what] -= 1
-                if not inside[matches[first].what]:
-                    del inside[matches[first].what]
-                first += 1
-            weight = round(sum(self._weights[what] for what in inside), 6)
-            if (worth := (weight, (matches[first].start - match.end) // 40)) > top:
+        last_of: dict[int, int] = {}  # The place of each part's latest match, the earliest first.
+        top, chosen = (0.0, 0), slice(0)
+        for last, (_, end, what) in enumerate(matches):
+            last_of.pop(what, None)
+            last_of[what] = last
+            while (first := next(iter(last_of.values()))) < last and end - matches[first].start > _WINDOW:
+                del last_of[matches[first].what]
+            weight = round(sum(map(self._weights.__getitem__, last_of)), 6)
+            if (worth := (weight, (matches[first].start - end) // 40)) > top:
                 top, chosen = worth, slice(first, last + 1)
         return matches[chosen]
 
@@ -87,33 +84,39 @@ class SectionFinder:
         return self._share({match.what for match in matches})
 
     def _share(self, parts: set[int]) -> float:
-        return min(1.0, sum(self._weights[what] for what in parts))
+        return min(1.0, sum(map(self._weights.__getitem__, parts)))
 
     def _scored(
         self, text: str, sections: list[Section], matches: list[Highlight], in_title: set[int]
     ) -> Iterator[SectionMatch]:
-        starts = [match.start for match in matches]
+        starts, whats = [match.start for match in matches], [match.what for match in matches]
         in_headings: dict[tuple[str, ...], set[int]] = {}
         for section in sections:
-            inside = matches[bisect_left(starts, section.start) : bisect_left(starts, section.end)]
-            defines = self._defines(section) if self._names and section.headings else 0
-            if not inside and not defines:
+            start, end, _, headings = section
+            first, last = bisect_left(starts, start), bisect_left(starts, end)
+            defines = self._defines(section) if self._names and headings else 0
+            if first == last and not defines:
                 continue
-            heading = section.headings[-1] if section.headings else ""
-            heading_end = section.start + len(heading) if text.startswith(heading[:12], section.start) else 0
-            in_heading = [match for match in inside if match.start < heading_end]
-            in_headings.setdefault(section.headings, {match.what for match in in_heading})
-            above = (in_headings.get(section.headings[:depth], ()) for depth in range(1, len(section.headings) + 1))
-            coverage = max(defines, self._share(in_title.union(*above, (match.what for match in inside))))
-            score = PRESENT * coverage + FREQUENT * self._frequency(inside, section) + DEFINES * defines
-            if in_heading:
-                score += self.share(in_heading) * (IN_HEADING + WHOLE_HEADING * _part_of(heading, in_heading))
-            yield SectionMatch(section, score, coverage, defines, inside)
+            heading = headings[-1] if headings else ""
+            in_heading = (
+                bisect_left(starts, start + len(heading), first, last)
+                if text.startswith(heading[:12], start)
+                else first
+            )
+            in_headings.setdefault(headings, set(whats[first:in_heading]))
+            inside = whats[first:last]
+            present = in_title.union(
+                inside, *[in_headings.get(headings[:depth], ()) for depth in range(1, len(headings))]
+            )
+            coverage = max(defines, self._share(present))
+            score = PRESENT * coverage + FREQUENT * self._frequency(inside, end - start) + DEFINES * defines
+            if marked := matches[first:in_heading]:
+                score += self.share(marked) * (IN_HEADING + WHOLE_HEADING * _part_of(heading, marked))
+            yield SectionMatch(section, score, coverage, defines, matches[first:last])
 
-    def _frequency(self, matches: list[Highlight], section: Section) -> float:
-        damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * (section.end - section.start) / _USUAL_LENGTH)
-        times = Counter(match.what for match in matches)
-        return sum(self._weights[what] * count / (count + damping) for what, count in times.items())
+    def _frequency(self, found: list[int], length: int) -> float:
+        damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length / _USUAL_LENGTH)
+        return sum([self._weights[what] * (times := found.count(what)) / (times + damping) for what in set(found)])
 
     def _defines(self, section: Section) -> float:
         heading = section.headings[-1].lower()
@@ -123,11 +126,9 @@ class SectionFinder:
         return max(name.likeness(defined) for name in self._names) if defined else 0
 
     def _with_window(self, found: SectionMatch, document: Document) -> SectionMatch:
-        quotable = [
-            match
-            for match in found.window[:_MOST_MATCHES]
-            if not any(start < match.end and match.start < end for start, end in document.unquotable)
-        ]
+        quotable = found.window[:_MOST_MATCHES]
+        for start, end in document.unquotable:
+            quotable = [match for match in quotable if match.end <= start or end <= match.start]
         window = self.window(quotable)
         return found._replace(score=found.score + CLOSE * self.share(window), window=window)
 
