@@ -4,10 +4,9 @@ A field is given to the engine as one string with spaces between its terms. A te
 counts three times, which is how one BM25 score weighs the parts of a document (BM25F).
 """
 
-import itertools
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from urllib.parse import unquote
 
@@ -41,17 +40,17 @@ def counted(document: Document, anchors: Anchors, languages: Languages, declared
         **{counted_field(name): text for name, text in _declared_texts(document, declared).items()},
     }
     stems = _stems(languages)
-    fields = {name: " ".join(stems(text)) for name, text in parts.items() if text}
+    fields = {name: stems(text) for name, text in parts.items() if text}
     rest = "\n".join([document.own_text, *document.alt, *document.headings, document.description])
     repeated = (text for name, text in fields.items() for _ in range(TIMES_IN_BODY.get(name, 1)))
     defined = dict.fromkeys(filter(None, map(names.defined_by, document.sections)))
     fields_of_names = {"names": " ".join(term for name in defined for term in names.terms(name))} if defined else {}
-    return fields | fields_of_names | {"body": " ".join([*stems(rest), *repeated])}
+    return fields | fields_of_names | {"body": " ".join([stems(rest), *repeated])}
 
 
 def title_length(document: Document, languages: Languages) -> int:
     """In terms, without those that only its capitals add."""
-    return sum(1 for _ in _stems(languages)(document.title.lower()))
+    return len(_stems(languages)(document.title.lower()).split())
 
 
 def anchor_times(links: int) -> int:
@@ -61,7 +60,7 @@ def anchor_times(links: int) -> int:
 
 def ordered(document: Document, declared: Mapping[str, str]) -> dict[str, str]:
     return {
-        ordered_field(name): _BREAK.join(" ".join(tokens(text)) for text in texts if text)
+        ordered_field(name): _BREAK.join(map(tokens, filter(None, texts)))
         for name, texts in as_written(document, declared).items()
     }
 
@@ -80,11 +79,15 @@ def as_written(document: Document, declared: Mapping[str, str]) -> dict[str | No
 
 @lru_cache(maxsize=4)
 def _stems(languages: Languages) -> ByRun:
-    @lru_cache(maxsize=2**15)
-    def of_chain(chain: str) -> tuple[str, ...]:
-        return terms.terms(chain, languages)
+    def of_run(run: str) -> Iterable[str]:
+        """A word with punctuation around it is looked up as that word."""
+        chains = written_chains(run)
+        if chains == [run]:
+            return terms.terms(run, languages)
+        return stems(" ".join(chains)).split()
 
-    return ByRun(lambda run: itertools.chain.from_iterable(map(of_chain, written_chains(run))))
+    stems = ByRun(of_run)
+    return stems
 
 
 def _declared_texts(document: Document, declared: Mapping[str, str]) -> dict[str, str]:
