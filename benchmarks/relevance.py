@@ -1,12 +1,15 @@
 """How good the ranking is: nDCG@10 on four judged collections, and known items in the PostgreSQL manual.
 
-python -m benchmarks.relevance [whoosh|tantivy]
+python -m benchmarks.relevance [whoosh|tantivy|opensearch]
+
+OpenSearch is looked for at $OPENSEARCH_URL. Its indexes are left there.
 """
 
 import csv
 import gzip
 import json
 import math
+import os
 import statistics
 import sys
 import tempfile
@@ -23,11 +26,18 @@ COLLECTIONS = {"cranfield": ("en", 0.384), "cisi": ("en", 0.404), "xquad-de": ("
 KNOWN_ITEMS = {"create index": "sql-createindex.html", "vacuum": "sql-vacuum.html", "pg_dump": "app-pgdump.html"}
 
 
+def engine_keys(engine: str) -> str:
+    if engine != "opensearch":
+        return f'engine = "{engine}"\n'
+    url, index = os.environ["OPENSEARCH_URL"], f"benchmark-{os.urandom(4).hex()}"
+    return f'engine = "opensearch"\nopensearch = {{ url = "{url}", index = "{index}" }}\n'
+
+
 def imported(folder: Path, engine: str, documents: Iterable[dict[str, str]]) -> Path:
     """The file of a new vertical that holds these documents."""
     folder.mkdir()
     vertical, lines = folder / "vertical.toml", folder / "documents.jsonl"
-    vertical.write_text(f'engine = "{engine}"', encoding="utf-8")
+    vertical.write_text(engine_keys(engine), encoding="utf-8")
     with lines.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(document) + "\n" for document in documents)
     searchbot("import", vertical, lines)
@@ -68,7 +78,7 @@ def mean_ndcg(path: Path, name: str) -> float:
 def crawled_manual(folder: Path, engine: str) -> Path:
     with served(manual("postgresql-doc-15")) as site:
         path, start = folder / "manual.toml", f"{site}index.html"
-        path.write_text(f'engine = "{engine}"\ndelay = 0\nper_host = 4\nsources.manual.start = "{start}"', "utf-8")
+        path.write_text(f'{engine_keys(engine)}delay = 0\nper_host = 4\nsources.manual.start = "{start}"', "utf-8")
         searchbot("crawl", path)
     return path
 
