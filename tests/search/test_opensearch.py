@@ -297,6 +297,14 @@ def test_more_matches_or_endings_than_one_request_holds(shelf, monkeypatch):
     assert shelf.found("old-word*") == {"many"}
 
 
+def test_a_long_question_in_two_languages_stays_within_the_clusters_limit(shelf):
+    question = " ".join(f"{a}{b}{c}ing" for a in "bdfgklmnpr" for b in "aiou" for c in "lmp")
+    for language in ("en", "de"):
+        shelf.store(language, question, title=question, language=language)
+    shelf.index()
+    assert shelf.search(question).total == shelf.search(question, match="best").total == 2
+
+
 def test_the_index_is_named_after_the_vertical_by_default(node, tmp_path):
     (path := tmp_path / "Town News.toml").write_text(f'engine = "opensearch"\nopensearch.url = "{node.url}"', "utf-8")
     with search.open(path) as vertical, pytest.raises(IndexUnavailableError, match=r"is missing.*searchbot crawl"):

@@ -62,7 +62,8 @@ class Cluster:
             raise IndexUnavailableError(f"{self.url} does not answer as OpenSearch does.") from None
 
     def search(self, index: str, body: dict[str, Any], **parameters: str) -> dict[str, Any]:
-        found = self.ask("POST", f"/{index}/_search", body, allow_partial_search_results="false", **parameters)
+        parameters["allow_partial_search_results"] = "false"
+        found = self.ask("POST", f"/{index}/_search", body, seconds=READ_SECONDS, **parameters)
         shards = found.get("_shards") or {}
         if found.get("timed_out") or not shards or shards["successful"] < shards["total"]:
             raise IndexUnavailableError(f"Only a part of the index {index} at {self.url} answers. Try again later.")

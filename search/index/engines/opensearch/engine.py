@@ -29,7 +29,7 @@ class OpenSearchEngine:
         """`store` is the identity of the store that the index must belong to. With none, it may only be read."""
         self._vertical, self._schema, self._store = vertical, schema, store
         self._cluster = Cluster(vertical)
-        self._alias = vertical.opensearch.index or re.sub(r"[^a-z0-9_.-]", "-", vertical.name.lower()).lstrip("_.-")
+        self._alias = vertical.opensearch.index or _index_name(vertical.name)
         self._building = f"{self._alias}@building"  # No name in a vertical file has an "@".
         self._written = self._alias
 
@@ -51,7 +51,8 @@ class OpenSearchEngine:
         self._behind(self._alias)
         if abandoned := self._behind(self._building):
             self._change("DELETE", f"/{abandoned.name}")
-        definition = index_definition(self._schema, self._vertical.opensearch) | {"aliases": {self._building: {}}}
+        definition = index_definition(self._schema, self._vertical.opensearch)
+        definition["aliases"] = {self._building: {}}
         definition["mappings"]["_meta"] = self._meta("")
         self._change("PUT", f"/{self._alias}@{os.urandom(4).hex()}", definition)
         self._written = self._building
@@ -107,7 +108,7 @@ class OpenSearchEngine:
                 self._cluster.search(alias, {"size": 0})
                 raise IndexUnavailableError(f"The index {alias} is being built. Try again in a moment.") from None
             return None
-        name, index = next(iter(found.items()), (alias, {}))
+        name, index = next(iter(found.items()), (alias, found))
         ours = index.get("mappings", {}).get("_meta", {}).get("searchbot")
         if ours and len(found) == 1 and name != alias and self._store in (None, ours["store"]):
             return _Index(name, ours["state"], int(index["settings"]["index"]["number_of_shards"]))
@@ -115,3 +116,7 @@ class OpenSearchEngine:
             f"The index {self._alias} at {self._cluster.url} belongs to another {'store' if ours else 'program'}. "
             f"Set another opensearch.index in {self._vertical.path.name}, or delete {name} in the cluster."
         )
+
+
+def _index_name(vertical: str) -> str:
+    return re.sub(r"[^a-z0-9_.-]", "-", vertical.lower()).lstrip("_.-") or "searchbot"

@@ -1,5 +1,6 @@
 """Clauses and score parts in OpenSearch's query language. They are data throughout, and never a query string."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -25,6 +26,7 @@ from search.index.engines.opensearch.mapping import OR
 Query = dict[str, Any]
 
 _MAX_TERMS = 65_536  # In one `terms` query.
+_MAX_CLAUSES = 1000  # In one request. The cluster's default limit is 1,024.
 
 
 def matching(clause: Clause) -> Query:
@@ -50,7 +52,12 @@ def matching(clause: Clause) -> Query:
 
 
 def scoring(clause: Clause, parts: Sequence[ScorePart]) -> Query:
-    return {"bool": {"filter": matching(clause), "should": [_part(each) for each in parts], "minimum_should_match": 0}}
+    """If a very long query would pass the cluster's limit, its lightest parts are left out. It matches the same."""
+    wanted, scored = matching(clause), [_part(each) for each in sorted(parts, key=_weight, reverse=True)]
+    sizes = itertools.accumulate(map(_size, scored))
+    room = _MAX_CLAUSES - _size(wanted)
+    should = [query for query, size in zip(scored, sizes, strict=True) if size <= room]
+    return {"bool": {"filter": [wanted], "should": should, "minimum_should_match": 0}}
 
 
 def any_of(options: list[Query]) -> Query:
@@ -74,4 +81,22 @@ def _part(part: ScorePart) -> Query:
         case Bm25(field, term, weight, where):
             # Lucene leaves BM25's constant factor out.
             query = {"term": {field: {"value": term, "boost": weight * (SATURATION + 1)}}}
-            return query if where == ALL else {"bool": {"must": query, "filter": matching(where)}}
+            return query if where == ALL else {"bool": {"must": [query], "filter": [matching(where)]}}
+
+
+def _weight(part: ScorePart) -> float:
+    return max(map(_weight, part.parts)) if isinstance(part, Best) else part.weight
+
+
+def _size(query: Query) -> int:
+    """Its clauses, as Lucene counts them."""
+    match query:
+        case {"bool": groups} | {"dis_max": groups}:
+            return sum(_size(each) for group in groups.values() for each in group)
+        case {"constant_score": {"filter": inner}}:
+            return _size(inner)
+        case {"span_near": {"clauses": pair}}:
+            return len(pair)
+        case {"match_phrase": phrase}:
+            return sum(len(text.split(" ")) for text in phrase.values())
+    return 1
