@@ -34,9 +34,10 @@ _BESIDE = re.compile(r"^(aside|nav) |comment(?!ar)|kommentare|related|teaser")
 _BOXES = frozenset({"div", "ul", "table", "td", "section"})
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _UNFOLDS = re.compile(r"tab|accordion|collaps|toggle|answer|panel|more|until-found", re.IGNORECASE)
+_FURNITURE = ("mw-editsection", "linenos", "lineno")  # MediaWiki's "[edit]", and the line numbers of Pygments.
 _NOSCRIPT_NOTICE = 300
-PERMALINK_MARKS = "¶§#🔗⚓◆∞\u200b\ufe0e\ufe0f\ue000-\uf8ff"  # With the private characters of icon fonts.
-_MARK = re.compile(rf"\s*[{PERMALINK_MARKS}]+\s*")
+_PERMALINK_MARKS = "¶§#🔗⚓◆∞↩\u200b\ufe0e\ufe0f\ue000-\uf8ff"  # With the private characters of icon fonts.
+_MARK = re.compile(rf"\s*[{_PERMALINK_MARKS}]+\s*")
 _PERMALINK_CLASS = re.compile(r"header-?link|permalink|anchor|hash-link")
 _PERMALINK_WORDS = re.compile(
     r"\W*(perma(nent )?link|(direct )?link( to|\W*$)|anchor\W*$|section titled)", re.IGNORECASE
@@ -179,7 +180,7 @@ def _is_hidden(element: Element, tag: str, size: _Size) -> bool:
     """Tabs and answers that unfold count as visible, and so does a whole page that waits for a script to show it."""
     if tag == "noscript":
         return _length(element) < _NOSCRIPT_NOTICE
-    if (tag == "a" and is_permalink(element)) or (tag == "span" and element.get("class") == "mw-editsection"):
+    if (tag == "a" and is_permalink(element)) or element.get("class") in _FURNITURE:
         return True
     hidden, style = element.get("hidden"), element.get("style")
     if hidden is None and not (style and _HIDING.search(style)):

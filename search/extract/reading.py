@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from search.causes import JAVASCRIPT_SHELL, Cause, joined
 from search.extract import dates, feeds, kinds, language, listings, webpage
-from search.extract.files import readers
+from search.extract.files import identify, readers
 from search.extract.kinds import Kind
 from search.extract.limits import UnreadableError, too_large
 from search.extract.links import header_links
@@ -65,7 +65,8 @@ def _packed_listing(page: Page, lease: Lease, now: float) -> Reading | None:
 
 
 def _file(kind: Kind, page: Page, lease: Lease, source: Source, now: float) -> Reading:
-    if kind in (Kind.ASSET, Kind.XML, Kind.JSON):
+    is_data = kind in (Kind.XML, Kind.JSON) and not (source.folder or identify.is_download(page))
+    if is_data or kind is Kind.ASSET:
         return Reading(Verdict.REJECTED, kinds.refusal(page.header("Content-Type"), page.body))
     if lease.role in (Role.FEED, Role.SITEMAP):
         return Reading(Verdict.REJECTED, _NOT_A_LISTING(role=str(lease.role)))

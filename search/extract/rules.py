@@ -28,6 +28,7 @@ _WITH_VALUE = re.compile(r"(max-[\w-]+|unavailable_after)\s*:\s*")
 _ROBOT = re.compile(r"\s*(?!max-|unavailable_after)([a-z*][\w.-]*)\s*:(.*)", re.DOTALL | re.IGNORECASE)
 _MAX_SNIPPET = re.compile(r"max-snippet\s*:\s*(\d{1,9})\b", re.IGNORECASE)  # -1 means no limit.
 _UNAVAILABLE_AFTER = re.compile(r"unavailable_after\s*:([^;]{1,100})", re.IGNORECASE)
+_NEXT_RULE = re.compile(r"\b(?:no(?!v)|max-)", re.IGNORECASE)  # Some part their rules by spaces alone.
 
 Tags = Sequence[tuple[str, str]]
 
@@ -80,6 +81,6 @@ def _addressed_to_us(header: str) -> Iterator[str]:
 
 def _leading_date(text: str) -> float | None:
     """Commas part the rules, and also stand within a date: "Friday, 25 Jun 2027 15:00:00 PST, nofollow"."""
-    parts = text.split(",")
+    parts = _NEXT_RULE.split(text)[0].split(",")
     moments = (dates.parse(",".join(parts[:count])) for count in range(min(len(parts), 4), 0, -1))
     return next((timestamps.seconds(moment) for moment in moments if moment), None)

@@ -12,7 +12,10 @@ from search.document import Span
 from search.extract.blocks import HEADINGS, Element, lay_out, names
 from search.extract.markup import Markup
 
-_NAVIGATION = re.compile(r"(?<![a-z])(nav|navbar|navigation|breadcrumbs?)(?![a-z])", re.IGNORECASE)
+_NAVIGATION = re.compile(
+    r"(?<![a-z])(nav|navbar|navigation|breadcrumbs?|toc|(toc|sidebar-)tree|pagination|prev-next|related-pages)(?![a-z])",
+    re.IGNORECASE,
+)
 _DOCBOOK_BARS = ("navheader", "navfooter")  # They name the neighbouring pages outside their links.
 _ABOVE_HEADLINE = 2  # An element with more lines above the headline holds more than the content.
 _FOOTER_TAGS = frozenset({"hr", "div", "address", "center", "footer", "aside"})

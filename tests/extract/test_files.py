@@ -138,3 +138,20 @@ def test_types_keeps_only_those_and_reads_html_for_its_links():
     assert reading(pdf(["Tides"]), types=["pdf"]).verdict is Verdict.DOCUMENT
     assert reading("<p>Tides", types=["pdf"]).verdict is Verdict.HUB
     assert reading("Tides", type="text/plain", types=["pdf"]).verdict is Verdict.REJECTED
+
+
+def test_a_name_in_raw_utf_8_is_read_as_browsers_read_it():
+    for encoding in ("utf-8", "latin-1"):
+        header = 'attachment; filename="Übersicht Zölle.bin"'.encode(encoding).decode("latin-1")
+        assert (
+            reading(bytes(99), type=ANY, headers=[("Content-Disposition", header)]).document.title
+            == "Übersicht Zölle.bin"
+        )
+
+
+def test_xml_is_found_by_its_name_if_it_is_offered_as_a_file():
+    xml = '<?xml version="1.0"?><Workbook/>'
+    assert reading(xml, "/dues.xls", "application/vnd.ms-excel").document.title == "dues.xls"
+    attached = [("Content-Disposition", "attachment; filename=invoice.xml")]
+    assert reading(xml, "/get", "text/xml", attached).document.title == "invoice.xml"
+    assert reading(xml, "/api", "text/xml").verdict is Verdict.REJECTED

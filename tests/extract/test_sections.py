@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from search.document import blanked
 from search.extract.spans import with_text
 from tests.extract.bodies import framed, news, reading
 from tests.site import prose
@@ -114,3 +115,12 @@ def test_sections_cover_any_page_in_order(pieces):
     )
     spans = [*document.template, *document.margins, *document.unquotable]
     assert all(0 <= start < end <= len(document.text) for start, end in spans)
+
+
+def test_line_numbers_a_tree_of_contents_and_links_to_the_neighbours_are_not_the_pages_own():
+    document = reading(
+        '<aside><div class="sidebar-tree"><ul><li><a href="/cranes">Cranes</a></ul></div></aside><h1>Berths</h1>'
+        '<pre><span class="linenos">1</span>moor()</pre><p>A note <a class="footnote-backref" href="#ref">↩</a>'
+        '<footer><div class="related-pages"><a href="/docks"><div>Docks</div></a></div></footer>'
+    ).document
+    assert blanked(document.text, document.template).split() == ["Berths", "moor()", "A", "note"]

@@ -130,6 +130,7 @@ def test_page_rules_hold_when_they_address_us(tag, header, rules):
         ("max-snippet:50, noarchive", "max-snippet: 20", 20, None),
         ("max-snippet:-1, unavailable_after: soon", "otherbot: max-snippet:5", None, None),
         ("unavailable_after: 2027-09-21", "", None, "2027-09-21T00:00Z"),
+        ("unavailable_after: 21 November 2027 nofollow max-snippet:7", "", 7, "2027-11-21T00:00Z"),
         ("", "searchbot: unavailable_after: Friday, 25-Jun-27 15:00:00 PST, max-snippet:9", 9, "2027-06-25T23:00Z"),
         ("Unavailable_After: 2030-01-01", "unavailable_after: 25 Jun 2010 15:00:00 CEST", None, "2010-06-25T13:00Z"),
     ],

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import xlsxwriter
+from PIL import Image, ImageDraw
 
 from search.causes import cause_of
 from search.extract import limits
@@ -104,6 +105,14 @@ def test_without_its_program_a_file_is_found_by_name_and_says_what_to_install(mo
 def test_a_scan_is_read_only_with_ocr():
     assert "Set ocr = true" in sample("scan.pdf").reason
     assert "Boats are lifted out in November." in sample("scan.pdf", ocr=True).document.text
+
+
+@needs("tesseract")
+def test_a_scan_that_lies_upside_down_is_turned():
+    sheet, file = Image.new("L", (900, 400), "white"), io.BytesIO()
+    ImageDraw.Draw(sheet).text((40, 40), "The council approved the lighthouse budget.\n" * 8, font_size=30)
+    sheet.rotate(180).save(file, "PDF", resolution=200)
+    assert "lighthouse budget" in reading(file.getvalue(), type=ANY, ocr=True).document.text
 
 
 @needs("tesseract")

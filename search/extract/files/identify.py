@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import suppress
 from email.message import EmailMessage
 from urllib.parse import unquote, urlsplit
 from zipfile import BadZipFile, ZipFile
@@ -21,14 +22,22 @@ _BY_OLE_STREAM = {"WordDocument": "doc", "PowerPoint Document": "ppt", "Workbook
 
 def names(page: Page) -> list[str]:
     """The name from Content-Disposition, if there is one, and that in the URL."""
-    header = EmailMessage()
-    header["Content-Disposition"] = field(page.header("Content-Disposition"))
+    header, disposition = EmailMessage(), page.header("Content-Disposition") or ""
+    with suppress(UnicodeError):  # A header is read as Latin-1, but many servers send the name in UTF-8.
+        disposition = disposition.encode("latin-1").decode()
+    header["Content-Disposition"] = field(disposition)
     # Where both are given, filename*= is the real name and filename= its ASCII stand-in (RFC 6266, 4.3).
-    exact = re.search(r"filename\*\s*=[^;]*", page.header("Content-Disposition") or "", re.IGNORECASE)
+    exact = re.search(r"filename\*\s*=[^;]*", disposition, re.IGNORECASE)
     if exact:
         header.replace_header("Content-Disposition", f"attachment; {field(exact[0])}")
     paths = (header.get_filename() or "", urlsplit(page.url).path)
     return list(filter(None, dict.fromkeys(field(re.split(r"[/\\]", unquote(path))[-1]) for path in paths)))
+
+
+def is_download(page: Page) -> bool:
+    """Whether XML or JSON is offered as a file, as a "spreadsheet" that a program exports is, and is no API's answer."""
+    is_attached = (page.header("Content-Disposition") or "").lower().startswith("attachment")
+    return is_attached or any(claim not in (None, "html", "text") for claim in _claims(page))
 
 
 def type_of(kind: Kind, page: Page) -> str:

@@ -17,6 +17,7 @@ _FAILED = Cause("ocr_failed", "Tesseract failed on a scanned page.")
 _NO_MODEL = Cause("not_installed", "Install Tesseract's language data for %(models)s to have scans read in it.")
 
 _DPI = 300
+_ORIENTATION = "osd"  # The model that tells which way is up.
 _LONGEST_SIDE = 5000  # In pixels, so that a plan of a building fits in memory.
 # Tesseract names its models after ISO 639-2.
 _MODELS = dict(
@@ -59,6 +60,8 @@ class Scans:
             models = self._models(program)
             page.render(scale=scale, grayscale=True).to_pil().save(folder / "page.pgm")
             command = [program, "page.pgm", "page", "-l", models, "--dpi", str(round(72 * scale))]
+            if _ORIENTATION in _installed(program):
+                command += ["--psm", "1"]  # It turns a sheet that was fed in sideways or upside down.
             if not programs.run(command, folder, seconds):
                 self.unread = _FAILED()
                 return ""

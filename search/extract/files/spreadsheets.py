@@ -40,7 +40,9 @@ def read(page: Page, source: Source) -> Content:
 
 def _shown(value: object) -> str:
     """Every number is stored as a float, but part 700123 is not searched for as 700123.0."""
-    return f"{value:.15g}" if isinstance(value, float) else str(value).replace("\n", " ")
+    if isinstance(value, float):
+        return f"{value:.0f}" if value.is_integer() and abs(value) <= 2**53 else f"{value:.15g}"
+    return str(value).replace("\n", " ")
 
 
 def _described(body: bytes) -> Content:
