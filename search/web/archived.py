@@ -10,23 +10,13 @@ from search.archive.diff import word_diff
 from search.model import State
 from search.reports import Record, Version
 from search.web.language import N_
-from search.web.service import has_store
 
 _WITHDRAWN = (State.NOINDEX, State.BLOCKED, State.OUT_OF_SCOPE, State.ROBOTS)
 _CONTEXT = 240  # Characters of unchanged text on either side of a change.
-_ONLY_THE_INDEX = N_(
-    "This server has only the search index. Stored copies and their history are on the machine that crawls."
-)
-
-
-def require_store(vertical: OpenVertical) -> None:
-    if vertical.settings.engine == "opensearch" and not has_store(vertical):
-        raise HTTPException(409, _ONLY_THE_INDEX)
 
 
 def record_of(vertical: OpenVertical, url: str) -> Record:
     """A page that has gone is still shown. One that its site or the owner has withdrawn is not."""
-    require_store(vertical)
     record = vertical.document(url)
     if record is None or (not record.searchable and vertical.why(record.url).state in _WITHDRAWN):
         raise HTTPException(404, N_("There is no stored copy of this page."))

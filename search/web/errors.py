@@ -9,6 +9,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+from search.admin.opening import has_only_the_index
 from search.causes import Cause
 from search.errors import IndexUnavailableError, InputError, NotCrawledError, SearchbotError, VerticalError
 from search.web.language import N_
@@ -16,6 +17,7 @@ from search.web.rendering import as_json, page, redirect
 from search.web.service import service_of
 
 UNAVAILABLE = N_("The search is not available just now. The server's log says why.")
+ONLY_THE_INDEX = N_("This server has only the search index. Ask the one on the machine that crawls.")
 _NO_INDEX = N_("The search index is being built. Try again in a moment.")
 _NO_CLUSTER = N_("The search index in OpenSearch is not available just now. Try again in a moment.")
 
@@ -73,6 +75,8 @@ def _invalid(request: Request, error: RequestValidationError) -> Response:
 
 
 def _not_crawled(request: Request, error: NotCrawledError) -> Response:
+    if any(has_only_the_index(each.settings) for each in service_of(request).verticals):
+        return _failure(request, 409, ONLY_THE_INDEX)
     return _failure(request, 409, str(error)) if _is_program(request) else page(request, "empty.html")
 
 

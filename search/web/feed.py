@@ -1,7 +1,6 @@
 """Choosing the entries of a search's feed."""
 
 import heapq
-import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,8 +9,7 @@ from datetime import datetime
 from search.api import OpenVertical
 from search.reports import moment
 from search.results import Hit
-from search.store.documents import Documents, StoredDocument
-from search.web.service import has_store
+from search.store.documents import StoredDocument
 
 ENTRIES = 50
 _FOR_THE_NEWLY_FOUND = 25  # Places that go to the pages found last, however old their dates are.
@@ -37,35 +35,30 @@ def entries(verticals: Sequence[OpenVertical], query: str, match: str) -> list[E
 
 def namespace(vertical: OpenVertical) -> uuid.UUID:
     """Ids come from the store, so they outlast edits, moves, a story's further copies and a new server address."""
-    name = vertical.db.setting("identity") if has_store(vertical) else vertical.settings.name
-    return uuid.uuid5(uuid.NAMESPACE_URL, name)
+    identity = vertical.searcher.readers.use(lambda view: view.snapshot.state.made_for["store"])
+    return uuid.uuid5(uuid.NAMESPACE_URL, identity)
 
 
 def _candidates(vertical: OpenVertical, query: str, match: str) -> list[Entry]:
     hits = list(vertical.search(query, match=match, sort="newest", limit=ENTRIES).hits)
-    stored = {}
-    if has_store(vertical):
-        # By date, "best" lists no partial matches, so they must not come in as newly found either.
-        matching = vertical.searcher.matching_ids(query, match="all" if match == "best" else match)
-        found_last = heapq.nlargest(ENTRIES, map(int, matching))
-        stored = Documents(vertical.db).many([*found_last, *(hit.id for hit in hits)])
-        hits += [_as_hit(stored[each]) for each in found_last if each in stored]
-    ids, stories = namespace(vertical), {hit.story: hit for hit in reversed(hits)}
-    return [_entry(uuid.uuid5(ids, f"story {story}").urn, hit, stored.get(hit.id)) for story, hit in stories.items()]
+    # By date, "best" lists no partial matches, so they must not come in as newly found either.
+    found_last = vertical.searcher.matching_ids(query, match="all" if match == "best" else match)[-ENTRIES:]
+    wanted = [*found_last, *(hit.id for hit in hits)]
+    stored = vertical.searcher.readers.use(lambda view: {each.id: each for each in view.read(wanted)})
+    hits += [_as_hit(stored[each]) for each in found_last if each in stored]
+    ids, stories = namespace(vertical), {hit.story: hit for hit in reversed(hits) if hit.id in stored}
+    return [_entry(uuid.uuid5(ids, f"story {story}").urn, hit, stored[hit.id]) for story, hit in stories.items()]
 
 
 def _as_hit(stored: StoredDocument) -> Hit:
     page = stored.document
     summary = "" if page.nosnippet else page.description[: page.max_snippet]
-    published = moment(page.published)
+    published = page.published_at
     return Hit(
         page.url, page.title, summary, stored.source, page.language, published, 0, id=stored.id, story=stored.story
     )
 
 
-def _entry(id: str, hit: Hit, stored: StoredDocument | None) -> Entry:
-    if stored is None:
-        date = hit.published or moment(time.time())
-        return Entry(id, hit, (), date, date)
+def _entry(id: str, hit: Hit, stored: StoredDocument) -> Entry:
     updated = hit.published if hit.published and stored.changed <= stored.first_seen else moment(stored.changed)
     return Entry(id, hit, stored.document.authors, moment(stored.first_seen), updated)

@@ -9,6 +9,7 @@ from fastapi import Depends, HTTPException, Request
 
 from search.admin.opening import has_only_the_index, open_store
 from search.api import OpenVertical, OpenVerticals
+from search.errors import NotCrawledError
 from search.querylog.writer import QueryLog
 from search.store.database import FILE_NAME
 from search.vertical import Vertical, parse
@@ -64,7 +65,7 @@ class Service:
         """For showing a page. Those of several verticals are merged."""
         each = [vertical.settings for vertical in self.verticals]
         if each and not self.is_combined:
-            return each[0]
+            return each[0].model_copy(update={"submissions": "off"}) if has_only_the_index(each[0]) else each[0]
         merged = {
             "name": ",".join(one.name for one in each),
             "title": " + ".join(one.title for one in each) or "Searchbot",
@@ -87,7 +88,7 @@ class Service:
     def holding(self, url: str) -> OpenVertical:
         """The first vertical that has a document for the URL, or else the last."""
         *others, last = self.verticals
-        return next((each for each in others if has_store(each) and each.document(url)), last)
+        return next((each for each in others if has_document(each, url)), last)
 
     def base_url(self, request: Request) -> str:
         """For feeds and OpenSearch. Pages link relatively, so they work under any sub-path."""
@@ -102,6 +103,13 @@ class Service:
 def has_store(vertical: OpenVertical) -> bool:
     """There is none before the first crawl, nor on a machine that only searches an OpenSearch index."""
     return (vertical.settings.data / FILE_NAME).exists()
+
+
+def has_document(vertical: OpenVertical, url: str) -> bool:
+    try:
+        return vertical.document(url) is not None
+    except NotCrawledError:
+        return False
 
 
 def service_of(request: Request) -> Service:

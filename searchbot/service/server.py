@@ -3,6 +3,7 @@
 import contextlib
 import ipaddress
 import logging
+import multiprocessing
 import os
 import re
 import secrets
@@ -120,6 +121,8 @@ def _application(options: ServerOptions) -> "FastAPI":
     from search.web.app import create_app
 
     app = create_app(options)
+    if multiprocessing.parent_process():
+        note(f"A web worker has started as process {os.getpid()}.")
     tune_for_throughput()
     return app
 

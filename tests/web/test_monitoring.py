@@ -1,12 +1,15 @@
 import threading
 import time
 
+import pytest
+
 from search.admin.import_ import Importer
 from search.document import Document
 from search.index.indexer import Indexer, catch_up
 from search.store.database import Database
 from search.store.sources import SourceRow, SourceTable
 from search.web import reloading
+from tests.site import status
 from tests.web.reading import OWNER, samples, visit
 
 SOURCES = {"site": {"start": "https://a.example/"}}
@@ -51,3 +54,16 @@ def test_while_a_lost_index_is_built_again_a_search_gets_a_503(write_vertical, s
     monkeypatch.setattr(reloading, "_REBUILD_SECONDS", 60)
     may_build.set()
     assert client.get("/api/search?q=tide").json()["total"] == 1
+
+
+def test_a_machine_without_the_store_makes_none_and_names_no_cluster_to_readers(site, write_vertical, serve):
+    pytest.importorskip("opensearchpy")
+    site.fallback = status(503)
+    vertical = write_vertical(engine="opensearch", opensearch={"url": site.url()}, sources=SOURCES)
+    client = serve()
+    for path in ("/search?q=tide", "/api/search?q=tide", "/feed.atom", "/health"):
+        answer = client.get(path)
+        assert (answer.status_code, "OpenSearch" in answer.text, str(site.port) in answer.text) == (503, True, False)
+    answer = client.get("/indexnow?url=https://a.example/1&key=0a1b2c3d4e5f")
+    assert (answer.status_code, "only the search index" in answer.text) == (409, True)
+    assert (client.get("/submit").status_code, vertical.data.exists()) == (404, False)

@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Form, Request, Response
 
 from search import urls
-from search.errors import InputError, StoreError
+from search.errors import InputError, NotCrawledError, StoreError
 from search.model import State
 from search.querylog.report import report
 from search.submissions import review
 from search.vertical import Vertical
 from search.web import access
-from search.web.errors import message_of
+from search.web.errors import ONLY_THE_INDEX, message_of
 from search.web.rendering import page, redirect
 from search.web.service import Served, has_store
 
@@ -35,6 +35,8 @@ def overview(request: Request, service: Served, url: str = "", done: str = "") -
     shown: dict[str, Any] = {"url": url, "done": done}
     try:
         shown["explanation"] = vertical.why(url) if url.strip() else None
+    except NotCrawledError:
+        shown["problem"] = ONLY_THE_INDEX
     except InputError as error:
         shown["problem"] = message_of(error)
     try:

@@ -11,7 +11,7 @@ from search.web import searching
 from search.web.parameters import SearchParameters
 from search.web.ratelimits import SEARCH_REPORTS
 from search.web.rendering import redirect
-from search.web.service import Served, Service, has_store
+from search.web.service import Served, Service, has_document
 
 router = APIRouter(include_in_schema=False)
 
@@ -51,7 +51,7 @@ def opened(request: Request, service: Served, asked: Annotated[Opening, Query()]
     if service.settings.query_log:
         service.server.rates.spend(SEARCH_REPORTS, request)
         vertical = service.holding(asked.url)
-        if not has_store(vertical) or vertical.document(asked.url):
+        if has_document(vertical, asked.url):
             service.server.query_log.add(vertical.settings, asked.as_typed, url=urls.typed(asked.url))
     return Response(status_code=204)
 
