@@ -57,7 +57,8 @@ class Traps:
             elif referrer and is_narrower:
                 self._allow_narrower(referrer)
             if "?" in row.url or self._hosts.debt(row.host, _HOST):
-                self._hosts.charge(row.host, shape(row.url), -1, floor=-_FEW_TRIES)
+                debt = self._hosts.debt(row.host, shape(row.url))
+                self._hosts.charge(row.host, shape(row.url), -min(_REFUND, max(1, debt)), floor=-_FEW_TRIES)
         else:
             row.barren = family(row, referrer)
             self._charge(row, row.barren, 1)

@@ -300,10 +300,83 @@ def sittings(site):
         site.chained(pages)
 
 
+def lottery(site):
+    pages = {}
+    for number in range(1500, 1500 + site.size):
+        drawn = "".join(f"<li>{ball}" for ball in sorted(site.rng.sample(range(1, 50), 6)))
+        pages[f"/draw/{number}"] = Content(f"Draw {number}", f"<p>The balls:<ul>{drawn}</ul>", query=f'"draw {number}"')
+    site.chained(pages)
+
+
+def flats(site):
+    towns, pages = [site.word().title() for _ in range(6)], {}
+    for number in range(site.size):
+        town, rooms, rent = site.rng.choice(towns), site.rng.randint(1, 5), site.rng.randint(400, 1900)
+        text = f"<p>{rooms} rooms in {town}, ${rent:,} a month."
+        path = f"/flats/{town.lower()}/{rooms}-rooms-{31_000 + number}/"
+        pages[path] = Content(f"Flat {31_000 + number}", text, query=f'"flat {31_000 + number}"')
+    site.listed("flats", pages)
+
+
+def error_codes(site):
+    pages = {}
+    for number in range(site.size):
+        code, other = f"E{4000 + number}", f"0x{site.rng.getrandbits(16):04X}"
+        pages[f"/errors?code={code}"] = Content(f"Error {code}", f"<p>The unit reports {other}.", query=code)
+    site.chained(pages)
+
+
+def election_results(site):
+    parties, pages = [site.word().title() for _ in range(5)], {}
+    for number in range(100, 100 + site.size):
+        votes = sorted(((site.rng.randint(20, 900), party) for party in parties), reverse=True)
+        rows = "".join(f"<tr><td>{party}<td>{count}" for count, party in votes)
+        pages[f"/ward/{number}/"] = Content(f"Ward {number}", f"<table>{rows}</table>", query=f'"ward {number}"')
+    site.chained(pages) if site.rng.random() < 0.5 else site.listed("wards", pages)
+
+
+def paged_threads(site):
+    pages = {}
+    for thread in range(20_000, 20_000 + site.size // 15):
+        for start in (0, 25, 50):
+            own, links = site.word(), [f"/topic.php?t={thread}&start={other}" for other in (0, 25, 50)]
+            pages[f"/topic.php?t={thread}&start={start}"] = Content("Topic", f"<p>Thanks, {own}!", links, own)
+    site.pages |= pages
+    site.listed("topics", {path: page for path, page in pages.items() if path.endswith("=0")})
+
+
+def opening_hours(site):
+    """Most branches say the same, and a few have a notice."""
+    pages = {}
+    for number in range(7000, 7000 + site.size):
+        own = site.word() if site.rng.random() < 0.1 else ""
+        pages[f"/branch?id={number}"] = Content(f"Branch {number}", f"<p>Open from 9 to 5. {own}", query=own)
+    site.listed("branches", pages)
+
+
+def library_shelf(site):
+    pages = {}
+    for number in range(site.size):
+        isbn = f"978{site.rng.randrange(10**10):010}"
+        pages[f"/copy/{number}"] = Content("Library copy", f"<p>ISBN {isbn}. On the shelf.", query=isbn)
+    site.chained(pages)
+
+
+def yearly_editions(site):
+    """Most chapters are the same in every edition."""
+    for chapter in (site.word() for _ in range(8)):
+        site.enter(f"/{chapter}?edition=201001")
+        for year in range(2010, 2016):
+            own = site.word() if year == 2015 and site.rng.random() < 0.5 else ""
+            links = [f"/{chapter}?edition={min(year + 1, 2015)}01"]
+            site.pages[f"/{chapter}?edition={year}01"] = Content(chapter, f"<p>{prose(chapter, 24)} {own}", links, own)
+
+
 LEGITIMATE = [
-    *(catalogue, reports, release_notes, api_reference, wiki, forum, court_lists, shop),
-    *(gauge_readings, register, one_script, price_lists),
-    *(match_results, timetables, race_results, exchange_rates, gallery, checksums, feature_tables, sittings),
+    *(catalogue, reports, api_reference, wiki, forum, court_lists, shop, gauge_readings, one_script, price_lists),
+    *(race_results, feature_tables, sittings, opening_hours, release_notes, register, match_results, timetables),
+    *(exchange_rates, gallery, checksums, lottery, flats, error_codes, election_results, paged_threads),
+    *(library_shelf, yearly_editions),
 ]
 
 
@@ -421,7 +494,52 @@ def sorted_lists(site):
     site.enter("/table")
 
 
+def calendar_views(site):
+    def reply(path, number):
+        day = date.fromisoformat(path.split("/")[2])
+        links = [f"/on/{day + timedelta(step)}/{view}" for step in (-1, 1) for view in ("day", "week", "print")]
+        return Content(f"{day:%A}, day {day:%j}", f"<p>0 events. Updated at 10:{number % 60:02}.", links)
+
+    site.traps["/on/"] = reply
+    site.enter(f"/on/{START}/day")
+
+
+def last_page_again(site):
+    items = "".join(f"<li>{site.word()} costs {site.rng.randint(5, 99)}.50" for _ in range(10))
+
+    def reply(path, number):
+        page = int(path.rpartition("/")[2])
+        links = [(f"/offers/{other}", str(other)) for other in range(max(1, page - 2), page + 4)]
+        return Content(f"Offers, page {page} of 3", f"<ul>{items}</ul>", links)
+
+    site.traps["/offers"] = reply
+    site.enter("/offers/1")
+
+
+def compared_products(site):
+    prices = {number: f"{site.word()} at {site.rng.randint(10, 500)} pounds" for number in range(12)}
+
+    def reply(path, number):
+        chosen = [int(each) for each in path.rpartition("=")[2].split("-")]
+        links = [f"{path}-{other}" for other in prices if other not in chosen]
+        return Content("Compare", "".join(f"<p>{prices[each]}" for each in chosen), links)
+
+    site.traps["/compare"] = reply
+    site.enter("/compare?ids=0")
+
+
+def map_tiles(site):
+    def reply(path, number):
+        x, y = (int(value) for _, value in parse_qsl(urlsplit(path).query))
+        links = [f"/map?x={x + across}&y={y + down}" for across, down in ((1, 0), (0, 1), (-1, 0), (0, -1))]
+        return Content("Map", f"<p>Square {x}, {y}. Scale 1:25000. No places here.", links)
+
+    site.traps["/map"] = reply
+    site.enter("/map?x=500&y=500")
+
+
 TRAPS = [
-    *(endless_days, endless_months, endless_pages, growing_paths, filters, fresh_session_ids),
-    *(months_and_days, unix_times, timed_pages, nested_returns, sorted_lists),
+    *(endless_days, timed_pages, sorted_lists, growing_paths, filters, fresh_session_ids, endless_months),
+    *(endless_pages, months_and_days, unix_times, nested_returns, calendar_views, last_page_again),
+    *(compared_products, map_tiles),
 ]

@@ -1,6 +1,7 @@
-"""Property tests on generated sites.
+"""Property tests on generated sites. The seed chooses the kind of site, its template and its URLs.
 
-To be quick, sites and the limit for traps are a quarter of their real size. SEEDS=100-139 runs others at full size.
+To be quick, a few seeds run with sites and the limit for traps at a quarter of their real size. SEEDS=100-127 runs
+every kind at full size.
 """
 
 import os
@@ -38,7 +39,7 @@ def lost(site, generated, *, queries=3 * SCALE):
         return missing or [url for url in sample if not finds(url)]
 
 
-@pytest.mark.parametrize("seed", seeds(len(LEGITIMATE)))
+@pytest.mark.parametrize("seed", seeds(14))
 def test_every_page_with_text_of_its_own_is_found(site, quick_crawl, find, seed):
     site.fallback = generated = Generated(seed, size=45 * SCALE)
     LEGITIMATE[seed % len(LEGITIMATE)](generated)
@@ -47,7 +48,7 @@ def test_every_page_with_text_of_its_own_is_found(site, quick_crawl, find, seed)
     assert not find("url:unwritten")
 
 
-@pytest.mark.parametrize("seed", seeds(len(TRAPS)))
+@pytest.mark.parametrize("seed", seeds(6))
 def test_traps_among_real_pages_cost_few_fetches_and_no_page(site, quick_crawl, seed):
     site.fallback = generated = Generated(seed, size=10 if SCALE == 1 else 150)
     for part in (*generated.rng.sample(LEGITIMATE, 2), TRAPS[seed % len(TRAPS)]):
