@@ -95,7 +95,7 @@ def _by_guess(vertical: Vertical, store: Tables, answer: Explanation, now: float
             return answer
         nearest = max(closed, key=lambda guess: len(common_start([guess.examples[0], row.url])))
         behind = _BEHIND[nearest.kind](url=nearest.examples[0])
-        return replace(answer, reason=joined(answer.reason, behind, _SEE_GUESSES(name=vertical.name)))
+        return replace(answer, reason=joined(behind, _SEE_GUESSES(name=vertical.name), answer.reason))
     return replace(answer, state=row.state, reason=joined(row.reason, how_to_overrule(source, row)), target=target.url)
 
 
