@@ -5,7 +5,10 @@ run this with that release installed and --match all, which goes on to partial m
 """
 
 import argparse
+import random
+import statistics
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cache
@@ -17,7 +20,7 @@ import lxml.html
 
 import search
 from benchmarks import questions
-from benchmarks.processes import searchbot
+from benchmarks.processes import engine_keys, searchbot
 from benchmarks.questions import Questions
 from benchmarks.sites import manual, served
 
@@ -33,6 +36,7 @@ class Set(NamedTuple):
 SETS = {
     "bookindex": Set(lambda: [manual("postgresql-doc-15")], questions.index_terms),
     "names": Set(lambda: [manual("python-django-doc")], questions.dotted_names),
+    "python-names": Set(lambda: [manual("python3.11-doc")], questions.dotted_names),
     "typed": Set(
         lambda: [manual("postgresql-doc-15"), manual("python3.11-doc"), Path("/usr/share/debian-reference")],
         lambda _: questions.typed(),
@@ -45,7 +49,7 @@ def crawled(path: Path, manuals: list[Path], engine: str) -> Path:
     """The vertical of these manuals, without their own indexes. Each source is named by its place in the list."""
     if not path.exists():
         with ExitStack() as servers:
-            lines = [f'engine = "{engine}"', "delay = 0", "per_host = 4", 'types = "html"', f"exclude = {_INDEXES}"]
+            lines = [engine_keys(engine), "delay = 0", "per_host = 4", 'types = "html"', f"exclude = {_INDEXES}"]
             for number, folder in enumerate(manuals):
                 lines.append(f'sources.{number}.start = "{servers.enter_context(served(folder))}index.html"')
             path.write_text("\n".join(lines), encoding="utf-8")
@@ -79,6 +83,19 @@ def report(name: str, asked: Questions, found: dict[str, list[str]], folder: Pat
     print(f"    {name:<10}", ", ".join(f"{what} {count / len(asked):.1%}" for what, count in counts.items()))
 
 
+def typing_speed(vertical: search.OpenVertical, queries: list[str]) -> None:
+    """Each query whole, and then cut off within its last word."""
+    rng, seconds = random.Random(1), {False: [], True: []}
+    for query in queries:
+        unfinished = query[: rng.randint(query.rfind(" ") + 2, len(query))]
+        for prefix, text in rng.sample([(False, query), (True, unfinished)], 2):
+            begun = time.process_time()
+            vertical.search(text, match="best", prefix=prefix)
+            seconds[prefix].append(time.process_time() - begun)
+    plain, typing = (statistics.quantiles(each, n=20)[-1] * 1000 for each in seconds.values())
+    print(f"    p95 of CPU time: {plain:.0f} ms, and {typing:.0f} ms while typing, {typing / plain:.2f} times as much")
+
+
 def measure(name: str, folder: Path, options: argparse.Namespace) -> None:
     manuals = SETS[name].manuals()
     every = list(SETS[name].questions(manuals[0]).items())
@@ -87,6 +104,8 @@ def measure(name: str, folder: Path, options: argparse.Namespace) -> None:
     print(f"  {name}, {len(asked)} queries", flush=True)
     with search.open(crawled(folder / f"{name}.toml", manuals, options.engine)) as vertical:
         report("Searchbot", asked, {query: first_three(vertical, query, options.match) for query in asked}, judged_in)
+        if options.typing:
+            typing_speed(vertical, list(asked))
         if options.pagefind:
             from benchmarks import pagefind
 
@@ -124,6 +143,7 @@ def main(*arguments: str) -> None:
     parser.add_argument("--match", default="best")
     parser.add_argument("--queries", type=int, help="At most so many of each set.")
     parser.add_argument("--tuning", action="store_true", help="Ask the half that is not held out.")
+    parser.add_argument("--typing", action="store_true", help="Time prefix=True against whole queries.")
     parser.add_argument("--pagefind", action="store_true", help="Measure Pagefind too.")
     parser.add_argument("--keep", type=Path, help="A folder in which the crawls are kept for the next run.")
     options = parser.parse_args(arguments or None)

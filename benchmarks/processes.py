@@ -1,5 +1,6 @@
 """Running the programs that are measured, each as a process of its own."""
 
+import os
 import subprocess
 import sys
 import time
@@ -17,6 +18,14 @@ def python(*arguments: object) -> str:
 
 def searchbot(*arguments: object) -> str:
     return python("-m", "searchbot", *arguments)
+
+
+def engine_keys(engine: str) -> str:
+    """The lines of a vertical file that choose an engine. OPENSEARCH_URL names the node for OpenSearch."""
+    if engine != "opensearch":
+        return f'engine = "{engine}"\n'
+    url, index = os.environ["OPENSEARCH_URL"], f"benchmark-{os.urandom(4).hex()}"
+    return f'engine = "opensearch"\nopensearch = {{ url = "{url}", index = "{index}" }}\n'
 
 
 def seconds(*arguments: object) -> float:

@@ -1,36 +1,26 @@
-"""How good the ranking is: nDCG@10 on four judged collections, and known items in the PostgreSQL manual.
+"""How good the ranking is: nDCG@10 on four judged collections, and known items and the index of the PostgreSQL manual.
 
-python -m benchmarks.relevance [whoosh|tantivy|opensearch]
-
-OpenSearch is looked for at $OPENSEARCH_URL. Its indexes are left there.
+python -m benchmarks.relevance [ENGINE...] [--pagefind]
 """
 
+import argparse
 import csv
 import gzip
 import json
 import math
-import os
 import statistics
-import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 import search
+from benchmarks import manuals
 from benchmarks.data import shared_data
-from benchmarks.processes import searchbot
-from benchmarks.sites import manual, served
+from benchmarks.processes import engine_keys, searchbot
 
-COLLECTIONS = {"cranfield": ("en", 0.384), "cisi": ("en", 0.404), "xquad-de": ("de", 0.945), "xquad-en": ("en", 0.963)}
+COLLECTIONS = {"cranfield": "en", "cisi": "en", "xquad-de": "de", "xquad-en": "en"}
 KNOWN_ITEMS = {"create index": "sql-createindex.html", "vacuum": "sql-vacuum.html", "pg_dump": "app-pgdump.html"}
-
-
-def engine_keys(engine: str) -> str:
-    if engine != "opensearch":
-        return f'engine = "{engine}"\n'
-    url, index = os.environ["OPENSEARCH_URL"], f"benchmark-{os.urandom(4).hex()}"
-    return f'engine = "opensearch"\nopensearch = {{ url = "{url}", index = "{index}" }}\n'
 
 
 def imported(folder: Path, engine: str, documents: Iterable[dict[str, str]]) -> Path:
@@ -49,7 +39,7 @@ def corpus(name: str) -> Iterable[dict[str, str]]:
         for row in map(json.loads, file):
             if text := row["text"].strip() or row["title"].strip():
                 url = f"https://ir.example/{row['_id']}"
-                yield {"url": url, "title": row["title"], "text": text, "language": COLLECTIONS[name][0]}
+                yield {"url": url, "title": row["title"], "text": text, "language": COLLECTIONS[name]}
 
 
 def judged(name: str) -> list[tuple[str, set[str]]]:
@@ -67,20 +57,12 @@ def ndcg(found: list[str], relevant: set[str]) -> float:
     return gain / sum(1 / math.log2(rank + 2) for rank in range(min(10, len(relevant))))
 
 
-def mean_ndcg(path: Path, name: str) -> float:
+def mean_ndcg(path: Path, name: str, match: str = "any") -> float:
     with search.open(path) as vertical:
         return statistics.mean(
-            ndcg([hit.url.rpartition("/")[2] for hit in vertical.search(query[:2000], match="any").hits], relevant)
+            ndcg([hit.url.rpartition("/")[2] for hit in vertical.search(query[:2000], match=match).hits], relevant)
             for query, relevant in judged(name)
         )
-
-
-def crawled_manual(folder: Path, engine: str) -> Path:
-    with served(manual("postgresql-doc-15")) as site:
-        path, start = folder / "manual.toml", f"{site}index.html"
-        path.write_text(f'{engine_keys(engine)}delay = 0\nper_host = 4\nsources.manual.start = "{start}"', "utf-8")
-        searchbot("crawl", path)
-    return path
 
 
 def known_items(path: Path) -> None:
@@ -101,13 +83,19 @@ def known_items(path: Path) -> None:
 
 
 def main() -> None:
-    for engine in sys.argv[1:] or ["whoosh", "tantivy"]:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("engines", nargs="*", default=["whoosh", "tantivy"])
+    parser.add_argument("--pagefind", action="store_true", help="Ask Pagefind for the manual's index terms too.")
+    options = parser.parse_args()
+    for engine in options.engines:
         print(engine)
         with tempfile.TemporaryDirectory() as folder:
-            for name, (_, target) in COLLECTIONS.items():
-                figure = mean_ndcg(imported(Path(folder, name), engine, corpus(name)), name)
-                print(f"  {name:<14} nDCG@10 {figure:.3f} (target {target:.3f})", flush=True)
-            known_items(crawled_manual(Path(folder), engine))
+            for name in COLLECTIONS:
+                path = imported(Path(folder, name), engine, corpus(name))
+                figures = (f"{match} {mean_ndcg(path, name, match):.3f}" for match in ("any", "best"))
+                print(f"  {name:<14} nDCG@10", ", ".join(figures), flush=True)
+            manuals.main("bookindex", "--engine", engine, "--keep", folder, *["--pagefind"] * options.pagefind)
+            known_items(Path(folder, "bookindex.toml"))
 
 
 if __name__ == "__main__":

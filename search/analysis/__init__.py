@@ -3,4 +3,4 @@
 import Stemmer
 
 # An index made with another version is rebuilt. Raise the number with any change to what this package gives.
-VERSION = f"3, Snowball {Stemmer.version()}"
+VERSION = f"4, Snowball {Stemmer.version()}"

@@ -9,8 +9,9 @@ _NAME = r"(?:[^\W\d]\w*\.)*[^\W\d]\w*"
 # What generators put around a name: module-os.path and std-setting-TIME_ZONE in Sphinx, split(int) in Javadoc.
 _ANCHOR = re.compile(rf"(?:[a-z]+-){{0,2}}({_NAME})(?:\(.*\))?")
 _CODE = re.compile(r"[._]|[a-z][A-Z]")
+_SIGNATURE = r"\((?:[^()]|\([^()]*\))*(?:\)\s*(?:(?:[→:]|->).*)?)?"  # A long one may be cut off.
 # A heading that is a name and little else: "27.2.3. pg_stat_activity" or "max_connections (integer)".
-_HEADING = re.compile(rf"(?:[A-Z]?[\d.]+\s+)?({_NAME})\s*(?:\(|$)")
+_HEADING = re.compile(rf"(?:[A-Z]?[\d.]+\s+)?({_NAME})\s*(?:{_SIGNATURE})?$")
 _MOST_NAMES = 4
 
 

@@ -29,8 +29,8 @@ def pieces(chain: str, start: int = 0) -> list[Piece]:
 
 
 def _parts(chain: str, start: int) -> Iterator[Piece]:
-    for part, offset in _unmarked_parts(chain):
-        yield from (piece._replace(is_word=False) for piece in pieces(part, start + offset))
+    for text, offset in _unmarked_parts(chain):
+        yield from (piece._replace(is_word=False) for piece in pieces(text, start + offset))
     if "'" in chain and (bare := ENDING.sub("", chain)) != chain:
         yield from pieces(bare, start)
     elif join := next((join for join in _JOINS if join in chain), None):

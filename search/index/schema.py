@@ -7,7 +7,7 @@ from typing import Self
 from urllib.parse import quote
 
 # Stems, scored by BM25. `body` has those of the whole document; the others have one part of it again.
-COUNTED = ("body", "title", "url", "author", "anchors", "names")
+COUNTED = ("body", "title", "url", "author", "anchors", "names", "headings")
 # Words as they are spelt, with their positions.
 ORDERED = ("text_words", "title_words", "url_words", "author_words")
 # Values that are counted for facets, as they are shown.

@@ -44,8 +44,13 @@ def counted(document: Document, anchors: Anchors, languages: Languages, declared
     rest = "\n".join([document.own_text, *document.alt, *document.headings, document.description])
     repeated = (text for name, text in fields.items() for _ in range(TIMES_IN_BODY.get(name, 1)))
     defined = dict.fromkeys(filter(None, map(names.defined_by, document.sections)))
-    fields_of_names = {"names": " ".join(term for name in defined for term in names.terms(name))} if defined else {}
-    return fields | fields_of_names | {"body": " ".join([stems(rest), *repeated])}
+    headings = "\n".join(section.headings[-1].partition("(")[0] for section in document.sections if section.headings)
+    whole = {
+        "body": " ".join([stems(rest), *repeated]),
+        "names": " ".join(term for name in defined for term in names.terms(name)),
+        "headings": " ".join(dict.fromkeys(stems(headings).split())),
+    }
+    return fields | {name: text for name, text in whole.items() if text}
 
 
 def title_length(document: Document, languages: Languages) -> int:

@@ -44,7 +44,9 @@ class Highlighter:
         self._numbers: dict[tuple[str, str], int] = {}
         self._seen: dict[str, list[Highlight]] = {}
         asked = [each for each in dict.fromkeys(concepts(tree)) if each[0].field not in ("url", "author")]
-        asked = [each for each in asked if not self._is_stop_word(each[0])] or asked
+        telling = [each for each in asked if not self._is_stop_word(each[0])] or asked
+        self.stop_words = [each[0] for each in asked if each not in telling and isinstance(each[0], Word)]
+        asked = telling
         self.size = len(asked)  # So many of the parts are the query's own. The others are pieces of those.
         self.parts: list[Text] = [wordings[0] for wordings in asked]
         for what, wordings in enumerate(asked):
@@ -69,7 +71,7 @@ class Highlighter:
                 following = [ends[number] for number in rest]
                 places = [(start, stop) for start, end in places if (stop := _end_of_sequence(text, end, following))]
             if cased:
-                places = [(start, end) for start, end in places if cased.startswith(_as_typed(text[start:end]))]
+                places = [(start, end) for start, end in places if _is_written_as(text[start:end], cased)]
             found.update([(start, end, what) for start, end in places])
         return list(map(Highlight._make, sorted(found)))
 
@@ -92,7 +94,8 @@ class Highlighter:
         if is_unspaced(word.text):
             self._sequences.append(_Sequence(what, [self._form(character) for character in word.text]))
             return
-        self._sequences.append(_Sequence(what, [self._stem(word.text)]))
+        is_acronym = terms.is_in_capitals(word.cased) and is_stop_word(word.text, self._languages)  # WHO, and not who.
+        self._sequences.append(_Sequence(what, [self._stem(word.text)], word.cased if is_acronym else ""))
         spaced = apart(word.cased or word.text) or (compounds.split(word.text) if "de" in self._languages else ())
         if spaced:
             self._sequences.append(_Sequence(what, [self._form(each) for each in spaced]))
@@ -141,8 +144,10 @@ def _terms_in(written: str, languages: Languages) -> tuple[tuple[int, int, tuple
     return tuple(found)
 
 
-def _as_typed(text: str) -> str:
-    return " ".join(spelling.composed(text).split())
+def _is_written_as(found: str, cased: str) -> bool:
+    """What was typed may go on with punctuation, and US is also U.S."""
+    found = " ".join(spelling.composed(found).split())
+    return cased.startswith(found) or cased == found.replace(".", "")
 
 
 def _end_of_sequence(text: str, end: int, rest: list[dict[int, int]]) -> int:

@@ -142,7 +142,7 @@ def _is_stop_word(text: Text, view: IndexReader) -> bool:
 
 def _at(addresses: Iterable[str], view: IndexReader) -> tuple[int, ...]:
     """The ids of the documents at some URLs."""
-    found = {}
+    found: dict[int, None] = {}
     for address in addresses:
         with suppress(urls.BadURLError):
             stored = (view.documents.at_key(urls.key(url)) for url in urls.readings(address))

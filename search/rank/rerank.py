@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from search.analysis.pieces import pieces
 from search.analysis.spelling import token
-from search.analysis.terms import pieces
 from search.analysis.words import words
 from search.index import clauses
 from search.index.clauses import NONE, Clause, Near, Range
@@ -26,6 +26,7 @@ WHOLE_TITLE = 0.5
 EXACT_FORM = 0.1
 NEARNESS = {1: 0.2, 6: 0.2}  # By the greatest distance between two words.
 CAPITALS = 0.5
+HEADINGS = 0.5
 SECTION = 1.5
 LINKS = 0.15
 RECENCY = 0.4
@@ -82,52 +83,74 @@ class Reranker:
         return [kind for kind in kinds if kind != NONE]
 
     def rerank(self, scores: Floats, columns: Columns) -> dict[str, Floats]:
-        ids = columns["id"]
-        telling = [each for each in self._query if each in self._rarity][:_MOST_WORDS]
-        in_title = {each: self._in_title(each) for each in self._query if each[0].field in (None, "title")}
-        exact, near, boosted = list(self._exact_forms(telling)), list(self._nearness(telling)), self._boosted()
-        cased = list(self._capitals())
-        asked = [*in_title.values(), *(clause for clause, _ in exact + near + cased + boosted), *self._pasted.values()]
-        nearby = self._intent.nearby
-        has = self._having(
-            ids.tolist(), [*asked, self._weights.news, _WITH_SECTIONS, nearby.verbatim if nearby else NONE]
-        )
-
-        def total(weighted: Weighted) -> Floats:
-            found = np.zeros(len(scores))
-            for clause, weight in weighted:
-                found += weight * has[clause]
-            return found
-
-        covered = total([(clause, self._rarity.get(each, 0)) for each, clause in in_title.items()])
-        title_terms = total([(clause, _length(each[0])) for each, clause in in_title.items()])
-        of_title = np.minimum(1, title_terms / np.maximum(1, columns["title_length"]))
-        title = WHOLE_TITLE * of_title * covered**2 / (sum(self._rarity.values()) or 1)
-        parts = {"text": scores, "title": title, "exact": total(exact), "proximity": total(near)}
-        if cased:
-            parts["capitals"] = _sum(parts) * total(cased)
-        best = _best(_sum(parts), _READ)
+        ids, intent, nearby = columns["id"], self._intent, self._intent.nearby
+        signs = self._signs()
+        asked = [clause for weighted in signs.values() for clause, _ in weighted]
+        asked += [*self._pasted.values(), _WITH_SECTIONS, nearby.verbatim if nearby else NONE]
+        has = self._having(ids.tolist(), asked)
+        shown: dict[str, Floats] = {
+            name: sum((weight * has[clause] for clause, weight in weighted), np.zeros(len(ids)))
+            for name, weighted in signs.items()
+        }
+        parts = {"text": scores} | self._for_wording(scores, shown, columns)
+        shares = self._shares(shown, columns)
+        # A long page has a low BM25 score, so its headings speak for it when the pages to be read are chosen.
+        promise = _sum(parts) + HEADINGS * shown["headings"] ** 2 / (sum(self._rarity.values()) or 1)
+        best = _best(promise * (1 + _sum(shares)) * (1 + shown["boost"]), _READ)
         if self._query and has[_WITH_SECTIONS][best].any():
             fits, defines = self._by_sections(ids, best)
             parts["section"] = SECTION * sum(self._rarity.values()) * fits
             if defines.any():
                 parts["definition"] = np.max(_sum(parts)) * defines
-        relevance, rank = _sum(parts), columns["link_rank"]
-        recency = np.nan_to_num(RECENCY / (1 + np.abs(self._now - columns["published"]) / RECENCY_HALVES_AFTER))
-        parts["links"] = relevance * self._weights.links * LINKS * rank / (rank + 1)
-        parts["recency"] = relevance * self._weights.recency * recency * has[self._weights.news]
+        relevance = _sum(parts)
+        parts |= {name: relevance * share for name, share in shares.items()}
         if nearby:
             parts["meaning"] = nearby.bonus(ids, _sum(parts), has[nearby.verbatim], self._whole)
-        if boosted:
-            parts["boost"] = _sum(parts) * total([(sources, boost - 1) for sources, boost in boosted])
+        if signs["boost"]:
+            parts["boost"] = _sum(parts) * shown["boost"]
         # Each of these puts its pages above all others.
         if self._pasted:
             parts["pasted"] = _above(parts) * self._as_typed(ids, _sum(parts), has)
-        if self._intent.addressed:
-            parts["url"] = _above(parts) * np.isin(ids, self._intent.addressed)
-        if pinned := self._intent.pinned:
-            parts["pin"] = _above(parts) * sum((ids == each) * place for place, each in enumerate(pinned[::-1], 1))
+        if intent.addressed:
+            parts["url"] = _above(parts) * np.isin(ids, intent.addressed).astype(float)
+        if intent.pinned:
+            places = {each: place for place, each in enumerate(reversed(intent.pinned), 1)}
+            parts["pin"] = _above(parts) * np.array([places.get(each, 0) for each in ids.tolist()], float)
         return parts
+
+    def _signs(self) -> dict[str, Weighted]:
+        """What the index is asked about the candidates, all at once. A document gets the weights of its clauses."""
+        telling = [each for each in self._query if each in self._rarity][:_MOST_WORDS]
+        rarity = {each: self._rarity[each] for each in telling}
+        in_title = {each: self._in("title", each) for each in self._query if each[0].field in (None, "title")}
+        return {
+            "title": [(clause, self._rarity.get(each, 0)) for each, clause in in_title.items()],
+            "title_terms": [(clause, _length(each[0])) for each, clause in in_title.items()],
+            "exact": list(self._exact_forms(telling)),
+            "proximity": list(self._nearness(telling)),
+            "capitals": list(self._capitals()),
+            "headings": [(self._in("headings", each), weight) for each, weight in rarity.items() if not each[0].field],
+            "news": [(self._weights.news, 1)],
+            "boost": [(sources, boost - 1) for sources, boost in self._boosted()],
+        }
+
+    def _for_wording(self, scores: Floats, shown: dict[str, Floats], columns: Columns) -> dict[str, Floats]:
+        whole = sum(self._rarity.values()) or 1
+        of_title = np.minimum(1, shown["title_terms"] / np.maximum(1, columns["title_length"]))
+        title = WHOLE_TITLE * of_title * shown["title"] ** 2 / whole
+        parts = {"title": title, "exact": shown["exact"], "proximity": shown["proximity"]}
+        if shown["capitals"].any():
+            parts["capitals"] = (scores + _sum(parts)) * shown["capitals"]
+        return parts
+
+    def _shares(self, shown: dict[str, Floats], columns: Columns) -> dict[str, Floats]:
+        """What links and recency add, as shares of a document's relevance."""
+        rank, age = columns["link_rank"], np.abs(self._now - columns["published"])
+        recency = np.nan_to_num(RECENCY / (1 + age / RECENCY_HALVES_AFTER))
+        return {
+            "links": self._weights.links * LINKS * rank / (rank + 1),
+            "recency": self._weights.recency * recency * shown["news"],
+        }
 
     def _by_sections(self, ids: Integers, best: Integers) -> tuple[Floats, Floats]:
         """How well each document's best section fits the query, and how surely it defines what is asked for."""
@@ -147,8 +170,8 @@ class Reranker:
             found[places] += [share**2 * sure.get(each, 1) for each in ids[places].tolist()]
         return found
 
-    def _in_title(self, wordings: Wordings) -> Clause:
-        return clauses.any_of(*(self._view.with_stem("title", word.text) for word in wordings))
+    def _in(self, field: str, wordings: Wordings) -> Clause:
+        return clauses.any_of(*(self._view.with_stem(field, word.text) for word in wordings))
 
     def _having(self, ids: list[int], asked: list[Clause]) -> dict[Clause, Mask]:
         known: dict[Clause, Mask] = {NONE: np.zeros(len(ids), bool), clauses.ALL: np.ones(len(ids), bool)}

@@ -66,7 +66,8 @@ def _words(text: Text, view: IndexReader) -> Iterator[Word]:
 
 def _bm25(view: IndexReader, wordings: Wordings, weight: float, languages: frozenset[str]) -> Iterator[ScorePart]:
     """For the documents with these language labels. A rare wording gains no more than the commonest one."""
-    typed, weights = wordings[0], {}
+    typed = wordings[0]
+    weights: dict[tuple[str, frozenset[str]], float] = {}
     for word in wordings:
         rarity, own = (view.rarity(documents_with(each, view)) for each in (wordings, (word,)))
         word_weight, stop = (

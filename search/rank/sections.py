@@ -1,5 +1,6 @@
 """Which sections of a document answer a query, and how well."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -17,10 +18,13 @@ IN_HEADING = 0.3
 WHOLE_HEADING = 0.7  # At most, if the heading and the query are the same.
 CLOSE = 0.3  # It stands with the others in one snippet.
 DEFINES = 2.0  # It is the name that the section defines.
+STOP_WORD = 0.3  # Its weight in choosing between passages that have the same telling words.
 PIECE = 0.3  # The weight of a piece of a word, such as "layer" of boundary-layer.
 
 _USUAL_LENGTH = 800
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.6
+_COMMON = 0.2  # The rarity of a word that most pages have.
+_MOST_STOP_WORDS = 8
 _WINDOW = 220
 _SHORTLIST = 4  # So many sections are searched for their best window,
 _MOST_MATCHES = 2000  # each among so many matches.
@@ -45,6 +49,9 @@ class SectionFinder:
         whole = sum(weights[: highlighter.size]) or 1
         self._weights = [weight / whole for weight in weights]
         self._names = asked
+        stop_words = [word for word in highlighter.stop_words if rarity(word) > _COMMON][:_MOST_STOP_WORDS]
+        self._stop_words = {word.text: at for at, word in enumerate(stop_words, len(weights))}
+        self._weights += [STOP_WORD * rarity(word) / whole for word in stop_words]
 
     def best(self, document: Document) -> list[SectionMatch]:
         """The few best sections that have some of the query, best first and each with another link."""
@@ -112,7 +119,7 @@ class SectionFinder:
             score = PRESENT * coverage + FREQUENT * self._frequency(inside, end - start) + DEFINES * defines
             if marked := matches[first:in_heading]:
                 score += self.share(marked) * (IN_HEADING + WHOLE_HEADING * _part_of(heading, marked))
-            yield SectionMatch(section, score, coverage, defines, matches[first:last])
+            yield SectionMatch(section, score * coverage, coverage, defines, matches[first:last])
 
     def _frequency(self, found: list[int], length: int) -> float:
         damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length / _USUAL_LENGTH)
@@ -129,8 +136,18 @@ class SectionFinder:
         quotable = found.window[:_MOST_MATCHES]
         for start, end in document.unquotable:
             quotable = [match for match in quotable if match.end <= start or end <= match.start]
-        window = self.window(quotable)
-        return found._replace(score=found.score + CLOSE * self.share(window), window=window)
+        window = self.window(self._with_stop_words(quotable, document.text))
+        closeness = sum(self._weights[what] for what in {match.what for match in window})
+        telling = [match for match in window if match.what < len(self.highlighter.parts)]
+        return found._replace(score=found.score + CLOSE * closeness, window=telling or quotable[:1])
+
+    def _with_stop_words(self, matches: list[Highlight], text: str) -> list[Highlight]:
+        """Of two passages on indexes, the one that says "why it is not used" answers "why is the index not used"."""
+        if not self._stop_words or not matches:
+            return matches
+        pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, self._stop_words))})\b")
+        found = pattern.finditer(text, max(0, matches[0].start - _WINDOW // 4), matches[-1].end)
+        return sorted([*matches, *(Highlight(*each.span(), self._stop_words[each[0]]) for each in found)])
 
 
 def link(url: str, section: Section) -> str:
