@@ -18,6 +18,7 @@ from search.vertical import with_secrets
 from search.vertical.keys import Remote
 
 SECONDS = 2.8  # So that a search with a slow remote still ends within three seconds.
+_LOADING_SECONDS = 0.8  # The most of it that goes to loading, so that a busy machine is not taken for a slow remote.
 MAX_ANSWER_BYTES = 2 * 2**20
 
 _NO_SECRET = Cause("no_secret", "An environment variable in its url is not set.")
@@ -30,7 +31,7 @@ class Questions:
     """Making one sends the query. The caller can search its own index while the answers come in."""
 
     def __init__(self, remotes: Mapping[str, Remote], query: str, started: float) -> None:
-        self._query, self._deadline = query, started + SECONDS
+        self._query, self._deadline = query, max(started, time.monotonic() - _LOADING_SECONDS) + SECONDS
         self._answers: dict[str, Future[list[Hit]]] = {name: Future() for name in remotes}
         for name, remote in remotes.items():
             # A daemon, so that a DNS look-up that hangs does not hold up the end of a command.

@@ -1,5 +1,6 @@
 """Taking up an edited vertical file while the server runs."""
 
+import importlib
 import logging
 import threading
 import time
@@ -73,6 +74,8 @@ class WatchedFile:
     def _load(self) -> Loaded | None:
         try:
             vertical = _ServedVertical(self._path)
+            if vertical.settings.remotes:  # So that the first reader who asks them does not wait for this.
+                importlib.import_module("search.remotes.merging")
             return Loaded(vertical, password_of(vertical.settings))
         except SearchbotError as error:
             logger.error("%s Until then, %s is not served.", error, self.name)
