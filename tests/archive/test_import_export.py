@@ -243,7 +243,7 @@ def test_an_exported_warc_replays_in_pywb(command, site, crawl, home):
     site.close()  # Its port now serves the replay.
     server = subprocess.Popen(["wayback", "--bind", "127.0.0.1", "--port", str(site.port)], cwd=home)
     try:
-        patient = urllib3.Retry(connect=100, backoff_factor=0.1, backoff_max=0.5)
+        patient = urllib3.Retry(total=100, backoff_factor=0.1, backoff_max=0.5)
         replayed = urllib3.request("GET", site.url(f"/test/2id_/{site.url('/')}"), retries=patient, timeout=30)
     finally:
         server.kill()
