@@ -65,7 +65,7 @@ class Document:
     unquotable: list[Span] = field(default_factory=list)  # Matched, and never shown (data-nosnippet).
     fields: dict[str, FieldValue] = field(default_factory=dict)  # Those that the vertical file declares.
     media: list[Medium] = field(default_factory=list)  # Those of a page, if its source has `media`.
-    shown_on: str | None = None  # For an image, audio or video: the URL of its page.
+    shown_on: str | None = None  # The page to open for an image, audio, video or a feed entry with no page of its own.
 
     @property
     def published_at(self) -> datetime | None:

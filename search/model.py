@@ -69,6 +69,7 @@ class Link:
     refused: ReasonText = ""  # Why the spider does not follow it (nofollow, no Rule).
     content: Document | None = None  # A feed entry's own text.
     is_page: bool = True  # False for a feed entry with no page of its own, which is never fetched.
+    utc_offset: int | None = field(default=None, compare=False)  # The publisher's, for `date` or else `modified`.
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +91,8 @@ class Lease:
     listed_title: str = ""  # The headline from a feed or news sitemap.
     is_entry: bool = False  # A feed or news sitemap lists it, which is good evidence of an article.
     is_on_shell_host: bool = False  # Its host is known to send empty shells that need JavaScript.
+    listed_offset: int | None = None  # The publisher's offset from UTC for `listed`.
+    feed_text: Document | None = field(default=None, compare=False)  # It stands in if the page has no text.
 
 
 class Verdict(StrEnum):

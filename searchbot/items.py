@@ -11,7 +11,7 @@ from search.document import Document
 from search.extract.dates import dated
 from search.extract.fields import declared
 from search.extract.spans import with_text
-from search.model import Outcome, Page, Reading, Result
+from search.model import Outcome, Page, Reading, Result, Verdict
 
 _TEXTS = ("title", "text", "description")
 _BUILT_IN = {*_TEXTS, "url", "published", "language", "source", "authors", "type"}
@@ -39,11 +39,20 @@ class DocumentItem(dict[str, Any]):
     @classmethod
     def embedded_in(cls, carrier: Outcome, url: str, given: Mapping[str, Any]) -> Self:
         """It is read as a text file would be, which gives it a language. The feeder holds no lease for it."""
-        lease = dataclasses.replace(carrier.lease, id=-1, url=url, root=False, listed=None, listed_title="")
+        lease = dataclasses.replace(
+            carrier.lease, id=-1, url=url, root=False, listed=None, listed_title="", feed_text=None
+        )
         item = cls(Outcome(lease, Result.PAGE, carrier.fetched), given)
         body = _text(item.get("text")).encode(errors="replace")
         item.outcome.page = Page(url, body, (("Content-Type", "text/plain; charset=utf-8"),))
         item.is_embedded = True
+        return item
+
+    @classmethod
+    def of_entry(cls, feed: Outcome, document: Document) -> Self:
+        """A feed's entry that has no page. It is read already."""
+        item = cls.embedded_in(feed, document.url, {})
+        item.outcome.page, item.outcome.reading = None, Reading(Verdict.DOCUMENT, document=document)
         return item
 
     def fill(self, document: Document) -> None:

@@ -15,6 +15,7 @@ from search.causes import JAVASCRIPT_SHELL, LOCAL_FAULT, Cause, joined
 from search.dedup.fingerprint import fingerprint
 from search.document import Document
 from search.index.background import BackgroundIndexer
+from search.ingest.feed_texts import fill_in, pageless
 from search.model import Reading, Verdict
 from searchbot.items import DocumentItem, edit, undeclared
 from searchbot.middlewares.errors import CRAWL_ENDED, local_fault
@@ -63,8 +64,9 @@ class ExtractPipeline(_Pipeline):
         _current.set(item if isinstance(item, DocumentItem) else None)
         if not isinstance(item, DocumentItem):
             return item
-        reading = item.outcome.reading = await self._read(item)
+        reading = await self._read(item)
         source = self.spider.vertical.source(item.outcome.lease.source)
+        item.embedded += [DocumentItem.of_entry(item.outcome, entry) for entry in pageless(reading, source)]
         if reading.cause == JAVASCRIPT_SHELL and source.render == "never":
             reading.reason = joined(reading.reason, _SET_RENDER())
         await self._process_embedded(item, reading)
@@ -83,12 +85,16 @@ class ExtractPipeline(_Pipeline):
 
     async def _read(self, item: DocumentItem) -> Reading:
         outcome = item.outcome
-        assert outcome.page is not None
-        source = self.spider.vertical.source(outcome.lease.source)
-        reading = asyncio.wrap_future(self.spider.extractor.submit(outcome.page, outcome.lease, source, time.time()))
-        if not await self.spider.feeder.wait_for(reading):
-            raise self._given_back(item)
-        return reading.result()
+        if outcome.page:  # An item with none has its text from a feed.
+            source = self.spider.vertical.source(outcome.lease.source)
+            job = asyncio.wrap_future(self.spider.extractor.submit(outcome.page, outcome.lease, source, time.time()))
+            if not await self.spider.feeder.wait_for(job):
+                raise self._given_back(item)
+            outcome.reading = job.result()
+            if "text" not in item:
+                fill_in(outcome)
+        assert outcome.reading is not None
+        return outcome.reading
 
     async def _process_embedded(self, carrier: DocumentItem, reading: Reading) -> None:
         """Each goes through the pipelines, and those that come out are stored with their carrier's outcome."""

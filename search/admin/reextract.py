@@ -94,6 +94,7 @@ def _lease(row: UrlRow, version: int) -> Lease:
         depth=row.depth,
         rule=row.rule,
         listed=row.listed,
+        listed_offset=row.listed_offset,
         listed_title=row.listed_title,
         is_entry=row.origin == Origin.FEED,
     )

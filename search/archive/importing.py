@@ -160,7 +160,9 @@ class _Intake:
     def _extract(self, capture: Capture, source: Source) -> Future[Reading]:
         lease = Lease(0, 0, capture.page.url, source.name)
         if how := capture.how_read:
-            lease = replace(lease, listed=how.published, listed_title=how.title, is_entry=True)
+            lease = replace(
+                lease, listed=how.published, listed_offset=how.utc_offset, listed_title=how.title, is_entry=True
+            )
         return self._extractor.submit(capture.page, lease, source, capture.fetched)
 
     def _store_rows(self) -> None:

@@ -13,10 +13,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from http.client import responses
 from importlib import metadata
-from typing import IO, Any, Literal, NamedTuple
+from typing import IO, Annotated, Any, Literal, NamedTuple
 from urllib.parse import quote
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from urllib3 import HTTPResponse
 from urllib3.exceptions import DecodeError
 from warcio.archiveiterator import WARCIterator
@@ -28,6 +28,7 @@ from search import urls
 from search.archive import lines
 from search.archive.rows import Problem, Row, timestamp
 from search.document import Document
+from search.extract.dates import utc_offset
 from search.model import Page
 from search.vertical import Select, Source
 
@@ -50,6 +51,7 @@ class HowRead(BaseModel):
     select: Select
     title: str
     published: float | None = None
+    utc_offset: Annotated[int, Field(gt=-86400, lt=86400)] | None = None
 
 
 class Capture(NamedTuple):
@@ -80,7 +82,12 @@ class Writer:
     def write_page(self, fields: dict[str, Any], page: Page, ip: str | None, source: Source) -> None:
         published = fields["published"] and timestamp(fields["published"])
         how = HowRead(
-            source=fields["source"], kind=source.kind, select=source.select, title=fields["title"], published=published
+            source=fields["source"],
+            kind=source.kind,
+            select=source.select,
+            title=fields["title"],
+            published=published,
+            utc_offset=published and utc_offset(datetime.fromisoformat(fields["published"])),
         )
         headers = [(_ascii(name), _ascii(value)) for name, value in _kept(page.headers)]
         status = f"{page.status} {responses.get(page.status, 'OK')}"

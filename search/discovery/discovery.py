@@ -88,7 +88,8 @@ class Discovery:
         url = url if urls.key(plain) == old.key else plain
         row = self._context.row_for(url, old.origin, old.source, old.role)
         if not row.id or (row.due is None and row.fetched is None):
-            for name in ("origin", "source", "root", "depth", "rule", "listed", "listed_modified", "listed_title"):
+            listed = ("listed", "listed_offset", "listed_modified", "listed_title")
+            for name in ("origin", "source", "root", "depth", "rule", *listed):
                 setattr(row, name, getattr(old, name))
             row.referrer_id, row.hops = old.id, old.hops + 1
             self._urls.save(row)

@@ -115,6 +115,8 @@ class Listings:
         if row.origin not in (Origin.FILE, Origin.FEED, Origin.SUBMITTED):
             row.origin = Origin.FEED if from_feed else Origin.SITEMAP
         date = link.date or row.listed or link.modified
+        if link.date or not row.listed:
+            row.listed_offset = link.utc_offset
         row.listed = date if date and date < self._context.now + DAY else None
         row.listed_modified = max(filter(None, (row.listed_modified, _stamp(link, self._context.now))), default=None)
         row.listed_title = link.text or row.listed_title

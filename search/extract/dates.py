@@ -94,16 +94,18 @@ def last_moment(text: str | None, now: float) -> float | None:
     return stated(text, now)
 
 
-def listed(lease: Lease, now: float) -> float | None:
-    """The date from a feed or sitemap."""
-    return lease.listed if lease.listed is not None and lease.listed <= now + _CLOCK_SKEW else None
+def or_as_listed(document: Document, lease: Lease, now: float) -> Document:
+    """A document with no date gets the one from its feed or sitemap."""
+    if document.published or lease.listed is None or lease.listed > now + _CLOCK_SKEW:
+        return document
+    return replace(document, published=lease.listed, utc_offset=lease.listed_offset)
+
+
+def utc_offset(moment: datetime | None) -> int | None:
+    """In seconds. None stands for UTC."""
+    return int(offset.total_seconds()) if moment and (offset := moment.utcoffset()) else None
 
 
 def dated(document: Document, moment: datetime | None) -> Document:
     """The document with this publication time, and with the time's offset from UTC."""
-    if moment is None:
-        return replace(document, published=None, utc_offset=None)
-    offset = moment.utcoffset()
-    return replace(
-        document, published=timestamps.seconds(moment), utc_offset=int(offset.total_seconds()) if offset else None
-    )
+    return replace(document, published=timestamps.seconds(moment) if moment else None, utc_offset=utc_offset(moment))

@@ -33,6 +33,7 @@ class _Entry(NamedTuple):
     authors: list[str]
     published: float | None
     modified: float | None
+    utc_offset: int | None
 
 
 def xml_feed(text: str, url: str, now: float) -> Reading:
@@ -42,7 +43,8 @@ def xml_feed(text: str, url: str, now: float) -> Reading:
     with limits.broken_on_error("feed"):
         parsed = _parser().parse(xml, response_headers=headers, sanitize_html=False, resolve_relative_uris=False)
     feed = parsed.feed
-    reading = _reading([_xml_entry(entry, url, now) for entry in parsed.entries], url, feed.get("language"))
+    entries = [_xml_entry(entry, url, now) for entry in parsed.entries]
+    reading = _reading(entries, url, feed.get("language"), absolute(url, feed.get("link")))
     reading.title, reading.hubs = _title(feed), _related(feed, "hub", url)
     reading.self_url = next(iter(_related(feed, "self", url)), None)
     return reading
@@ -55,7 +57,8 @@ def json_feed(text: str, url: str, now: float) -> Reading | None:
     if not (isinstance(feed, dict) and "jsonfeed" in str(feed.get("version")) and isinstance(feed.get("items"), list)):
         return None
     about = _strings(feed)
-    reading = _reading([_json_entry(item, url, now) for item in _objects(feed["items"])], url, about.get("language"))
+    entries = [_json_entry(item, url, now) for item in _objects(feed["items"])]
+    reading = _reading(entries, url, about.get("language"), absolute(url, about.get("home_page_url")))
     hubs = (hub for hub in map(_strings, _objects(feed.get("hubs"))) if hub.get("type", "").lower() == "websub")
     reading.hubs = list(filter(None, (absolute(url, hub.get("url")) for hub in hubs)))
     reading.title, reading.self_url = field(about.get("title")), absolute(url, about.get("feed_url"))
@@ -71,7 +74,7 @@ def _parser() -> Any:
     return feedparser
 
 
-def _reading(entries: list[_Entry], url: str, declared: str | None) -> Reading:
+def _reading(entries: list[_Entry], url: str, declared: str | None, home: str | None) -> Reading:
     """Podcasts often link every episode to the show's home page, which then is the page of none of them."""
     titles: dict[str | None, set[str]] = {}
     for entry in entries:
@@ -79,12 +82,20 @@ def _reading(entries: list[_Entry], url: str, declared: str | None) -> Reading:
     links = []
     for entry in entries:
         content = _document(entry, declared)
-        link = Link(entry.url or "", entry.title, Via.FEED, date=entry.published, modified=entry.modified)
+        link = Link(
+            entry.url or "",
+            entry.title,
+            Via.FEED,
+            date=entry.published,
+            modified=entry.modified,
+            utc_offset=entry.utc_offset,
+        )
         is_shared = len(titles[entry.url]) > _REPEATS
         if entry.url:
             links.append(replace(link, content=None if is_shared else content))
         if content and (is_shared or not entry.url):
             content.url = _entry_url(url, entry.id or entry.title or content.text)
+            content.shown_on = next((page for page in (entry.url, home) if page and WEB_URL.fullmatch(page)), None)
             links.append(replace(link, url=content.url, content=content, is_page=False))
     return listing(Role.FEED, links)
 
@@ -107,6 +118,7 @@ def _document(entry: _Entry, declared: str | None) -> Document | None:
         entry.title or first_line(text),
         language=language.identify(text, declared),
         published=entry.published,
+        utc_offset=entry.utc_offset,
         authors=list(filter(None, map(field, entry.authors))),
         headings=content.headings,
     )
@@ -118,7 +130,8 @@ def _xml_entry(entry: Any, base: str, now: float) -> _Entry:
     body = max(map(_as_html, details), key=len)
     authors = [author.get("name", "") for author in entry.get("authors", ())]
     identity = entry.get("id") or next(iter(_related(entry, "enclosure", base)), "")
-    return _Entry(identity, _page_of(entry, base), _title(entry), body, authors, published or updated, updated)
+    offset = dates.utc_offset(dates.parse(_date_text(entry, "published" if published else "updated")))
+    return _Entry(identity, _page_of(entry, base), _title(entry), body, authors, published or updated, updated, offset)
 
 
 def _page_of(entry: Any, base: str) -> str | None:
@@ -156,10 +169,14 @@ def _related(element: Any, relation: str, base: str) -> list[str]:
     return list(filter(None, dict.fromkeys(absolute(base, link.get("href")) for link in links)))
 
 
-def _date(entry: dict[str, Any], key: str, now: float) -> float | None:
+def _date_text(entry: dict[str, Any], key: str) -> str:
     # dict.get, because feedparser's own answers `updated` with `published`.
+    return _WEEKDAY.sub("", dict.get(entry, key) or "")
+
+
+def _date(entry: dict[str, Any], key: str, now: float) -> float | None:
     parsed = dict.get(entry, key + "_parsed")
-    if moment := dates.stated(_WEEKDAY.sub("", dict.get(entry, key) or ""), now):
+    if moment := dates.stated(_date_text(entry, key), now):
         return moment
     return dates.believable(datetime(*parsed[:3], *parsed[3:6]).replace(tzinfo=UTC), now) if parsed else None
 
@@ -172,7 +189,8 @@ def _json_entry(item: dict[str, Any], base: str, now: float) -> _Entry:
     body = strings.get("content_html") or _marked_up(strings.get("content_text") or strings.get("summary", ""))
     authors = [_strings(author).get("name", "") for author in _objects(item.get("authors") or [item.get("author")])]
     title = field(strings.get("title"))
-    return _Entry(str(item.get("id", "")), url, title, body, authors, published or modified, modified)
+    offset = dates.utc_offset(dates.parse(strings.get("date_published" if published else "date_modified")))
+    return _Entry(str(item.get("id", "")), url, title, body, authors, published or modified, modified, offset)
 
 
 def _strings(item: dict[str, Any]) -> dict[str, str]:

@@ -99,13 +99,15 @@ def _sitemap_entry(entry: etree._Element, base: str, now: float) -> Link | None:
     url = absolute((absolute(base, entry.base) or base) if entry.base else base, values.get("loc"))
     if not url:
         return None
+    published, modified = values.get("news:publication_date"), values.get("lastmod")
     return Link(
         url,
         field(values.get("news:title")),
         Via.NEWS_SITEMAP if "news" in values else Via.SITEMAP,
         Role.SITEMAP if _local_name(entry) == "sitemap" else Role.PAGE,
-        date=dates.stated(values.get("news:publication_date"), now) if "news" in values else None,
-        modified=dates.last_moment(values.get("lastmod"), now),
+        date=dates.stated(published, now),
+        modified=dates.last_moment(modified, now),
+        utc_offset=dates.utc_offset(dates.parse(text)) if (text := published or modified) else None,
     )
 
 

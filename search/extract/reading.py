@@ -72,7 +72,8 @@ def _file(kind: Kind, page: Page, lease: Lease, source: Source, now: float) -> R
         return Reading(Verdict.REJECTED, _NOT_A_LISTING(role=str(lease.role)))
     document, unread = readers.read_file(kind, page, source, now)
     document.language = language.identify(document.text)
-    document.published = document.published or dates.listed(lease, now) or _last_modified(page, now)
+    document = dates.or_as_listed(document, lease, now)
+    document.published = document.published or _last_modified(page, now)
     return Reading(Verdict.DOCUMENT, unread, document)
 
 

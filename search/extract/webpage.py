@@ -32,7 +32,7 @@ def read(markup: Markup, page: Page, lease: Lease, source: Source, now: float) -
         document.media = media_of(markup, document, is_article=source.kind == "news") if source.media else []
         document = article.as_article(document, markup, lease, now) if source.kind == "news" else document
         document = overrides.overridden(document, markup, source.select, now)
-    document.published = document.published or dates.listed(lease, now)
+    document = dates.or_as_listed(document, lease, now)
     document.language = language.identify(document.main or document.text, markup.language)
     warnings: list[str] = []
     if verdict is Verdict.DOCUMENT:

@@ -14,6 +14,7 @@ from search.ingest.context import CrawlContext
 from search.ingest.outcomes import Outcomes
 from search.model import MEDIA_ROLES, Lease, Role, State
 from search.store import shells
+from search.store.feed_texts import FeedTextTable
 from search.store.urls import Origin, Tier, UrlRow
 from search.vertical import Source
 
@@ -177,6 +178,8 @@ class Leasing:
             etag=row.etag,
             last_modified=row.last_modified,
             listed=row.listed,
+            listed_offset=row.listed_offset,
+            feed_text=FeedTextTable(self._store.db).get(row),
             listed_title=row.listed_title,
             is_entry=row.origin == Origin.FEED or row.role == Role.PROBE,
             is_on_shell_host=budget.source.render == "auto" and shells.has(self._store.db, row.host),

@@ -16,7 +16,7 @@ from search.frontier.capacity import make_room
 from search.ingest import outages
 from search.ingest.context import CrawlContext
 from search.ingest.embedded import CARRIER, EmbeddedDocuments
-from search.ingest.feed_texts import FeedTexts, pageless
+from search.ingest.feed_texts import FeedTexts
 from search.ingest.incomplete import failed_if_incomplete
 from search.ingest.media import fetches as media_fetches
 from search.ingest.moves import Moves
@@ -65,7 +65,7 @@ class Outcomes:
         if row.role == Role.KEY:
             self._key_file(row, outcome)
             return
-        outcome = self._feed_texts.filled_in(row, take_listing(self._context, self.discovery, row, outcome))
+        outcome = take_listing(self._context, self.discovery, row, outcome)
         since, row.fetched, row.result, row.status = row.fetched, outcome.fetched, outcome.result, outcome.status
         if row.role == Role.PROBE:
             self._not_found.probed(row, outcome)
@@ -83,7 +83,7 @@ class Outcomes:
         if row.root and (adverts := _adverts(outcome.links)):
             self._listings.adverts(row, adverts)
         self._moves.arrived(row)
-        self._feed_texts.redirected(row)
+        self._feed_texts.arrived(row, outcome)
         self._note_reach(row, outcome)
 
     def _key_file(self, row: UrlRow, outcome: Outcome) -> None:
@@ -153,8 +153,7 @@ class Outcomes:
             make_room(self._context, self.updater, row)
         else:
             self.updater.withdraw(row, _STATES.get(reading.verdict, State.REJECTED), reading.reason)
-        documents = [*outcome.documents, *pageless(self._context, row, reading)]
-        for embedded in self.embedded.update(row, documents, outcome.fetched):
+        for embedded in self.embedded.update(row, outcome.documents, outcome.fetched):
             make_room(self._context, self.updater, embedded)
         if not self._take_links(row, outcome, reading):
             row.forget_validators()
@@ -247,7 +246,7 @@ def _adverts(links: list[Link]) -> list[Link]:
 
 def _digest(outcome: Outcome, reading: Reading) -> str:
     """A hash of the content, by which a later visit tells whether it has changed."""
-    if outcome.documents:
+    if outcome.documents and reading.role != Role.FEED:
         return digest(*(f"{each.url} {each.title} {each.text}" for each in outcome.documents))
     if reading.document is None:
         return digest(*(f"{link.url} {link.modified}" for link in reading.links))

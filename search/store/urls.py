@@ -59,6 +59,7 @@ class UrlRow:
     listed: float | None = None
     listed_modified: float | None = None
     listed_title: str = ""
+    listed_offset: int | None = None
     due: float | None = None
     ready: bool = False
     tier: Tier = Tier.NEW

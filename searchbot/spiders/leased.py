@@ -20,6 +20,7 @@ from search.errors import InputError
 from search.extract.kinds import is_html
 from search.extract.process import Extractor
 from search.index.background import BackgroundIndexer
+from search.ingest.feed_texts import fill_in
 from search.model import MEDIA_ROLES, Lease, Link, Outcome, Page, Reading, Result, Role, Verdict, Via
 from search.scope import Scope
 from search.vertical import Vertical
@@ -192,22 +193,26 @@ class LeasedSpider(Spider):
             return []
         return await self.reader(lease.source).read(response, outcome, found)
 
-    def _fail(self, failure: Failure) -> None:
+    def _fail(self, failure: Failure) -> list[DocumentItem]:
         request: Request = failure.request  # type: ignore[attr-defined]
         lease, error = request.meta["lease"], failure.value
         assert error is not None
         if isinstance(error, Abandoned):
             self.feeder.give_back(lease)
-            return
+            return []
         ending = explained(error, request)
         is_expected = ending is error or ending.fault or ending.result is Result.REFUSED
         self.logger.log(logging.DEBUG if is_expected else logging.WARNING, "Not fetched %s: %s", request, ending.reason)
         outcome = Outcome(lease, ending.result, time.time(), ending.status, ending.reason)
         if lease.root and (rules := request.meta.get("robots")):
             outcome.robots = rules.text
+        if fill_in(outcome):  # Such as a podcast's audio file.
+            self.feeder.fetched(lease)
+            return [DocumentItem(outcome)]
         self.feeder.settle(outcome)
         if outcome.result is not Result.POSTPONED and lease.role not in MEDIA_ROLES:
             self.reader(lease.source).tell_errback(lease, failure)
+        return []
 
 
 async def links_of(page: Page, *, routes: bool = False) -> PageLinks | None:

@@ -12,6 +12,7 @@ from search.extract.kinds import is_html
 from search.extract.reading import read
 from search.frontier.frontier import Frontier
 from search.index.indexer import catch_up
+from search.ingest.feed_texts import fill_in, pageless
 from search.model import Link, Outcome, Page, Result
 from search.store.database import Database
 from tests.archive.conftest import command  # noqa: F401
@@ -37,6 +38,8 @@ def fetch(lease, source, now):
         outcome.result, outcome.page, outcome.reading = Result.PAGE, page, read(page, lease, source, now)
         anchors = lxml.html.fromstring(page.body).xpath("//a[@href]") if page.body and is_html(page) else []
         outcome.links = [Link(urljoin(lease.url, a.get("href")), a.text_content()) for a in anchors]
+        outcome.documents = pageless(outcome.reading, source)
+        fill_in(outcome)
     return outcome
 
 

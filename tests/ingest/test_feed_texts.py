@@ -1,8 +1,11 @@
+from dataclasses import replace
 from html import escape
 
 import pytest
 
 import search
+from search.causes import JAVASCRIPT_SHELL
+from search.model import Reading, Verdict
 from search.store.database import Database
 from tests.site import Reply, article, page, prose, redirect
 
@@ -106,3 +109,28 @@ def test_remove_erases_a_feeds_text_for_good(site, poll, find, searchbot):
     assert find("dredging") == []
     with Database(search.vertical.load("test").data) as db:
         assert db.column("SELECT content FROM feed_texts") == []
+
+
+def test_a_text_that_arrives_while_its_page_is_being_fetched_is_taken_up(site, quick_crawl, find):
+    def too_early(outcome):
+        if outcome.lease.feed_text and site.paths.count("/a") == 1:
+            outcome.lease = replace(outcome.lease, feed_text=None)
+            outcome.reading = Reading(Verdict.OBSTACLE, JAVASCRIPT_SHELL())
+
+    site["/a"], site["/feed"] = SHELL % "", feed(item("dredging", site.url("/a")))
+    quick_crawl(feeds=site.url("/feed"), alter=too_early)
+    assert (find("dredging"), site.paths.count("/a")) == ([site.url("/a")], 2)
+
+
+def test_a_date_from_a_feed_is_shown_in_the_publishers_zone(site, poll):
+    site["/a"], site["/b"] = page("Ferries", f"<p>{prose(1)}"), SHELL % ""
+    entries = (item("dredging", site.url("/a")), item("ferries", site.url("/b")), item("pilots"))
+    poll(*(entry.replace("</item>", "<pubDate>Tue, 14 Jul 2020 00:30 CEST</pubDate></item>") for entry in entries))
+    with search.open("test") as vertical:
+        assert [hit.published.isoformat() for hit in vertical.search("*").hits] == ["2020-07-14T00:30:00+02:00"] * 3
+
+
+def test_an_episode_that_shares_its_link_opens_that_page(site, poll):
+    poll(*(item(word, site.url("/show"), title=word) for word in ("dredging", "ferries", "pilots")))
+    with search.open("test") as vertical:
+        assert [hit.link for hit in vertical.search("dredging").hits] == [site.url("/show")]
