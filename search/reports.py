@@ -71,6 +71,7 @@ class SourceStatus:
     unindexed: int = 0  # Those of `documents` that the index does not have yet, or has in an older version.
     fetches: int = 0  # Ever made.
     failed_fetches: int = 0
+    media: dict[str, int] = field(default_factory=dict)  # By type. They are not among `documents` or `states`.
 
 
 @dataclass(frozen=True, slots=True)

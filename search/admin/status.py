@@ -14,6 +14,7 @@ from search.ingest.summary import NOTICE
 from search.reports import Day, SourceStatus, Status, Vitals, moment
 from search.store.database import Database
 from search.store.health import oldest_write, unindexed
+from search.store.media import MediaTable
 from search.store.sources import RunRow, SourceTable
 from search.store.tables import Tables
 from search.vertical import Vertical
@@ -104,6 +105,7 @@ def _source(
         notices=tuple(note for note in record.notes if cause_of(note) == NOTICE),
         fetches=record.fetches,
         failed_fetches=record.errors,
+        media=MediaTable(store.db).counts(name) if source and source.media else {},
     )
 
 

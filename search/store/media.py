@@ -15,6 +15,14 @@ class MediaTable:
     def is_empty(self) -> bool:
         return self._db.value("SELECT 1 FROM showings LIMIT 1") is None
 
+    def counts(self, source: str) -> dict[str, int]:
+        """How many of each type are in the results."""
+        query = (
+            "SELECT type, count(*) FROM documents WHERE url_id IN (SELECT url_id FROM showings) AND +source = ?"
+            " GROUP BY 1 ORDER BY 2 DESC"
+        )
+        return dict(self._db.execute(query, (source,)).fetchall())
+
     def pages_changed_after(self, change: int) -> list[int]:
         """Also those that were deleted."""
         return self._db.column(

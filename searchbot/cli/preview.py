@@ -3,7 +3,6 @@
 import textwrap
 import time
 from collections import defaultdict
-from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
@@ -19,7 +18,7 @@ from search.robots import Rules
 from search.scope import Scope
 from search.store.database import Database
 from search.vertical import Source, Vertical
-from searchbot.console import Name, local_time, say
+from searchbot.console import Name, say
 from searchbot.runner.fetch import fetch
 
 _SHOWN_CHARACTERS = 1500
@@ -51,8 +50,11 @@ def command(
         return
     if reading.verdict is Verdict.DOCUMENT and reading.document:
         _show_document(reading.document, full=full)
+    for warning in reading.warnings:
+        say(f"\nWarning: {warning}")
+    _show_list("Documents in it", [f"{each.url}  {each.title}" for each in outcome.documents], full=full)
     groups: dict[str, dict[str, None]] = defaultdict(dict)
-    for link in (*reading.links, *outcome.links):
+    for link in (link for link in (*reading.links, *outcome.links) if link.is_page):
         nofollow = reading.nofollow if link.via is Via.PAGE else ""
         groups[link.refused or nofollow or _refusal(link, source, scope, rules)][link.url] = None
     _show_links(groups, full=full)
@@ -78,7 +80,7 @@ def _source_for(url: str, vertical: Vertical, scope: Scope) -> Source:
 def _result(outcome: Outcome, scope: Scope) -> str:
     if reading := outcome.reading:
         if reading.verdict is Verdict.DOCUMENT:
-            return "It would be stored and searchable."
+            return f"It would be stored and searchable. {reading.reason}".rstrip()
         verdict = "be a hub, and not" if reading.verdict is Verdict.HUB else "not be"
         return f"It would {verdict} searchable. {reading.reason}"
     if outcome.target:
@@ -103,7 +105,7 @@ def _refusal(link: Link, source: Source, scope: Scope, rules: dict[str, Rules]) 
 
 
 def _show_document(document: Document, *, full: bool) -> None:
-    published = None if document.published is None else local_time(datetime.fromtimestamp(document.published, UTC))
+    published = document.published_at and document.published_at.isoformat(" ", "minutes")
     marks = [name for name in ("paywalled", "noarchive", "nosnippet") if getattr(document, name)]
     fields = {
         "Title": document.title,
@@ -115,22 +117,28 @@ def _show_document(document: Document, *, full: bool) -> None:
         "Marked": ", ".join(marks),
         "Text": f"{len(document.text.split()):,} words",
     }
-    for label, value in fields.items():
+    own = {name: "; ".join(value) if isinstance(value, list) else str(value) for name, value in document.fields.items()}
+    for label, value in (fields | own).items():
         if value:
             say(f"{label:<10} {value}")
     is_cut = not full and len(document.text) > _SHOWN_CHARACTERS
     text = f"{document.text[:_SHOWN_CHARACTERS]}\n[...] --full shows the rest." if is_cut else document.text
     say(f"\n{textwrap.indent(text, '    ')}")
+    _show_list("Media", [f"{medium.type}  {medium.url}" for medium in document.media], full=full)
+
+
+def _show_list(heading: str, lines: list[str], *, full: bool, if_empty: bool = False) -> None:
+    if lines or if_empty:
+        say(f"\n{heading}: {len(lines):,}")
+    for line in lines[: None if full else _SHOWN_LINKS]:
+        say(f"    {line}")
+    if not full and len(lines) > _SHOWN_LINKS:
+        say(f"    [...] --full shows {len(lines) - _SHOWN_LINKS:,} more.")
 
 
 def _show_links(groups: dict[str, dict[str, None]], *, full: bool) -> None:
     """`groups` has the URLs for each reason to drop a link, and those that are followed under no reason."""
-    followed = groups.pop("", {})
-    say(f"\nLinks followed: {len(followed):,}")
-    for url in list(followed)[: None if full else _SHOWN_LINKS]:
-        say(f"    {url}")
-    if not full and len(followed) > _SHOWN_LINKS:
-        say(f"    [...] --full shows {len(followed) - _SHOWN_LINKS:,} more.")
+    _show_list("Links followed", list(groups.pop("", {})), full=full, if_empty=True)
     say(f"\nLinks dropped: {sum(map(len, groups.values())):,}")
     for reason, dropped in groups.items():
         say(f"  {reason}")

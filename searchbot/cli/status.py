@@ -99,6 +99,8 @@ def _show(source: SourceStatus) -> None:
         say(f"  last crawl {local_time(source.last_crawl)}, last success {local_time(source.last_success)}")
     if states := sorted(source.states.items(), key=lambda item: -item[1]):
         say("  " + ", ".join(f"{count:,} {state}" for state, count in states))
+    if source.media:
+        say("  media: " + ", ".join(f"{count:,} {type_}" for type_, count in source.media.items()))
     for reason, count in source.errors.items():
         say(f"  {count:,} x {reason}")
     for mirror, original in source.mirrors.items():

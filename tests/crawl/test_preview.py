@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from search.vertical import parse
 from searchbot.runner.fetch import fetch
+from tests.ingest.test_feed_texts import feed, item
 from tests.site import article, redirect, status
 
 
@@ -37,3 +38,13 @@ def test_fetch_gives_an_outcome_for_each_url_from_any_thread_with_no_file(home, 
         outcomes = thread.submit(fetch, vertical, urls, "a").result()
     assert [outcome.result for outcome in outcomes] == ["moved", "page", "failed", "failed"]
     assert (outcomes[1].reading.document.title, outcomes[1].ip) == ("Home", "127.0.0.1")
+
+
+def test_preview_shows_fields_and_media_and_takes_a_feeds_note_for_no_link(world):
+    site = world.site("site", media=True)
+    site["/"] = article("Home", '<img src="/heron.jpg" alt="Heron">', head='<meta name="desk" content="Sport">')
+    site["/feed"] = feed(item("terns", title="A note"))
+    world.write(fields={"desk": "keyword"})
+    page, notes = (world.run("preview", "test", site.url(path)).stdout for path in ("/", "/feed"))
+    assert "desk       Sport" in page and f"image  {site.url('/heron.jpg')}" in page
+    assert "Documents in it: 1" in notes and "Links followed: 0" in notes

@@ -47,6 +47,12 @@ def birds(site, quick_crawl):
     return site
 
 
+def test_status_counts_media_apart_from_pages(birds):
+    with search.open("test") as vertical:
+        [source] = vertical.status().sources
+    assert (source.documents, source.media) == (2, {"image": 1})
+
+
 def test_media_are_crawled_politely_found_and_shown_in_a_grid(site, make_site, write_vertical, searchbot, serve, why):
     cdn = make_site()
     site["/robots.txt"] = Reply("User-agent: *\nDisallow: /private/", type="text/plain")
