@@ -87,7 +87,7 @@ class Writer:
             select=source.select,
             title=fields["title"],
             published=published,
-            utc_offset=published and utc_offset(datetime.fromisoformat(fields["published"])),
+            utc_offset=utc_offset(datetime.fromisoformat(fields["published"])) if published else None,
         )
         headers = [(_ascii(name), _ascii(value)) for name, value in _kept(page.headers)]
         status = f"{page.status} {responses.get(page.status, 'OK')}"

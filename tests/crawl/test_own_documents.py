@@ -27,14 +27,6 @@ def web(shared_world):
     shop["/rest"] = Reply("part two")
     plain = web.site("plain", ["/edit", "/full"])
     plain["/full"] = article("A full disk")
-    blog = web.site("blog", ["/feed"])
-    blog["/shell"], blog["/1.mp3"] = Reply(SHELL % ""), Reply(b"ID3\x04" + bytes(20_000), type="audio/mpeg")
-    blog["/feed"] = feed(
-        item("gannets", blog.url("/shell"), title="To edit"),
-        item("puffins", blog.url("/1.mp3"), title="An episode to edit"),
-        item("terns", title="A note to edit"),
-        item("skuas", title="An advert"),
-    )
     (web.home / "full").touch()
     web.pipelines = {f"{OWN}.EditingPipeline": 300, f"{OWN}.DeskPipeline": 400}
     web.write(fields=FIELDS, scrapy={"ITEM_PIPELINES": web.pipelines})
@@ -63,9 +55,19 @@ def test_a_callback_yields_several_documents_which_pass_the_pipelines_and_are_no
     assert "http://elsewhere.test/" in web.log
 
 
-def test_the_text_of_a_feeds_entries_passes_the_pipelines(web):
-    found = {word: len(web.find(f"{word} zeppelin")) for word in ("gannets", "puffins", "terns")}
-    assert (found, web.find("skuas")) == ({"gannets": 1, "puffins": 1, "terns": 1}, [])
+def test_the_text_of_a_feeds_entries_passes_the_pipelines(world):
+    blog = world.site("blog", ["/feed"])
+    blog["/shell"], blog["/1.mp3"] = Reply(SHELL % ""), Reply(b"ID3\x04" + bytes(20_000), type="audio/mpeg")
+    blog["/feed"] = feed(
+        item("gannets", blog.url("/shell"), title="To edit"),
+        item("puffins", blog.url("/1.mp3"), title="An episode to edit"),
+        item("terns", title="A note to edit"),
+        item("skuas", title="An advert"),
+    )
+    world.write(scrapy={"ITEM_PIPELINES": {f"{OWN}.EditingPipeline": 300}})
+    world.run("crawl", "test")
+    found = {word: len(world.find(f"{word} zeppelin")) for word in ("gannets", "puffins", "terns")}
+    assert (found, world.find("skuas")) == ({"gannets": 1, "puffins": 1, "terns": 1}, [])
 
 
 def test_a_full_disk_in_a_pipeline_is_not_the_pages_fault(web):
