@@ -32,7 +32,7 @@ _CHROME_NAME = re.compile(
 )
 _BESIDE = re.compile(r"^(aside|nav) |comment(?!ar)|kommentare|related|teaser")
 _BOXES = frozenset({"div", "ul", "table", "td", "section"})
-_HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _UNFOLDS = re.compile(r"tab|accordion|collaps|toggle|answer|panel|more|until-found", re.IGNORECASE)
 _FURNITURE = ("mw-editsection", "linenos", "lineno")  # MediaWiki's "[edit]", and the line numbers of Pygments.
 _NOSCRIPT_NOTICE = 300
@@ -183,7 +183,7 @@ def _is_hidden(element: Element, tag: str, size: _Size) -> bool:
     if (tag == "a" and is_permalink(element)) or element.get("class") in _FURNITURE:
         return True
     hidden, style = element.get("hidden"), element.get("style")
-    if hidden is None and not (style and _HIDING.search(style)):
+    if hidden is None and not (style and HIDING.search(style)):
         return False
     if _UNFOLDS.search(f"{names(element)} {element.get('role', '')} {hidden}"):
         return False

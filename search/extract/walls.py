@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 
 from search.causes import JAVASCRIPT_SHELL, Cause
-from search.extract.blocks import HEADINGS, Block, Element, joined, names
+from search.extract.blocks import HEADINGS, HIDING, Block, Element, joined, names
 from search.extract.markup import Markup
 from search.extract.text import tidy
 from search.model import Page
@@ -200,7 +200,7 @@ def _consent_boxes(button: Element) -> Iterable[Element]:
 
 
 def _is_shell(markup: Markup) -> bool:
-    if "refresh" in markup.meta or next(markup.root.iter("frame", "iframe"), None) is not None:
+    if "refresh" in markup.meta or _shows(markup, "frame", "iframe"):
         return False
     notices = [tidy("".join(element.itertext())) for element in markup.root.iter("noscript")]
     is_notice = [bool(_SCRIPT_REQUEST.search(block.text) or _LOADING.fullmatch(block.text)) for block in markup.content]
@@ -209,19 +209,32 @@ def _is_shell(markup: Markup) -> bool:
     ]
     asks = any(map(_SCRIPT_REQUEST.search, notices)) or any(is_notice)
     has_scripts = markup.root.find(".//script") is not None
-    mount_points = [
-        element
-        for element in markup.root.iter("div", "main", "app-root")
-        if (element.get("id") in _MOUNT_POINTS or element.tag == "app-root")
-        and len("".join(element.itertext()).strip()) < 30
-    ]
+    mount_points = unfilled_mount_points(markup.root)
     if mount_points and has_scripts:
         # A few bare words in the element that a script will fill say "loading", in whatever language.
         rest = [block for block in rest if block.element not in mount_points]
         return not rest or (asks and len(joined(rest)) < _OTHER_TEXT / 2)
     if rest:
         return False
-    return asks or (has_scripts and next(markup.root.iter("a", "area", "img"), None) is None)
+    return asks or (has_scripts and not _shows(markup, "a", "area", "img"))
+
+
+def unfilled_mount_points(root: Element) -> list[Element]:
+    """The elements that a script is to fill. Until then they hold a few words at most."""
+    return [
+        element
+        for element in root.iter("div", "main", "app-root")
+        if (element.get("id") in _MOUNT_POINTS or element.tag == "app-root")
+        and len("".join(element.itertext()).strip()) < 30
+    ]
+
+
+def _shows(markup: Markup, *tags: str) -> bool:
+    """Trackers put a hidden frame or a pixel into shells too."""
+    return any(
+        next(element.iterancestors("noscript"), None) is None and not HIDING.search(element.get("style", ""))
+        for element in markup.root.iter(*tags)
+    )
 
 
 def _is_titled(markup: Markup, titles: re.Pattern[str], blocks: list[Block] | None = None) -> bool:

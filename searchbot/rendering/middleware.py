@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -13,10 +13,12 @@ from scrapy.http import HtmlResponse, Response
 from search import urls
 from search.causes import JAVASCRIPT_SHELL
 from search.extract import tree
+from search.extract.blocks import Element
 from search.extract.kinds import is_html
 from search.extract.limits import too_large
 from search.extract.process import Extractor
 from search.extract.text import decode
+from search.extract.walls import unfilled_mount_points
 from search.model import Lease, Page, Result, Role
 from search.vertical import Source
 from searchbot.leases import outcomes
@@ -24,9 +26,6 @@ from searchbot.middlewares.context import Component
 from searchbot.middlewares.errors import NotFetched
 from searchbot.rendering import endings, installed
 from searchbot.rendering.resources import Cache, Resources
-
-if TYPE_CHECKING:
-    pass
 
 ENOUGH_TEXT = 3000  # Under "auto", a page that has more characters without its scripts is taken as it is.
 
@@ -84,7 +83,8 @@ class RenderMiddleware(Component):
         lease, host = request.meta["lease"], urls.server(page.url)
         if "#" in lease.url:
             return True  # Every route has the same HTML.
-        if not await asyncio.to_thread(_is_thin, page):
+        root = await asyncio.to_thread(lambda: tree.parse(decode(page)))
+        if not await asyncio.to_thread(_is_thin, root):
             return False
         if lease.is_on_shell_host or host in self._shell_hosts:
             return True
@@ -93,11 +93,15 @@ class RenderMiddleware(Component):
         if is_shell := reading.cause == JAVASCRIPT_SHELL:
             request.meta["is_shell"] = True
             self._shell_hosts.add(host)
-        return is_shell
+        return is_shell or _has_a_gap(root)
 
 
-def _is_thin(page: Page) -> bool:
+def _has_a_gap(root: Element) -> bool:
+    """A site's name or a notice around the gap keeps it from counting as a shell, since it may be a short page."""
+    return bool(unfilled_mount_points(root) or root.xpath("//main[not(normalize-space())]"))
+
+
+def _is_thin(root: Element) -> bool:
     """Whether it has scripts and little text."""
-    root = tree.parse(decode(page))
     texts: Iterable[str] = root.xpath(_TEXT, smart_strings=False)
     return root.find(".//script") is not None and sum(len(text.strip()) for text in texts) <= ENOUGH_TEXT

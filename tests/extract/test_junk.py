@@ -65,6 +65,8 @@ WALLS = [
     ("consent", "<h1>Hei!</h1><p>Käytämme evästeitä mainontaan.</p><form><input type=submit value=Hyväksy></form>"),
     ("JavaScript", f'<title>App</title>{PLEA}<div id="root"></div><script src="a.js"></script>'),
     ("JavaScript", framed('<div id="app">Loading…</div><script src="a.js"></script>')),
+    ("JavaScript", '<noscript><iframe src="/tags"></iframe></noscript><div id="root"></div><script></script>'),
+    ("JavaScript", '<noscript><img src="/pixel"></noscript><div id="view"></div><script></script>'),
     ("JavaScript", "<title>Daily</title><p>Please enable JavaScript to view this site.</p>"),
 ]
 

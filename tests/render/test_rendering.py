@@ -79,6 +79,12 @@ def test_add_and_status_ask_for_it_and_auto_remembers_the_host(site, crawl, sear
     assert (find("puffin"), find("whole")) == ([site.url("/half")], [site.url("/whole")])
 
 
+def test_auto_renders_a_shell_that_has_a_few_words_of_its_own(site, crawl, find):
+    site["/"] = shell(writes("Lighthouse")) + "<h1>Harbour Ltd</h1><p>Your browser is out of date."
+    crawl(render="auto")
+    assert find("lighthouse") == [site.url("/")]
+
+
 def test_the_browsers_requests_obey_the_rules_of_the_crawl(site, make_site, write_vertical, searchbot, monkeypatch):
     monkeypatch.setenv("SECRET", "hunter2")
     private, other, blocked, cdn = make_site("127.0.0.2"), make_site("127.0.0.3"), make_site(), make_site()
