@@ -216,7 +216,7 @@ def _is_shell(markup: Markup) -> bool:
         return not rest or (asks and len(joined(rest)) < _OTHER_TEXT / 2)
     if rest:
         return False
-    return asks or (has_scripts and not _shows(markup, "a", "area", "img"))
+    return asks or (has_scripts and next(markup.root.iter("a", "area"), None) is None and not _shows(markup, "img"))
 
 
 def unfilled_mount_points(root: Element) -> list[Element]:
