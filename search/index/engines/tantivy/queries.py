@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import tantivy
 from tantivy import FieldType, Occur, Query
@@ -25,6 +25,7 @@ from search.index.clauses import (
 from search.index.schema import KEYS
 
 _MAX_PLAIN_TERMS = 8
+_MAX_PLAIN_IDS = 1000  # A set query takes four times as long for each id as a term query does.
 _MAX_PLAIN_PHRASES = 16
 _PATTERN_BYTES = 900  # Tantivy refuses a regular expression of more than 1,000 states.
 
@@ -36,10 +37,8 @@ class Queries:
     def matching(self, clause: Clause) -> Query:
         """Its scores mean nothing."""
         match clause:
-            case Terms(field, terms) if len(terms) > _MAX_PLAIN_TERMS:
-                return Query.term_set_query(self._schema, field, terms)
             case Terms(field, terms):
-                return _any(Query.term_query(self._schema, field, term, "basic") for term in terms)
+                return self._among(field, terms, _MAX_PLAIN_TERMS)
             case InOrder(field, places):
                 return self._phrase(field, places)
             case Near(field, first, second, distance):
@@ -48,7 +47,7 @@ class Queries:
             case Range(column, low, high):
                 return self._range(column, low, high)
             case Ids(ids, column):
-                return Query.term_set_query(self._schema, column, ids)
+                return self._among(column, ids, _MAX_PLAIN_IDS)
             case Some(options):
                 return _any(map(self.matching, options))
             case Every(required, excluded):
@@ -71,6 +70,16 @@ class Queries:
         must = [scored(each) for each in required or [ALL]]
         return _boolean(must, map(self._part, rest), map(self.matching, excluded))
 
+    def among(self, ids: Ids, parts: Sequence[Bonus], is_slow: Callable[[Clause], bool]) -> Query:
+        """Scores these few documents. An optional clause runs on to its next match, and a required one does not."""
+        few = self.matching(ids)
+
+        def part(where: Clause) -> Query:
+            return _boolean([few, self.matching(where)]) if is_slow(where) else self.matching(where)
+
+        bonuses = (Query.const_score_query(part(each.where), each.weight) for each in parts)
+        return _boolean([Query.const_score_query(few, 0.0)], bonuses)
+
     def _part(self, part: ScorePart) -> Query:
         match part:
             case Bonus(where, weight):
@@ -81,6 +90,11 @@ class Queries:
                 query = Query.term_query(self._schema, field, term, "freq")
                 query = query if weight == 1 else Query.boost_query(query, weight)
                 return query if where == ALL else _boolean([query, self._part(Bonus(where, 0.0))])
+
+    def _among(self, field: str, values: Sequence[str | int], most_plain: int) -> Query:
+        if len(values) > most_plain:
+            return Query.term_set_query(self._schema, field, list(values))
+        return _any([Query.term_query(self._schema, field, each, "basic") for each in values])
 
     def _range(self, column: str, low: float, high: float) -> Query:
         if low > high:
