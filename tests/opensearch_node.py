@@ -15,7 +15,7 @@ from typing import Any
 _MODULES = ("analysis-common", "lang-painless", "transport-netty4")
 _QUICK_START = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1"
 _JAVA = "-Djava.io.tmpdir=${OPENSEARCH_TMPDIR} -javaagent:agent/opensearch-agent.jar"
-_START_SECONDS = 170
+_START_SECONDS = 600
 
 
 def installed() -> Path | None:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import tantivy
 from tantivy import FieldType, Occur, Query
@@ -70,15 +70,12 @@ class Queries:
         must = [scored(each) for each in required or [ALL]]
         return _boolean(must, map(self._part, rest), map(self.matching, excluded))
 
-    def among(self, ids: Ids, parts: Sequence[Bonus], is_slow: Callable[[Clause], bool]) -> Query:
-        """Scores these few documents. An optional clause runs on to its next match, and a required one does not."""
-        few = self.matching(ids)
-
-        def part(where: Clause) -> Query:
-            return _boolean([few, self.matching(where)]) if is_slow(where) else self.matching(where)
-
-        bonuses = (Query.const_score_query(part(each.where), each.weight) for each in parts)
-        return _boolean([Query.const_score_query(few, 0.0)], bonuses)
+    def scoring_few(self, ids: Ids, parts: Sequence[ScorePart]) -> Query:
+        """One optional clause skips from document to document. Several together read all that lies between."""
+        query = self._part(Bonus(ids, 0.0))
+        for part in parts:
+            query = _boolean([query], [self._part(part)])
+        return query
 
     def _part(self, part: ScorePart) -> Query:
         match part:

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import tantivy
 
-from search.index.clauses import Bonus, Clause, Every, Ids, InOrder, Near, Range, ScorePart, all_of
+from search.index.clauses import Bonus, Clause, Ids, Range, ScorePart, all_of
 from search.index.engine import MAX_FACET_VALUES, Candidates, Columns, Mask, State
 from search.index.engines.bits import in_groups, unpacked
 from search.index.engines.tantivy.queries import Queries
 from search.index.schema import KEYS
 
 _SCANNED_AT_ONCE = 50_000
-_COMMON = 5000  # Documents.
 
 
 class TantivySnapshot:
@@ -64,7 +63,7 @@ class TantivySnapshot:
 
     def having(self, ids: Sequence[int], clauses: Sequence[Clause]) -> Mask:
         def scores(parts: list[Bonus]) -> dict[int, float]:
-            query = self._queries.among(Ids(tuple(ids)), parts, self._is_slow)
+            query = self._queries.scoring_few(Ids(tuple(ids)), parts)
             hits = self._searcher.search(query, max(1, len(ids)), False).hits
             return dict(zip(self._columns(hits, ["id"])["id"].tolist(), (score for score, _ in hits), strict=True))
 
@@ -84,17 +83,6 @@ class TantivySnapshot:
     def frequency(self, field: str, term: str) -> int:
         with self._guarded():
             return self._searcher.doc_freq(field, term)
-
-    def _is_slow(self, clause: Clause) -> bool:
-        """Whether it reads the positions of common words."""
-        match clause:
-            case Near(field, first, second):
-                return all(self._searcher.doc_freq(field, token) > _COMMON for token in (first, second))
-            case InOrder(field, places):
-                return all(self._searcher.doc_freq(field, tokens[0]) > _COMMON for tokens in places)
-            case Every(required):
-                return any(map(self._is_slow, required))
-        return False
 
     def _columns(self, hits: list[tuple[Any, tantivy.DocAddress]], names: Sequence[str]) -> Columns:
         addresses = [address for _, address in hits]
