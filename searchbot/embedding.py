@@ -82,8 +82,12 @@ def _follow(vertical: Vertical, review: bool, finishing: threading.Event) -> Non
         try:
             lock.acquire(timeout=_POLL_SECONDS)
         except Timeout:
-            if finishing.is_set() and not vector_status(vertical, db).waiting:
-                return  # Another crawl's embedder did the work.
+            if finishing.is_set():  # Another crawl's embedder does the work.
+                status = vector_status(vertical, db)
+                if not status.waiting:
+                    return
+                if status.error:
+                    raise UnavailableError(status.error) from None
     embedder = Embedder(vertical, db, review=review)
     report_at, reported = time.monotonic() + _REPORT_EVERY, ""
     while True:

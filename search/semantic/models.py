@@ -5,11 +5,13 @@ import re
 import threading
 import urllib.request
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from http.client import HTTPException
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.error import HTTPError
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +30,9 @@ _PROMPTS = {
 }
 _QUERY_SECONDS, _BATCH_SECONDS = 10, 300
 _MAX_ANSWER_BYTES = 64 * 2**20
+_TOO_LONG = (400, 413, 422, 500)  # Servers differ in the status with which they refuse a long text or a large batch.
+_NEVER_TOO_LONG = 150  # Characters.
+_NEEDS_EXTRA = 'Search by meaning needs its extra. In Searchbot\'s folder, run: pip install ".[semantic]"'
 
 Vectors = NDArray[np.float32]
 
@@ -98,25 +103,39 @@ class Model(NamedTuple):
                 answers = json.loads(response.read(_MAX_ANSWER_BYTES))["data"]
             by_index = {answer["index"]: answer["embedding"] for answer in answers}
             return _unit([by_index[index] for index in range(len(texts))])
+        except HTTPError as error:
+            reason = _reason(error)
+            if error.code not in _TOO_LONG or (len(texts) == 1 and len(texts[0]) <= _NEVER_TOO_LONG):
+                raise UnavailableError(f"The embeddings server at {url} failed: {reason}.") from None
         except (OSError, HTTPException) as error:
             raise UnavailableError(f"The embeddings server at {url} failed: {error}.") from None
         except (ValueError, LookupError, TypeError):
             raise UnavailableError(f"{url} does not answer as an OpenAI-compatible embeddings server.") from None
+        # One text that is refused must not hold up all later ones. A model that runs here reads only its start, too.
+        half = len(texts) // 2
+        smaller = [texts[:half], texts[half:]] if half else [[texts[0][: len(texts[0]) * 2 // 3]]]
+        return np.concatenate([self._ask_server(each, timeout) for each in smaller])
 
 
 def missing_extra(model: Model) -> str | None:
     """What to install, if anything. It imports none of it."""
     if model.url:
         return None if find_spec("usearch") else 'Vectors need usearch. Run: pip install "usearch>=2.26,<3"'
-    if find_spec("usearch") and find_spec("sentence_transformers"):
-        return None
-    return 'Search by meaning needs its extra. In Searchbot\'s folder, run: pip install ".[semantic]"'
+    return None if find_spec("usearch") and find_spec("sentence_transformers") else _NEEDS_EXTRA
 
 
 def _endpoint(url: str) -> str:
     """From a server's address, its API's base or the endpoint itself."""
     url = url.rstrip("/").removesuffix("/embeddings")
     return url + ("/v1" if url.count("/") == 2 else "") + "/embeddings"
+
+
+def _reason(error: HTTPError) -> str:
+    """With the server's own words, such as that it lacks the model. Those on a wrong key may quote the key."""
+    with error, suppress(OSError, HTTPException, ValueError, LookupError, TypeError):
+        if error.code not in (401, 403):
+            return f"{error}, {json.loads(error.read(2**16))['error']['message'][:200]!r}"
+    return str(error)
 
 
 def _unit(rows: Any) -> Vectors:
@@ -128,8 +147,11 @@ def _unit(rows: Any) -> Vectors:
 
 @cache
 def _loaded(name: str) -> Any:
-    import transformers
-    from sentence_transformers import SentenceTransformer
+    try:
+        import transformers
+        from sentence_transformers import SentenceTransformer
+    except ImportError as error:
+        raise UnavailableError(f"{error}. {_NEEDS_EXTRA}") from None
 
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call,unused-ignore]
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call,unused-ignore]

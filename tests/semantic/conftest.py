@@ -25,6 +25,11 @@ class _Handler(BaseHTTPRequestHandler):
         if server.is_down or self.path != "/v1/embeddings":
             self.send_error(503)
             return
+        if max(map(len, body["input"])) > server.longest:
+            self.send_response(500)
+            self.end_headers()
+            self.wfile.write(b'{"error": {"message": "input is too large"}}')
+            return
         server.texts += body["input"]
         server.headers = self.headers
         data = [{"index": place, "embedding": vector_of(text)} for place, text in enumerate(body["input"])]
@@ -41,6 +46,7 @@ class Embeddings(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.texts, self.is_down, self.before_answer = [], False, lambda texts: None
+        self.longest = 10_000  # It refuses a text of more characters.
 
     def handle_error(self, request, client_address):
         """An embedder is killed on purpose."""
@@ -63,13 +69,13 @@ def embeddings():
 def add(home, searchbot):
     """add(vet=("Title", "Text")) imports https://example.org/vet. A dict gives any of a line's keys."""
 
-    def add(**documents):
+    def add(vertical="test", /, **documents):
         lines = [
             {"url": f"https://example.org/{name}", "language": "en"}
             | (each if isinstance(each, dict) else {"title": each[0], "text": each[1]})
             for name, each in documents.items()
         ]
         (home / "lines.jsonl").write_text("\n".join(map(json.dumps, lines)), encoding="utf-8")
-        return searchbot("import", "test", "lines.jsonl")
+        return searchbot("import", vertical, "lines.jsonl")
 
     return add

@@ -9,7 +9,7 @@ from search.document import Document
 from search.passages import MAX_LENGTH, cuts
 from search.semantic import embedder, vectors
 from search.semantic.embedder import Embedder
-from search.semantic.state import folder_of
+from search.semantic.state import folder_of, lock_of
 from search.store.database import Database
 from tests.site import article, page, prose
 
@@ -66,6 +66,24 @@ def test_a_crawl_outlives_its_embeddings_server(site, write_vertical, embeddings
     status = json.loads(searchbot("status", "test", "--json", "--check").stdout)["vectors"]
     assert (status["waiting"], status["error"], status["passages"]) == (0, None, len(embeddings.take_passages()))
     assert embeddings.headers["Authorization"] == "Bearer s3cret"
+
+
+def test_a_text_that_the_server_refuses_is_shortened_and_holds_up_no_other(write_vertical, embeddings, add):
+    write_vertical(semantic={"url": embeddings.url})
+    embeddings.longest = 300
+    add(long=("Long", LONG), short=("Short", "A pet veterinarian."))
+    assert (vector_status().waiting, vector_status().error) == (0, None)
+    assert "Short\nA pet veterinarian." in embeddings.take_passages()
+    embeddings.longest = 0
+    assert "input is too large" in add(other=("Other", LONG)).stderr
+
+
+def test_an_import_does_not_wait_for_another_embedder_that_has_failed(write_vertical, embeddings, add):
+    vertical = write_vertical(semantic={"url": embeddings.url})
+    embeddings.is_down = True
+    add(vet=("Vet", "A pet veterinarian."))
+    with lock_of(vertical):
+        assert "found by their words only" in add(ferry=("Ferry", "It leaves at midnight.")).stderr
 
 
 def test_an_embedder_that_was_cut_off_resumes_at_its_last_save(write_vertical, embeddings, add, monkeypatch):
