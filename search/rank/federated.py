@@ -78,7 +78,9 @@ class MetaSearch:
         found = [each.typos(query, prefix=prefix) for each in self._searchers]
         unknown = (word for word in found[0] if all(word in typos and typos[word].is_unknown for typos in found))
         sure = {word: typos[word] for word in unknown for typos in reversed(found) if typos[word].is_sure}
-        return corrections.rewritten(query, sure, self._searchers[0].fields)
+        corrected = corrections.rewritten(query, sure, self._searchers[0].fields)
+        is_meant = sure and any(each.is_no_typo(query, corrected, prefix=prefix) for each in self._searchers)
+        return query if is_meant else corrected
 
     def _repeats(self, query: str, match: str) -> dict[Searcher, list[int]]:
         """The ids of the matches that an earlier vertical has too. Only the URLs of shared sites are read."""

@@ -30,16 +30,17 @@ class Hybrid:
         self._weight = vertical.semantic.weight if vertical.semantic else 0.0
 
     def widened(self, intent: Intent, matcher: Matcher, as_typed: Callable[[], Intent]) -> Intent:
-        """With the documents that are near in meaning.
+        """With the documents that are near in meaning."""
+        if intent.corrected and self._weight and self.is_no_typo(typed := as_typed(), intent, matcher):
+            intent = typed
+        nearby = self._nearby(intent, matcher)
+        return replace(intent, nearby=nearby) if nearby and nearby.nearness.found else intent
 
-        A word that no page has need not be a typo, so a correction stays only if it brings the query nearer to one.
-        """
-        if not self._weight:
-            return intent
-        readings = [
-            self._with_nearby(each, matcher) for each in ([intent, as_typed()] if intent.corrected else [intent])
-        ]
-        return max(readings, key=lambda each: max(each.nearby.nearness.cosines.values()) if each.nearby else 0)
+    def is_no_typo(self, typed: Intent, corrected: Intent, matcher: Matcher) -> bool:
+        """A word that no page has may be meant: then the query finds a page, and its correction comes less near."""
+        own = self._nearby(typed, matcher)
+        other = self._nearby(corrected, matcher) if own and own.nearness.found else None
+        return bool(own and other and own.nearness.best > other.nearness.best)
 
     def like(self, document_id: int) -> Nearby | None:
         nearness = self._meaning.near_document(document_id) if self._weight else None
@@ -51,17 +52,17 @@ class Hybrid:
 
         return Meaning(self._vertical, self._db)
 
-    def _with_nearby(self, intent: Intent, matcher: Matcher) -> Intent:
-        if not _has_meaning(intent, matcher):
-            return intent
+    def _nearby(self, intent: Intent, matcher: Matcher) -> Nearby | None:
+        if not (self._weight and _has_meaning(intent, matcher)):
+            return None
         binding = _binding(intent.tree)
         allowed = matcher.matches(binding)
         nearness = self._meaning.near_text(intent.text, lambda: None if allowed == ALL else matcher.view.ids(allowed))
         if nearness is None:
-            return intent
+            return None
         typed = tuple(words(intent.text))
         verbatim = matcher.clause(Phrase(typed)) if 0 < len(typed) <= _LONGEST_NAME else NONE
-        return replace(intent, nearby=Nearby(nearness, self._weight, binding, verbatim))
+        return Nearby(nearness, self._weight, binding, verbatim)
 
 
 def _has_meaning(intent: Intent, matcher: Matcher) -> bool:
@@ -69,7 +70,9 @@ def _has_meaning(intent: Intent, matcher: Matcher) -> bool:
     asked = [(wordings[0], wordings[-1]) for wordings in concepts(intent.tree)]
     if any(isinstance(last, Prefix) and last.is_guess and not matcher.count(typed) for typed, last in asked):
         return False
-    return not intent.addressed and any(_is_free(typed) and not _is_identifier(typed) for typed, _ in asked)
+    free = [typed for typed, _ in asked if _is_free(typed)]
+    is_shouted = len(free) > 1 and intent.text.isupper()
+    return not intent.addressed and not all(_is_identifier(each, is_shouted) for each in free)
 
 
 def _is_free(node: Node) -> bool:
@@ -78,9 +81,9 @@ def _is_free(node: Node) -> bool:
     return isinstance(typed, Word) and typed.field is None
 
 
-def _is_identifier(node: Node) -> bool:
-    """pg_dump, E1234, getUserName or WHO."""
-    return isinstance(node, Word) and bool(node.cased or _IDENTIFIER.search(node.text))
+def _is_identifier(node: Node, is_shouted: bool) -> bool:
+    """pg_dump, E1234, getUserName or WHO. Capitals tell nothing where a query of several words has no other letters."""
+    return isinstance(node, Word) and bool((node.cased and not is_shouted) or _IDENTIFIER.search(node.text))
 
 
 def _binding(node: Node) -> Node:

@@ -126,6 +126,16 @@ class Searcher:
         """The words of a query that few of this vertical's pages have, or none."""
         return self.readers.use(lambda view: self._interpreter.typos(query, Matcher(view, time.time()), prefix=prefix))
 
+    def is_no_typo(self, query: str, corrected: str, *, prefix: bool = False) -> bool:
+        """Whether the query's meaning fits this vertical's pages better than that of its correction."""
+
+        def answer(view: IndexReader) -> bool:
+            matcher = Matcher(view, time.time())
+            read = partial(self._interpreter.interpret, match="best", matcher=matcher, prefix=prefix, correct=False)
+            return self._hybrid.is_no_typo(read(query), read(corrected), matcher)
+
+        return self._vertical.semantic is not None and self.readers.use(answer)
+
     def complete(self, prefix: str, limit: int = 8) -> list[str]:
         """Whole queries that begin as this one does and find something."""
         ordering.check_page(limit, 0, "relevance")

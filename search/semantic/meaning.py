@@ -46,9 +46,13 @@ class Nearness:
     def found(self) -> list[int]:
         return [id_ for id_, cosine in self.cosines.items() if cosine > self.floor]
 
+    @property
+    def best(self) -> float:
+        return max(self.cosines.values(), default=-1.0)
+
     def scaled(self, cosines: Iterable[float]) -> list[float]:
         """1 for the nearest document's cosine, down to 0 for the last one's."""
-        best, last = max(self.cosines.values()), min(self.cosines.values())
+        best, last = self.best, min(self.cosines.values())
         last = last if len(self.cosines) == NEAREST_DOCUMENTS and last < best else min(last, self.floor)
         return [max(0.0, (cosine - last) / (best - last)) for cosine in cosines]
 
@@ -89,7 +93,7 @@ class Meaning:
             self._tell(error)
             return None
         self._told = ""
-        return nearness if nearness.found else None
+        return nearness
 
     def near_document(self, document_id: int) -> Nearness | None:
         """By the mean of its passages. It needs no model."""

@@ -39,6 +39,7 @@ def test_meaning_finds_what_the_words_miss_and_conditions_hold(engine, write_ver
         for condition in ("lang:de", "=WHO", '"veterinarian who"', '-"veterinarian pet"'):
             assert names(best(f"animal doctor {condition}")) == ["german"], condition
         assert best('animal doctor "no such phrase"').total == best("animal doctor =Who").total == 0
+        assert names(best("ANIMAL DOCTOR")) == ["vet", "german"]
         assert best("xqzvw flurbish").total == 0
         assert names(vertical.similar("https://example.org/german"))[0] == "vet"
 
@@ -52,6 +53,27 @@ def test_meaning_finds_what_the_words_miss_and_conditions_hold(engine, write_ver
         with caplog.at_level(logging.WARNING):
             assert names(best("docker ship")) == names(best("docker animal")) == ["docker"]
         assert caplog.text.count("by words only") == 1
+
+
+def test_meaning_tells_a_typo_from_a_word_that_no_page_has_in_several_verticals(write_vertical, embeddings, add):
+    write_vertical(semantic={"url": embeddings.url})
+    add(vet=("Pet", "Veterinarian pet."), docker=("Docker", prose("docker", 20)), **FILLER)
+    write_vertical("other")
+    add("other", docker=("Docker", "Containers."))
+    with search.open("other,test") as both:
+        found = both.search("animal doctor", match="best")
+        assert (names(found), found.corrected) == (["vet"], None)
+        assert both.search("dockr", match="best").corrected == "docker"
+
+
+def test_vectors_without_the_extra_leave_a_search_to_the_words(write_vertical, embeddings, add, monkeypatch, caplog):
+    write_vertical(semantic={"url": embeddings.url, "model": "small"})
+    add(vet=("Pet", "Veterinarian pet."))
+    write_vertical(semantic={"model": "small"})
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    with search.open("test") as vertical:
+        assert vertical.search("pet", match="best").total == 1
+    assert 'pip install ".[semantic]"' in caplog.text
 
 
 def test_a_search_that_needs_no_vector_imports_none_of_it(home, write_vertical, embeddings, add):
