@@ -73,14 +73,14 @@ def _file(kind: Kind, page: Page, lease: Lease, source: Source, now: float) -> R
     document, unread = readers.read_file(kind, page, source, now)
     document.language = language.identify(document.text)
     document = dates.or_as_listed(document, lease, now)
-    document.published = document.published or _last_modified(page, now)
+    document.published = document.published or _last_modified(page, source, now)
     return Reading(Verdict.DOCUMENT, unread, document)
 
 
-def _last_modified(page: Page, now: float) -> float | None:
+def _last_modified(page: Page, source: Source, now: float) -> float | None:
     """A script that sends a file gives the time of the request, which says nothing about the file."""
     modified, sent = dates.stated(page.header("Last-Modified"), now), dates.stated(page.header("Date"), now) or now
-    return modified if modified and modified < sent - 60 else None
+    return modified if modified and (source.folder or modified < sent - 60) else None
 
 
 def _with_rules(reading: Reading, page: Page, tags: Tags = ()) -> Reading:

@@ -1,12 +1,13 @@
 """Bytes into text, and text into the form that documents hold."""
 
 import re
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from w3lib.encoding import html_to_unicode
 
 from search.analysis.words import UNSPACED
 from search.model import Page
+from search.urls import FOLDER
 
 # Control characters, soft hyphens, word joiners and what UTF-8 or XML cannot carry.
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u2060\ufeff\ud800-\udfff\ufffe\uffff]")
@@ -59,6 +60,8 @@ def absolute(base: str, reference: str | None) -> str | None:
     if reference.startswith(("https://", "http://")):
         return reference
     try:
+        if base.startswith(FOLDER) and reference and not any(urlsplit(reference)[:2]):  # urljoin knows no such scheme.
+            return "folder" + urljoin("http" + base.removeprefix("folder"), reference).removeprefix("http")
         return urljoin(base, reference) if reference else None
     except ValueError:
         return None

@@ -17,6 +17,7 @@ from searchbot.leases.outcomes import request_for
 from searchbot.middlewares.errors import NotFetched
 from searchbot.middlewares.folders import respond
 from tests.conftest import ROOT
+from tests.media.files import picture
 from tests.site import article, prose, redirect
 from tests.web.conftest import serve  # noqa: F401
 
@@ -85,13 +86,16 @@ def test_hits_open_at_the_base_url_or_through_serve(share, home, site, write_ver
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.writestr("drawings/plan.dwg", prose("plan", 6000))
     (share / "blueprints.zip").write_bytes(packed.getvalue())
+    (share / "grey heron.jpg").write_bytes(picture().body)
+    (home / "outside/a.jpg").write_bytes(picture().body)
+    (share / "birds.html").write_text(article("Birds", '<img src="./grey heron.jpg"><img src="../outside/a.jpg">'))
     write(share / "private/pay.txt", "Confidential")
     write(home / "public/Ferry times.txt", "Ferry")
     (home / "public/urls.txt").write_text(site.url("/unlinked") + "\n" + TOP + "notes.txt", encoding="utf-8")
     site["/docs/"] = article("Front", links=["/docs/in", TOP + "notes.txt", f"file://{home}/outside/secret.txt"])
     site["/docs/in"] = redirect(TOP + "private/pay.txt")
     sources = {
-        "share": {"folder": "share", "exclude": ["private"]},
+        "share": {"folder": "share", "exclude": ["private"], "media": True},
         "public": {"folder": "public", "base_url": site.url("/files")},
         "site": {"start": site.url("/docs/")},
     }
@@ -101,12 +105,18 @@ def test_hits_open_at_the_base_url_or_through_serve(share, home, site, write_ver
     assert find("confidential") == []
     assert sorted(site.paths) == ["/docs/", "/docs/in"]
 
+    with search.open("test") as vertical:  # It was written moments ago.
+        assert vertical.document(TOP + "notes.txt").published.timestamp() == int((share / "notes.txt").stat().st_mtime)
+
     client = serve()
     [hit] = client.get("/api/search", params={"q": "type:pdf"}).json()["hits"]
     opened = client.get(hit["link"])
     assert (opened.content, opened.headers["Content-Type"]) == (PDF.read_bytes(), "application/pdf")
     assert 'href="./file?url=folder%3A%2F%2Fshare.test%2Fblueprints.zip"' in client.get("/search?q=blueprints").text
     assert client.get("/file", params={"url": TOP + "blueprints.zip"}).content == packed.getvalue()
+    assert find("type:image") == [TOP + "grey%20heron.jpg"]
+    assert 'href="./file?url=folder%3A%2F%2Fshare.test%2Fbirds.html"' in client.get("/search?q=type:image").text
+    assert client.get("/thumbnail", params={"url": TOP + "grey%20heron.jpg"}).headers["Content-Type"] == "image/jpeg"
     assert "Harbour notes" in client.get("/file", params={"url": TOP + "notes.txt"}).text
     for path in ("private/pay.txt", "../outside/secret.txt", "..%2Foutside%2Fsecret.txt", ""):
         assert client.get("/file", params={"url": TOP + path}).status_code == 404

@@ -127,6 +127,11 @@ def test_a_thumbnail_is_a_small_jpeg(format, mode):
     assert (thumbnail.format, thumbnail.size) == ("JPEG", (480, 240))
 
 
+def test_sixteen_bits_of_grey_stay_grey():
+    thumbnail = fetched(picture((2400, 1200), "PNG", "I;16", 2**15)).file.thumbnail
+    assert Image.open(io.BytesIO(thumbnail)).getpixel((9, 9)) == (128, 128, 128)
+
+
 def test_a_thumbnail_is_upright_and_has_none_of_the_cameras_data():
     exif = Image.Exif()
     exif.update({0x0112: 6, 0x010F: "Camera maker"})

@@ -51,8 +51,10 @@ def _thumbnail(page: Page) -> bytes:
     try:
         with Image.open(io.BytesIO(page.body), formats=_FORMATS) as image:
             _check_size(*image.size)
-            image.thumbnail((2 * max(_THUMBNAIL),) * 2)  # Before all else, since a JPEG can be decoded at a small size.
-            upright = ImageOps.exif_transpose(image).convert("RGBA")
+            # Pillow would clip 16 bits of grey to white.
+            shown = image.point(lambda grey: grey / 256).convert("L") if image.mode == "I;16" else image
+            shown.thumbnail((2 * max(_THUMBNAIL),) * 2)  # Before all else, since a JPEG can be decoded at a small size.
+            upright = ImageOps.exif_transpose(shown).convert("RGBA")
     except (OSError, ValueError, SyntaxError) as error:
         if limits.is_local(error):
             raise

@@ -126,10 +126,11 @@ class _Finder:
         return filter(None, (self._url(track.get("src")) for track in tracks))
 
     def _url(self, *references: str | None) -> str:
-        """The first that is on the web, in its normal form."""
+        """The first that is on the web, or in the page's own folder, in its normal form."""
+        schemes = ("http://", "https://", *([urls.FOLDER] if self._markup.url.startswith(urls.FOLDER) else []))
         for reference in references:
             url = absolute(self._markup.base, (reference or "").partition("#")[0]) or ""
-            if url.lower().startswith(("http://", "https://")) and len(url) <= urls.MAX_URL_LENGTH:
+            if url.lower().startswith(schemes) and len(url) <= urls.MAX_URL_LENGTH:
                 with suppress(urls.BadURLError):
                     return urls.normalise(url)
         return ""
