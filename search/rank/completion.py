@@ -13,7 +13,7 @@ from search.rank.reader import IndexReader
 WORDS = "text_words"
 
 _CANDIDATES = 40
-_UNFINISHED = re.compile(r"(?<!\w)(?:\w+\.(?=\w))*\w+$")
+_UNFINISHED = re.compile(r"(?<!\w)(?:\w+\.(?=\w))*\w+\.?$")
 
 
 def completions(typed: str, view: IndexReader, limit: int, finds: Callable[[str], int]) -> list[str]:
@@ -22,7 +22,7 @@ def completions(typed: str, view: IndexReader, limit: int, finds: Callable[[str]
     `finds` counts a query's matches, so what stands before the word counts, filters included.
     """
     last = _UNFINISHED.search(typed[-200:])
-    if last is None or len(words(last[0])) != last[0].count(".") + 1:
+    if last is None or len(words(last[0])) != last[0].rstrip(".").count(".") + 1:
         return []
     head, queries = typed.removesuffix(last[0]), {}
     # A beginning that is typed after other words or filters may go on with any word that their pages have.

@@ -135,6 +135,8 @@ def _likeliest(word: str, known: dict[str, int], most_edits: int) -> list[_Candi
     for form, distance, _ in process.extract(
         word, list(forms), scorer=OSA.distance, score_cutoff=most_edits, limit=None
     ):
+        if re.findall(r"\d+", form) != re.findall(r"\d+", word):  # ERROR_17 is no typo for ERROR_18.
+            continue
         edits = min(distance, _CUT_OFF) if form.startswith(word) else distance
         # People seldom get the first letter wrong.
         cost = _EDIT * (edits + (form[0] != word[0]) / 2) - math.log(known[forms[form]] or 1)

@@ -11,10 +11,11 @@ from search.analysis.skimming import Skimmer
 from search.analysis.stopwords import is_stop_word
 from search.analysis.terms import Languages
 from search.analysis.words import is_unspaced, patterns
-from search.query.tree import Node, Phrase, Text, Word, concepts, loose_parts
+from search.query.tree import Node, Phrase, Prefix, Text, Word, concepts, loose_parts
 
 _LETTER = re.compile(r"\w")
 _SHORTEST_PART = 4
+_SHORTEST_GUESS = 3
 _LONGEST_CACHED = 60
 
 
@@ -44,8 +45,10 @@ class Highlighter:
         self._numbers: dict[tuple[str, str], int] = {}
         self._seen: dict[str, list[Highlight]] = {}
         asked = [each for each in dict.fromkeys(concepts(tree)) if each[0].field not in ("url", "author")]
-        telling = [each for each in asked if not self._is_stop_word(each[0])] or asked
-        self.stop_words = [each[0] for each in asked if each not in telling and isinstance(each[0], Word)]
+        telling = [kept for each in asked if (kept := tuple(filter(self._is_telling, each)))] or asked
+        self.stop_words = [
+            each[0] for each in asked if each not in telling and len(each) == 1 and isinstance(each[0], Word)
+        ]
         asked = telling
         self.size = len(asked)  # So many of the parts are the query's own. The others are pieces of those.
         self.parts: list[Text] = [wordings[0] for wordings in asked]
@@ -75,8 +78,11 @@ class Highlighter:
             found.update([(start, end, what) for start, end in places])
         return list(map(Highlight._make, sorted(found)))
 
-    def _is_stop_word(self, text: Text) -> bool:
-        return isinstance(text, Word) and not text.cased and is_stop_word(text.text, self._languages)
+    def _is_telling(self, text: Text) -> bool:
+        """A stop word is not. Nor is a word's first letter or two, for which its commonest endings stand."""
+        if isinstance(text, Prefix):
+            return not text.is_guess or len("".join(text.words)) >= _SHORTEST_GUESS
+        return isinstance(text, Phrase) or bool(text.cased) or not is_stop_word(text.text, self._languages)
 
     def _add(self, what: int, text: Text) -> None:
         if isinstance(text, Word):
@@ -96,12 +102,12 @@ class Highlighter:
             return
         is_acronym = terms.is_in_capitals(word.cased) and is_stop_word(word.text, self._languages)  # WHO, and not who.
         self._sequences.append(_Sequence(what, [self._stem(word.text)], word.cased if is_acronym else ""))
-        spaced = apart(word.cased or word.text) or (compounds.split(word.text) if "de" in self._languages else ())
-        if spaced:
+        compound = compounds.split(word.text) if "de" in self._languages else []
+        if spaced := apart(word.cased or word.text) or compound:
             self._sequences.append(_Sequence(what, [self._form(each) for each in spaced]))
         # A manual's definition of os.path.join may only say "join".
         ending = [Word(word.text.rpartition(".")[2])] if "." in word.text else []
-        for part in loose_parts(word) or ending:
+        for part in loose_parts(word) or ending or map(Word, compound):
             if len(part.text) >= _SHORTEST_PART:
                 self._sequences.append(_Sequence(len(self.parts), [self._stem(part.text)]))
                 self.parts.append(part)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from search import urls
 from search.analysis import names
 from search.analysis.names import Name
+from search.analysis.pieces import apart
 from search.analysis.stopwords import is_stop_word
 from search.analysis.words import chains, is_unspaced, words, written_chains
 from search.query.lexer import lexemes
@@ -24,7 +25,7 @@ from search.rank.reader import IndexReader
 from search.vertical import Vertical
 
 _SCORED_ENDINGS = 4
-_COMPLETED_NAME = 0.3  # How sure it is that a name is meant of which only the beginning was typed.
+_COMPLETED_NAME = 0.8  # How sure it is that the commonest name which begins as typed is meant.
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +87,7 @@ class Interpreter:
         if prefix and (last := self._unfinished(meant)) and (found := _endings(last, matcher)):
             tree = _widened(tree, last, found)
             completed = (each.text for each in found if isinstance(each, Word) and names.is_code(last))
-            asked += [Name(name, _COMPLETED_NAME) for name in completed]
+            asked += [Name(name, _COMPLETED_NAME / place) for place, name in enumerate(completed, 1)]
         if is_forgiving:
             tree = _loosened(tree, matcher)
             if (quoted := _optional_phrases(tree)) and matcher.count(with_every_word(tree, matcher.view)):
@@ -158,17 +159,20 @@ def _optional_phrases(tree: Node) -> list[Node]:
 
 
 def _loosened(node: Node, matcher: Matcher) -> Node:
-    """A name that no page has, such as df.groupby, is asked for by its parts."""
+    """A name that no page has, such as frame.groupby or getUserName, is asked for by its parts."""
     if isinstance(node, And):
         return And(tuple(_loosened(part, matcher) for part in node.parts))
     if not isinstance(node, AnyOf):
         return node
-    parts: list[Node] = []
-    for part in node.parts:
-        is_unknown = isinstance(part, Word) and re.search(r"[^\W\d][._]+[^\W\d]", part.text) and not matcher.count(part)
-        pieces = re.findall(r"[^._]+", part.text) if isinstance(part, Word) and is_unknown else []
-        parts += [part, *(replace(part, text=piece, cased="") for piece in pieces if isinstance(part, Word))]
-    return AnyOf(tuple(parts))
+    return AnyOf(tuple(each for part in node.parts for each in (part, *_parts_if_unknown(part, matcher))))
+
+
+def _parts_if_unknown(node: Node, matcher: Matcher) -> list[Word]:
+    if not isinstance(node, Word) or not names.is_code(typed := node.cased or node.text):
+        return []
+    found = [word for part in re.findall(r"[^\W_]+", typed) for word in apart(part) or words(part)]
+    is_name = len(found) > 1 and all(len(word) > 1 and not word.isdigit() for word in found)  # Not 3.11 or U.S.
+    return [Word(word, node.field) for word in found] if is_name and not matcher.count(node) else []
 
 
 def _endings(beginning: str, matcher: Matcher) -> list[Text]:
@@ -179,8 +183,9 @@ def _endings(beginning: str, matcher: Matcher) -> list[Text]:
         if found or beginning.endswith("."):
             return [Word(each) for each in found]
     prefix = Prefix((*before, last), is_guess=True)
-    scored = [] if before else completion.endings(last, matcher.view, _SCORED_ENDINGS)
-    return [*map(Word, scored), prefix] if scored or matcher.count(prefix) else []
+    common = [] if before else completion.endings(last, matcher.view, 4 * _SCORED_ENDINGS)
+    scored = [Word(each) for each in common if not matcher.view.stop_word_in(each)][:_SCORED_ENDINGS]
+    return [*scored, prefix] if common or matcher.count(prefix) else []
 
 
 def _widened(node: Node, beginning: str, endings: list[Text]) -> Node:

@@ -117,7 +117,8 @@ class IndexReader:
             token: documents
             for start in {*own, spelling.skeleton(prefix)}
             for token, documents in self.tokens(field, start).items()
-            if any(form.startswith(own) for form in spelling.spellings(spelling.written(token)))
+            if (token.isascii() and token.startswith(own))
+            or any(form.startswith(own) for form in spelling.spellings(spelling.written(token)))
         }
 
     def count(self, match: Clause) -> int:

@@ -60,7 +60,9 @@ class Reranker:
         # Counting from the end of the hour keeps scores, and so the order, the same from one page to the next.
         self._now = math.ceil(now / 3600) * 3600
         self._query = scored_words(intent.tree, view)
-        telling = [each for each in self._query if not view.is_stop_word_everywhere(each[0].text)] or self._query
+        telling = [
+            each for each in self._query if each[1:] or not view.is_stop_word_everywhere(each[0].text)
+        ] or self._query
         self._rarity = {each: view.rarity(found) for each in telling if (found := documents_with(each, view))}
         self._pasted = {text: pasted.like(text, matcher) for text in intent.pasted}
         self._whole = sum(self._rarity.get(each) or view.rarity(1) for each in dict.fromkeys(telling))

@@ -79,7 +79,7 @@ def command(
 def _say_how_it_was_read(results: Results) -> None:
     remarks = [
         *(
-            f"Pages with {text} are left out. To find a minus or NOT, put the text in quotes."
+            f"Pages with “{text}” are left out. To find a minus or NOT, put the text in quotes."
             for text in results.excluded
         ),
         *(f"{name}: is not a field or filter, so it was read as words." for name in results.unknown_fields),

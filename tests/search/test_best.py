@@ -38,6 +38,9 @@ PAGES = {
     "paths": "Call os.path.join, or os.pardir. See os, pathlib.",
     "class1": "A dataclass",
     "class2": "Each dataclass has fields",
+    "keys1": "A keyword",
+    "keys2": "Each keyword is reserved",
+    "keys3": "The keyboard layout",
     "acl": "The column datacl",
 }
 
@@ -134,6 +137,20 @@ def test_sorted_by_date_pages_need_every_word_if_any_has(pages):
     assert len(best(pages, "climate xylophone", sort="newest")) == 2
 
 
+def test_a_name_that_no_page_has_is_asked_for_by_its_parts(pages):
+    assert best(pages, "serviceDeskHours") == best(pages, "kit.service_desk") == ["desk"]
+    assert pages.ranked("serviceDeskHours") == []
+
+
+def test_a_number_in_a_name_is_never_corrected(pages):
+    assert pages.search("max_connections2", match="best").corrected is None
+
+
+def test_a_correction_fits_the_words_beside_it(pages):
+    assert pages.search("keybord", match="best").corrected == "keyword"
+    assert pages.search("keybord layout", match="best").corrected == "keyboard layout"
+
+
 def test_capitals_are_preferred(pages):
     assert best(pages, "WHO report") == ["who", "pronoun"]
     assert best(pages, "who report")[0] == "pronoun"
@@ -164,6 +181,7 @@ def test_the_last_word_may_be_unfinished(pages, match):
 
 def test_completion_offers_only_what_exists_under_the_filters(pages):
     assert pages.searcher.complete("os.pa") == ["os.pardir", "os.path", "os.path.join"]
+    assert pages.searcher.complete("os.path.") == ["os.path.join"]
     assert pages.searcher.complete("source:staff ca") == ["source:staff canteen"]
     assert pages.searcher.complete("stra") == ["straße"]
 
