@@ -104,8 +104,10 @@ def _follow(vertical: Vertical, review: bool, finishing: threading.Event) -> Non
             reported = str(error)
             finishing.wait(_RETRY_SECONDS)
             continue
-        if is_last_round and ((is_busy and time.monotonic() > report_at) or (not is_busy and embedder.embedded)):
-            note(f"{vertical.name}: {described(vector_status(vertical, db))}")
+        if is_last_round and (time.monotonic() > report_at if is_busy else embedder.embedded):
+            status = vector_status(vertical, db)
+            if status.waiting or not is_busy:
+                note(f"{vertical.name}: {described(status)}")
             report_at = time.monotonic() + _REPORT_EVERY
         if not is_busy:
             if is_last_round:

@@ -19,6 +19,7 @@ from search.vertical import Vertical
 
 _DOCUMENTS_AT_ONCE = 8
 _PASSAGES_AT_ONCE = 32
+_PASSAGES_IN_A_STEP = 256  # So a book is saved, and its progress shown, many times before its end.
 _SAVE_EVERY = 5.0  # Seconds at least,
 _SAVING_SHARE = 0.05  # and saving takes at most this share of the time.
 
@@ -47,12 +48,16 @@ class Embedder:
             id_: embeddables(id_, stored.document) if (stored := documents.get(id_)) and stored.searchable else {}
             for _, id_ in changes
         }
-        self._add({key: each.text for id_ in wanted for key, each in wanted[id_].items() if not self._has(key)})
+        missing = [(key, each.text) for id_ in wanted for key, each in wanted[id_].items() if not self._has(key)]
+        self._add(dict(missing[:_PASSAGES_IN_A_STEP]))
+        later = dict(missing[_PASSAGES_IN_A_STEP:])
         for id_, passages in wanted.items():
             self._remove(self._keys_of(id_) - passages.keys())
-            self._unsaved[id_] = set(passages)
+            self._unsaved[id_] = passages.keys() - later.keys()
         if changes:
-            self.state.checkpoint, self.state.error = changes[-1].number, ""
+            self.state.error = ""
+        if changes and not later:
+            self.state.checkpoint = changes[-1].number
             self._timed = (self._timed[0], self._timed[1] + len(changes))
         if (self._unsaved or self._is_changed) and (not changes or time.monotonic() > self._save_at):
             self.save()

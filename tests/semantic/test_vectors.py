@@ -107,6 +107,24 @@ def test_an_embedder_that_was_cut_off_resumes_at_its_last_save(write_vertical, e
     assert sorted(text.split()[1] for text in saved + embeddings.take_passages()) == sorted(map(str, range(20)))
 
 
+def test_a_long_document_is_saved_in_parts_and_may_change_between_them(write_vertical, embeddings, add, monkeypatch):
+    write_vertical()
+    add(long=("Long", LONG))
+    vertical = write_vertical(semantic={"url": embeddings.url})
+    monkeypatch.setattr(embedder, "_PASSAGES_IN_A_STEP", 2)
+    folder_of(vertical).mkdir()
+    with Database(vertical.data) as db:
+        working = Embedder(vertical, db)
+        working.step()
+        working.save()
+        assert (vector_status().passages, vector_status().waiting) == (2, 1)
+        working.step()
+        write_vertical()
+        add(long=("Short", "A pet veterinarian."))
+        assert [working.step(), working.step()] == [True, False]
+    assert working.state.passages == 1
+
+
 def test_check_finds_damaged_vectors_and_reindex_mends_them(write_vertical, embeddings, add, searchbot):
     vertical = write_vertical(semantic={"url": embeddings.url})
     add(vet=("Vet", "A pet veterinarian."))
