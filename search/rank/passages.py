@@ -16,7 +16,7 @@ from search.results import Passage
 
 DOCUMENTS = 100  # So many of the best hits may give passages.
 
-_WORTH_QUOTING = 0.5  # A further passage of a document fits the query at least so well as its best one.
+_WORTH_QUOTING = 0.2  # A further passage of a document fits the query at least so well as its best one.
 _COSINE_RANGE = 0.2  # A passage that is so much less near than its document's nearest gets nothing for meaning.
 _SHORTEST = 200  # Characters. A further passage is not cut shorter to fit.
 
@@ -112,6 +112,10 @@ def _fitting(page: MatchedPage, nearby: Nearby | None) -> list[tuple[Cut, float]
     least = max(cosines.values(), default=0) - _COSINE_RANGE
     for cut in cosines.keys() & fits.keys():
         fits[cut] += weight * max(0.0, cosines[cut] - least) / _COSINE_RANGE
+    text = document.own_text
+    for cut, below in itertools.pairwise(list(fits)):  # A heading alone answers nothing. The text below it may.
+        if tuple(text[cut.start : cut.end].splitlines()) == cut.section.headings[-1:]:
+            fits[below] = max(fits[below], fits.pop(cut))
     if not (best := max(fits.values(), default=0)):
         return [(cut, 1.0) for cut in list(fits)[:1]]
     worth = [(cut, fit / best) for cut, fit in fits.items() if fit >= _WORTH_QUOTING * best]

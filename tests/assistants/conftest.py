@@ -6,7 +6,7 @@ LONG = "".join(f"<p>{prose(number, 80)}</p>" for number in range(12))
 GUIDE = f"""<html lang="en"><title>Guide</title><main><h1>Guide</h1>{LONG}
 <h2 id="ferry">Night boats</h2><p>The catamaran leaves at midnight. <span data-nosnippet>Secret fare.</span></p>
 <h3 id="bikes">Bicycles</h3><p>A tandem goes free on the catamaran.</p>
-<h2 id="tram">Trams</h2><p>{prose("tram", 40)}</p></main></html>"""
+<h2 id="rail">Railways</h2><h3 id="tram">Trams</h3><p>{prose("tram", 40)}</p></main></html>"""
 
 
 @pytest.fixture

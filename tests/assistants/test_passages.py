@@ -18,6 +18,7 @@ def test_passages_have_their_links_and_keep_to_the_limits(guide, site):
         assert (first.url, first.link, first.section) == (guide, f"{guide}#ferry", ("Guide", "Night boats"))
         assert first.text == "Night boats\nThe catamaran leaves at midnight."
         assert second.link == f"{guide}#bikes"
+        assert [each.section for each in vertical.passages("railways")] == [("Guide", "Railways", "Trams")]
 
         [limited] = vertical.passages("zeppelin")
         assert (limited.url, "zeppelin" in limited.text, len(limited.text) <= 40) == (
