@@ -2,7 +2,7 @@
 
     python -m benchmarks.engines [--release CLONE] [--keep FOLDER] [PART...]
 
-The parts are reindex, queries, million, whoosh and opensearch. CLONE has the release, with its own .venv.
+The parts are stock, whoosh, reindex, queries, million and opensearch. CLONE has the release, with its own .venv.
 """
 
 import argparse
@@ -21,7 +21,9 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.queries import TURN, built, multiplied, newswire, p95, queries
+import search
+from benchmarks.queries import TURN, baseline, built, multiplied, newswire, p95, plain_index, queries
+from benchmarks.relevance import imported
 from search import vertical as verticals
 from search.index.indexer import Indexer, rebuild
 from search.store import catalog
@@ -30,7 +32,7 @@ from tests.opensearch_node import Node, installed
 
 ASKING = Path(__file__).with_name("asking.py").read_text(encoding="utf-8")
 DOCUMENTS = 190_430
-PARTS = ("reindex", "queries", "million", "whoosh", "opensearch")
+PARTS = ("stock", "whoosh", "reindex", "queries", "million", "opensearch")
 
 
 class Contender(NamedTuple):
@@ -139,6 +141,27 @@ def reindex(name: str, contender: Contender) -> None:
     )
 
 
+def cpu_seconds(work: Callable[..., object], *arguments: object) -> float:
+    begun = time.process_time()
+    work(*arguments)
+    return time.process_time() - begun
+
+
+def against_stock_whoosh(folder: Path) -> None:
+    """Our codec, inverter and scorers next to Whoosh's own, on 3,000 stories."""
+    stories = newswire(3000)
+    with search.open(imported(folder / "ours", "whoosh", stories)) as vertical:
+        theirs, ours = (
+            cpu_seconds(plain_index, folder / "stock", stories),
+            cpu_seconds(rebuild, vertical.settings, vertical.db),
+        )
+        print(f"Indexing takes {theirs:.1f} s of CPU with stock Whoosh, and {ours:.1f} s with ours.")
+        asks = (baseline(folder / "stock"), vertical.search)
+        times = [[cpu_seconds(each, query) for each in asks] for kind in queries(stories).values() for query in kind]
+        theirs, ours = (p95(list(each)) * 1000 for each in zip(*times, strict=True))
+        print(f"A query's p95 is {theirs:.1f} ms of CPU with stock Whoosh, and {ours:.1f} ms with ours.", flush=True)
+
+
 def measure(stack: ExitStack, root: Path, release: Path, parts: list[str]) -> None:
     def theirs(engine: str, times: int) -> Contender:
         return Contender(release, built(root / f"release-{engine}-x{times}", fill, release, engine, times))
@@ -146,6 +169,8 @@ def measure(stack: ExitStack, root: Path, release: Path, parts: list[str]) -> No
     def ours(name: str, source: Contender, settings: str = 'engine = "tantivy"', size: int | None = None) -> Contender:
         return Contender(Path.cwd(), built(root / name, derive, source.folder, settings, size))
 
+    if "stock" in parts:
+        against_stock_whoosh(Path(stack.enter_context(tempfile.TemporaryDirectory())))
     if "whoosh" in parts:
         old = theirs("whoosh", 1)
         ask({"release, Whoosh, 19,043": old, "Whoosh, 19,043": ours("whoosh", old, "")})
