@@ -46,6 +46,11 @@ def test_only_changed_passages_are_embedded_and_removed_pages_are_forgotten(writ
     assert (embeddings.take_passages(), vector_status().passages) == ([], 1)
     assert "1 passage embedded" in searchbot("check", "test").stdout
 
+    write_vertical(semantic={"url": f"{embeddings.url}/mistyped"})
+    assert "words only" in searchbot("reindex", "test").stderr
+    write_vertical(semantic={"url": embeddings.url})
+    assert (vector_status().passages, vector_status().waiting) == (1, 0)
+
     write_vertical(semantic={"url": embeddings.url, "model": "e5-small-v2"})
     assert vector_status().waiting
     searchbot("reindex", "test")
