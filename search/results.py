@@ -54,6 +54,11 @@ class Passage:
     score: float
 
 
+@dataclass(frozen=True)
+class Passages:
+    passages: list[Passage]
+
+
 @dataclass(frozen=True, slots=True)
 class Results:
     query: str

@@ -36,7 +36,8 @@ def open_store(vertical: Vertical, *, create: bool = False) -> Database:
 
 def _refuse_a_second_store(vertical: Vertical) -> None:
     """It could never use the index, and this machine could no longer search it."""
-    from search.index.engine import UnusableIndexError, open_engine
+    from search.index.backends import open_engine
+    from search.index.engine import UnusableIndexError
 
     try:
         open_engine(vertical).resume()

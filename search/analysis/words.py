@@ -13,10 +13,8 @@ from search.analysis.runs import ByRun
 from search.analysis.spelling import composed, normal, token
 
 # Scripts with no spaces between words, for a regex character class: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
-UNSPACED = (
-    "\u0e01-\u0edf\u1000-\u1049\u1780-\u17d3\u3005\u3041-\u309a\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
-    "\uff66-\uff9f\U00020000-\U0003134f"
-)
+KANA_AND_HAN = "\u3005\u3041-\u309a\u30a1-\u30fa\u30fc\u3400-\u9fff\uff66-\uff9f\U00020000-\U0003134f"
+UNSPACED = f"\u0e01-\u0edf\u1000-\u1049\u1780-\u17d3{KANA_AND_HAN}\uac00-\ud7a3"
 # Python's \w lacks combining marks, and with them the vowels of Indian scripts. U+00AD is the soft hyphen.
 _MARKS = "\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _FAR_CHARACTER = re.compile("[^\x00-\u0dff\u1e00-\u2fff]")

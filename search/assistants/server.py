@@ -14,7 +14,7 @@ from search.api import OpenVertical, OpenVerticals
 from search.assistants import reading
 from search.errors import SearchbotError
 from search.passages import DEFAULT_MAX_CHARS, MOST_CHARS, MOST_PASSAGES
-from search.results import Hit, Passage
+from search.results import Hit, Passages
 
 Query = Annotated[
     str,
@@ -27,7 +27,7 @@ MaxChars = Annotated[int, Field(ge=1, le=MOST_CHARS, description="How many chara
 
 
 @dataclass(frozen=True)
-class Found:
+class BriefHit:
     """What an assistant needs of a hit."""
 
     url: str
@@ -38,7 +38,7 @@ class Found:
     published: str | None
 
     @classmethod
-    def of(cls, hit: Hit) -> "Found":
+    def of(cls, hit: Hit) -> "BriefHit":
         published = hit.published.isoformat() if hit.published else None
         return cls(hit.url, hit.link, hit.title, list(hit.section), hit.snippet, published)
 
@@ -47,12 +47,7 @@ class Found:
 class Hits:
     total: int
     corrected: str | None  # What was searched, if the query had a typo.
-    hits: list[Found]
-
-
-@dataclass(frozen=True)
-class Passages:
-    passages: list[Passage]
+    hits: list[BriefHit]
 
 
 def server_for(opened: OpenVertical | OpenVerticals) -> MCPServer:
@@ -75,7 +70,7 @@ def server_for(opened: OpenVertical | OpenVerticals) -> MCPServer:
         """List the pages that match, each with a short snippet and a link to its best section."""
         with _as_tool_errors():
             found = opened.search(query, match="best", limit=limit, offset=offset, sort=sort)
-        return Hits(found.total, found.corrected, [Found.of(hit) for hit in found.hits])
+        return Hits(found.total, found.corrected, [BriefHit.of(hit) for hit in found.hits])
 
     @tool
     def passages(

@@ -4,7 +4,7 @@ from search import urls
 from search.causes import Cause, joined
 from search.dedup import similarity
 from search.dedup.fingerprint import bands as bands_of
-from search.dedup.sameness import Wording
+from search.dedup.sameness import MatchableText
 from search.dedup.similarity import Text
 from search.ingest.context import CrawlContext
 from search.model import Result, State
@@ -22,7 +22,7 @@ class Duplicates:
 
     def settle(self, row: UrlRow, stored: StoredDocument, bands: tuple[int, ...] | None = None) -> None:
         """Make the URL `indexed` or `duplicate`. Other pages that are duplicates of it leave the results."""
-        text, wording, stories = Text(stored.document), Wording(stored.document), []
+        text, wording, stories = Text(stored.document), MatchableText(stored.document), []
         candidates = self._store.likeness.candidates(stored, bands_of(stored.document) if bands is None else bands)
         # A file that cannot be read has only its name, which does not show that it is like another.
         for other in filter(None, map(self._store.documents.get, candidates if stored.document.text else ())):
@@ -30,7 +30,7 @@ class Duplicates:
             assert rival is not None
             is_copy = has_copy = False
             if other.document.text and self._may_be_duplicates(row, rival):
-                theirs = Wording(other.document)
+                theirs = MatchableText(other.document)
                 is_copy, has_copy = wording.is_duplicate_of(theirs), theirs.is_duplicate_of(wording)
             if is_copy and not (has_copy and self._merit(row, stored, other) > self._merit(rival, other, stored)):
                 self._demote(row, stored, rival)

@@ -20,14 +20,14 @@ _PRINT_WORDS = frozenset(
 _TITLE_SEPARATOR = re.compile(r" [-|:–—·] |: ")
 
 
-class Wording:
+class MatchableText:
     """All that a query can match in one document."""
 
     def __init__(self, document: Document) -> None:
         self.document = document
         self._is_print_view = _PRINT_URL.search(urls.path_and_query(document.url)) is not None
 
-    def is_duplicate_of(self, other: "Wording") -> bool:
+    def is_duplicate_of(self, other: "MatchableText") -> bool:
         """Whether this page can leave the results in favour of the other.
 
         Both must have the same title and main content, and the other may have more around it. A page that says it is a
@@ -42,11 +42,11 @@ class Wording:
             return is_titled_alike and (self._names_as_canonical(other) or all(map(other._has, self._lines)))
         return self._title == other._title and self._has_in_order(other._main) and all(map(other._has, self._lines))
 
-    def _names_as_canonical(self, other: "Wording") -> bool:
+    def _names_as_canonical(self, other: "MatchableText") -> bool:
         # Many sites name their front page as the canonical URL of every page, so that claim counts for nothing.
         return self.document.canonical == other.document.url and urls.path_and_query(other.document.url) != "/"
 
-    def _has_facts_of(self, other: "Wording") -> bool:
+    def _has_facts_of(self, other: "MatchableText") -> bool:
         """Whether filters on date, author and declared fields find the other wherever they find this one."""
         mine, theirs = self.document, other.document
         if mine.published and theirs.published and abs(mine.published - theirs.published) >= DAY:

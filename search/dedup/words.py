@@ -1,4 +1,4 @@
-"""Words as duplicates and traps see them. Stored fingerprints depend on this, so it is apart from the analyser."""
+"""Words as duplicates and traps see them. Stored fingerprints depend on this, so nothing is stemmed or folded."""
 
 import re
 import zlib
@@ -8,12 +8,13 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import NDArray
 
+from search.analysis.words import KANA_AND_HAN
+
 Hashes = NDArray[np.uint64]
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(r"\w+")
-_WORD_OR_CHARACTER = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
-_HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_WORD_OR_CHARACTER = re.compile(rf"[{KANA_AND_HAN}]|[^\W{KANA_AND_HAN}]+")
+_HAS_KANA_OR_HAN = re.compile(f"[{KANA_AND_HAN}]")
 _FIGURE = re.compile(r"\d+(st|nd|rd|th|am|pm|h|z|t\d+z?)?")
 _CALENDAR_NAMES = """
     january february march april may june july august september october november december
@@ -28,8 +29,8 @@ CALENDAR = frozenset(form for name in _CALENDAR_NAMES.split() for form in (name,
 
 
 def words(text: str) -> list[str]:
-    """Lower case. In Chinese and Japanese each character counts as a word."""
-    pattern = _WORD if text.isascii() or not _HAS_UNSPACED.search(text) else _WORD_OR_CHARACTER
+    """Lower case. In Chinese and Japanese each character counts as a word. A letter of Thai says too little for that."""
+    pattern = _WORD if text.isascii() or not _HAS_KANA_OR_HAN.search(text) else _WORD_OR_CHARACTER
     return pattern.findall(text.lower())
 
 

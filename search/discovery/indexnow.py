@@ -36,17 +36,17 @@ class Announcement:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class Acknowledgement:
     status: HTTPStatus
     message: str
 
 
 class _Refusal(Exception):
     def __init__(self, message: str, status: HTTPStatus = HTTPStatus.UNPROCESSABLE_ENTITY) -> None:
-        self.answer = Answer(status, message)
+        self.answer = Acknowledgement(status, message)
 
 
-def announce(vertical: Vertical, db: Database, announcement: Announcement, now: float) -> Answer:
+def announce(vertical: Vertical, db: Database, announcement: Announcement, now: float) -> Acknowledgement:
     """Queue the URLs, or hold them until a crawl has checked the key file. Nothing is fetched here."""
     try:
         announced, location = _understood(announcement)
@@ -54,13 +54,15 @@ def announce(vertical: Vertical, db: Database, announcement: Announcement, now: 
         with db.transaction():
             key = _key_on_record(db, location, announcement.key, source, now)
             if key.proof is Proof.REFUSED:
-                return Answer(HTTPStatus.FORBIDDEN, f"{key.reason} The next crawl looks at {location} again.")
+                return Acknowledgement(HTTPStatus.FORBIDDEN, f"{key.reason} The next crawl looks at {location} again.")
             count = f"{len(wanted):,} of {len(announced):,} URLs are in scope"
             if key.proof is Proof.PROVEN:
                 submit.submit(vertical, db, wanted, now)
-                return Answer(HTTPStatus.OK, f"{count} and queued.")
+                return Acknowledgement(HTTPStatus.OK, f"{count} and queued.")
             _hold(SiteKeys(db), key, wanted)
-            return Answer(HTTPStatus.ACCEPTED, f"{count}. The next crawl checks {location} and then fetches them.")
+            return Acknowledgement(
+                HTTPStatus.ACCEPTED, f"{count}. The next crawl checks {location} and then fetches them."
+            )
     except _Refusal as refusal:
         return refusal.answer
 
@@ -143,8 +145,7 @@ def _same_file_elsewhere(outcome: Outcome) -> str | None:
         target = urls.normalise(outcome.target or "")
     except urls.BadURLError:
         return None
-    before, after = (url.partition("://")[2].removeprefix("www.") for url in (outcome.lease.url, target))
-    return target if before == after else None
+    return target if urls.site_and_path(outcome.lease.url) == urls.site_and_path(target) else None
 
 
 def _flaw(outcome: Outcome, key: str) -> str:

@@ -35,7 +35,7 @@ _REMEMBERED = 20_000
 _DROPPED = Cause("notice", '"%(name)s" changes no page on %(host)s, so it is dropped from links.')
 
 
-class Content(NamedTuple):
+class ValueSample(NamedTuple):
     """What a URL gave with one value of the parameter, or with "" for none."""
 
     value: str
@@ -48,7 +48,7 @@ class Content(NamedTuple):
 class Evidence:
     """What this run has seen of one parameter on one host."""
 
-    contents: dict[str, Content] = field(default_factory=dict)  # By the URL without the parameter.
+    contents: dict[str, ValueSample] = field(default_factory=dict)  # By the URL without the parameter.
     repeats: list[str] = field(default_factory=list)
     referrers: set[int] = field(default_factory=set)
     tests: int = 0
@@ -176,7 +176,7 @@ class Sessions:
         parameter.examples = list(dict.fromkeys([*parameter.examples, url]))[:3]
         self._store.parameters.save(parameter)
 
-    def _compare(self, row: UrlRow, plain: str, pair: Pair, content: Content) -> None:
+    def _compare(self, row: UrlRow, plain: str, pair: Pair, content: ValueSample) -> None:
         self._observed += 1
         if self._observed % _REMEMBERED == 0:
             self._evidence.clear()
@@ -239,22 +239,22 @@ def _is_stepping(referrer: str, plain: str, pair: Pair) -> bool:
     return any(each == pair or without(referrer, each) == plain for each in own)
 
 
-def _content(document: Document, value: str, pair: Pair) -> Content:
+def _content(document: Document, value: str, pair: Pair) -> ValueSample:
     """A page may print its session id or the time, so these are left out."""
     text = TIMESTAMP.sub("", "\n".join([document.title, document.main or document.own_text, *document.alt]))
     if not pair.is_likely_session:
         text = re.sub(rf"\b{re.escape(pair.name)}\W{{1,2}}[\w%-]+", "", text)
-        return Content(value, zlib.crc32(text.encode(errors="replace")), "", None)
+        return ValueSample(value, zlib.crc32(text.encode(errors="replace")), "", None)
     text = re.sub(r"[\w%-]{8,}", lambda word: "" if _is_token(word[0]) else word[0], text)
     vocabulary = frozenset([word for word in words(text) if not word.isdigit()][:300])
-    return Content(value, zlib.crc32(text.encode(errors="replace")), document.title, vocabulary)
+    return ValueSample(value, zlib.crc32(text.encode(errors="replace")), document.title, vocabulary)
 
 
 def _is_token(word: str) -> bool:
     return not word.isalpha() and TOKEN.fullmatch(word) is not None
 
 
-def _are_alike(one: Content, other: Content) -> bool:
+def _are_alike(one: ValueSample, other: ValueSample) -> bool:
     """Whether they may be one page with a counter or an advertisement that changes at each fetch."""
     if one.vocabulary is None or other.vocabulary is None or one.title != other.title:
         return False

@@ -48,7 +48,7 @@ class FirstFetch(NamedTuple):
 
 
 @dataclass(slots=True)
-class Section:
+class FolderCounts:
     """Counts of the pages below one first step of a host's paths that were new only by their values."""
 
     pages: int = 0
@@ -61,7 +61,7 @@ class Values:
     def __init__(self, context: CrawlContext, seen: SeenContent) -> None:
         self._context = context
         self._seen = seen
-        self._sections: dict[tuple[str, str], Section] = defaultdict(Section)
+        self._sections: dict[tuple[str, str], FolderCounts] = defaultdict(FolderCounts)
         self._refetched: dict[int, FirstFetch] = {}
         self._counters: dict[str, set[str]] = defaultdict(set)  # By host, the labels of figures such as "Visitor 812".
 
@@ -105,13 +105,13 @@ class Values:
             each for each in found if each.label not in self._counters[row.host] and (is_entry or not each.is_stamp)
         ]
 
-    def _may_recur(self, row: UrlRow, figures: list[Figure], section: Section) -> bool:
+    def _may_recur(self, row: UrlRow, figures: list[Figure], section: FolderCounts) -> bool:
         """Real readings recur, as when a river stands at 104 cm again. The more they vary, the more often they may."""
         values = [figure.value for figure in figures]
         times = range(min(section.different, _RECURRENCES) + 1) if values else ()
         return any(self._seen.is_new(row.url, ["figures", *values, str(time)]) for time in times)
 
-    def _look_for_counters(self, section: Section, page: FirstFetch) -> None:
+    def _look_for_counters(self, section: FolderCounts, page: FirstFetch) -> None:
         """Now and then have the page before this one fetched again."""
         earlier, section.sample = section.sample, page if section.pages + 1 in _REFETCH_AT and page.figures else None
         row = self._context.store.urls.get(earlier.url_id) if earlier else None

@@ -31,7 +31,7 @@ _LINKS_EVERY = 20.0  # Anchors and link rank are renewed at most this often,
 _LINKS_SHARE = 0.05  # and take at most this share of the time.
 
 _RETRY_SECONDS = 2.0  # While a cluster is away or overloaded,
-_LAST_PATIENCE = 60.0  # and for so long once the crawl has ended.
+_LAST_TIMEOUT = 60.0  # and for so long once the crawl has ended.
 _RESTART_EVERY = 10.0  # At most, should the indexer keep dying.
 
 _NICENESS = 5  # It can catch up later, while a fetch that starts late is lost time.
@@ -97,7 +97,7 @@ class BackgroundIndexer:
             return
         try:
             with self._lock:
-                self._send(_LAST_PATIENCE)
+                self._send(_LAST_TIMEOUT)
                 while self._listen(None):
                     pass
             process.join()

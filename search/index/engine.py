@@ -10,18 +10,13 @@ from numpy.typing import NDArray
 
 from search.errors import SearchbotError
 from search.index.clauses import Clause, ScorePart
-from search.index.schema import Schema
-from search.store import catalog
-from search.store.database import Database
 from search.store.documents import StoredDocument
-from search.vertical import Vertical
 
 # BM25's k1 and b. Tantivy's cannot be changed, so every engine has these.
 SATURATION = 1.2
 LENGTH_EFFECT = 0.75
 MAX_FACET_VALUES = 10_000
 
-_PACKAGES = {"tantivy": "tantivy>=0.27,<0.28", "opensearch": "opensearch-py>=3.2,<4"}
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -45,7 +40,7 @@ class Entry:
 
 
 @dataclass
-class State:
+class IndexState:
     """What the indexer keeps with an index."""
 
     made_for: dict[str, str]  # All that the index depends on, apart from the documents.
@@ -85,7 +80,7 @@ class Snapshot(Protocol):
     """The index at one moment, for any number of threads."""
 
     @property
-    def state(self) -> State:
+    def state(self) -> IndexState:
         """What was last published. The entries are those of that moment or of a later write."""
 
     @property
@@ -131,7 +126,7 @@ class Engine(Protocol):
     def snapshot(self) -> Snapshot:
         """Of the published index."""
 
-    def resume(self) -> State:
+    def resume(self) -> IndexState:
         """Make the published index the one that is written to."""
 
     def start_afresh(self) -> None:
@@ -140,29 +135,8 @@ class Engine(Protocol):
     def write(self, entries: Iterable[Entry], changes: Mapping[int, int]) -> None:
         """Bring documents to these change numbers, by id: each is replaced by its entry, or removed if it has none."""
 
-    def publish(self, state: State) -> None:
+    def publish(self, state: IndexState) -> None:
         """Make what was written last and searchable, and keep the state with it."""
 
     def verify(self) -> None:
         """Look for damage as thoroughly as the engine can."""
-
-
-def open_engine(vertical: Vertical, db: Database | None = None) -> Engine:
-    """With a store, a cluster's index that belongs to another one is refused."""
-    schema = Schema.of(vertical.fields)
-    if vertical.engine == "whoosh":
-        from search.index.engines.whoosh.engine import WhooshEngine
-
-        return WhooshEngine(vertical.data, schema)
-    try:
-        if vertical.engine == "tantivy":
-            from search.index.engines.tantivy.engine import TantivyEngine
-
-            return TantivyEngine(vertical.data, schema)
-        from search.index.engines.opensearch.engine import OpenSearchEngine
-    except ImportError:
-        raise SearchbotError(
-            f'{vertical.path}: engine = "{vertical.engine}" needs the extra of that name. In the clone, run: '
-            f'pip install ".[{vertical.engine}]" (or anywhere: pip install "{_PACKAGES[vertical.engine]}")'
-        ) from None
-    return OpenSearchEngine(vertical, schema, catalog.identity(db) if db else None)

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 
 from search.index import clauses, entries, locks, templates
-from search.index.engine import Entry, State, UnusableIndexError, open_engine
+from search.index.backends import open_engine
+from search.index.engine import Entry, IndexState, UnusableIndexError
 from search.index.linkrank import document_ranks, has_moved
 from search.index.validity import differences, purpose, valid
 from search.store import catalog
@@ -48,9 +49,9 @@ class Indexer:
         self._db = db
         self._engine = open_engine(vertical, db)
 
-    def update(self, *, links: bool, patience: float | None = None) -> int:
+    def update(self, *, links: bool, timeout: float | None = None) -> int:
         """Index what has changed, or everything if the index is unusable. Gives the new checkpoint."""
-        with locks.writing(self._vertical, patience):
+        with locks.writing(self._vertical, timeout):
             try:
                 state = valid(self._engine.resume(), self._vertical, self._db)
                 self._engine.snapshot()  # Finds files that are missing.
@@ -59,8 +60,8 @@ class Indexer:
                 state = self._rebuild()
         return state.checkpoint
 
-    def rebuild(self, patience: float | None = None) -> int:
-        with locks.writing(self._vertical, patience):
+    def rebuild(self, timeout: float | None = None) -> int:
+        with locks.writing(self._vertical, timeout):
             self._rebuild()
             return self._engine.snapshot().size
 
@@ -69,16 +70,16 @@ class Indexer:
         templates.update(self._db)
         return catalog.newest_change(self._db)
 
-    def _rebuild(self) -> State:
+    def _rebuild(self) -> IndexState:
         goal = self._goal()
-        state, ranks = State(purpose(self._vertical, self._db), links_checkpoint=goal), document_ranks(self._db)
+        state, ranks = IndexState(purpose(self._vertical, self._db), links_checkpoint=goal), document_ranks(self._db)
         self._engine.start_afresh()
         while state.checkpoint < goal:
             self._index_batch(state, goal, ranks)
         self._engine.publish(state)
         return state
 
-    def _advance(self, state: State, *, links: bool) -> None:
+    def _advance(self, state: IndexState, *, links: bool) -> None:
         goal = self._goal()
         ranks = document_ranks(self._db) if links and state.links_checkpoint < goal else None
         while state.checkpoint < goal:
@@ -91,7 +92,7 @@ class Indexer:
             state.links_checkpoint = goal
             self._engine.publish(state)
 
-    def _index_batch(self, state: State, goal: int, ranks: Ranks | None) -> None:
+    def _index_batch(self, state: IndexState, goal: int, ranks: Ranks | None) -> None:
         changes = catalog.changes(self._db, state.checkpoint, _BATCH_DOCUMENTS)
         if ranks is None:  # Until it is worked out again, a document keeps its link rank.
             rows = self._engine.snapshot().scan(clauses.ids(each.document_id for each in changes), ["id", "link_rank"])
@@ -128,7 +129,7 @@ class Indexer:
                     characters += len(stored.document.text)
         return taken, documents
 
-    def _with_outdated_links(self, state: State, ranks: Ranks) -> list[catalog.Change]:
+    def _with_outdated_links(self, state: IndexState, ranks: Ranks) -> list[catalog.Change]:
         """The documents whose anchors or link rank are no longer those that were indexed with them."""
         linked = clauses.any_of(clauses.Range("link_rank", low=1e-30), clauses.Range("anchors_digest", low=1))
         rows = self._engine.snapshot().scan(linked, ["id", "link_rank", "anchors_digest"])

@@ -13,11 +13,11 @@ _FOLLOWING = "indexer.lock"
 
 
 @contextmanager
-def writing(vertical: Vertical, patience: float | None = None) -> Iterator[None]:
+def writing(vertical: Vertical, timeout: float | None = None) -> Iterator[None]:
     """Waits to be the index's only writer, for ever or for so many seconds."""
     lock = FileLock(vertical.data / _WRITING)
     try:
-        lock.acquire(patience)
+        lock.acquire(timeout)
     except Timeout:
         raise IndexUnavailableError(f"The index of {vertical.name} is being built. Try again in a moment.") from None
     except OSError as error:

@@ -3,7 +3,8 @@
 from contextlib import suppress
 
 from search.errors import IndexUnavailableError
-from search.index.engine import UnusableIndexError, open_engine
+from search.index.backends import open_engine
+from search.index.engine import UnusableIndexError
 from search.index.validity import valid
 from search.store.database import Database
 from search.vertical import Vertical

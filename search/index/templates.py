@@ -13,7 +13,7 @@ from functools import cache
 from search.document import Span, blanked
 from search.store import catalog
 from search.store.database import Database
-from search.store.margins import Folder, Margins, StoredPage
+from search.store.margins import FolderMargins, Margins, StoredPage
 
 _SAMPLE = 16
 _SHARE = 0.75  # Of the sample, that must have a line.
@@ -55,7 +55,7 @@ def repeated_spans(page: StoredPage, lines: frozenset[int]) -> list[Span]:
     return spans if spans and blanked(page.text, [*spans, *page.template]).strip() else []
 
 
-def _resampled(store: Margins, changed: list[tuple[int, int, str]]) -> dict[str, Folder]:
+def _resampled(store: Margins, changed: list[tuple[int, int, str]]) -> dict[str, FolderMargins]:
     """The folders whose sample has a new or a changed page."""
     arrivals: dict[str, set[tuple[int, int]]] = defaultdict(set)
     for _, document_id, url in changed:
@@ -70,19 +70,19 @@ def _resampled(store: Margins, changed: list[tuple[int, int, str]]) -> dict[str,
     return folders
 
 
-def _compared(store: Margins, prefix: str, sample: list[tuple[int, int]]) -> Folder:
+def _compared(store: Margins, prefix: str, sample: list[tuple[int, int]]) -> FolderMargins:
     fewest = _FEWEST_ON_A_HOST if prefix.count("/") == 3 else _FEWEST_IN_A_FOLDER
     if len(sample) < fewest:
-        return Folder(sample, frozenset())
+        return FolderMargins(sample, frozenset())
     pages = {each: page for each in sample if (page := store.page(each[1])) and page.url.startswith(prefix)}
     counts: Counter[int] = Counter()
     for page in pages.values():
         counts.update({key for margin in page.margins for _, key in _lines(page.text, margin)})
     needed = max(fewest, _SHARE * len(pages))
-    return Folder(list(pages), frozenset(key for key, count in counts.items() if count >= needed))
+    return FolderMargins(list(pages), frozenset(key for key, count in counts.items() if count >= needed))
 
 
-def _mark(db: Database, ids: list[int], folders: dict[str, Folder], *, renumber: bool) -> int:
+def _mark(db: Database, ids: list[int], folders: dict[str, FolderMargins], *, renumber: bool) -> int:
     """Gives the number of change numbers that it has taken."""
     store, taken = Margins(db), 0
 

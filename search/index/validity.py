@@ -3,8 +3,9 @@
 import json
 
 from search import analysis
+from search.index.backends import open_engine
 from search.index.clauses import ALL
-from search.index.engine import State, UnusableIndexError, open_engine
+from search.index.engine import IndexState, UnusableIndexError
 from search.store import catalog
 from search.store.database import Database
 from search.vertical import Vertical
@@ -30,7 +31,7 @@ def purpose(vertical: Vertical, db: Database | None) -> dict[str, str]:
     }
 
 
-def valid(state: State, vertical: Vertical, db: Database | None) -> State:
+def valid(state: IndexState, vertical: Vertical, db: Database | None) -> IndexState:
     """Raises UnusableIndexError unless the index can serve. A machine that only searches a cluster has no store."""
     for name, value in purpose(vertical, db).items():
         if state.made_for.get(name) != value:
@@ -60,7 +61,7 @@ def differences(vertical: Vertical, db: Database, *, running: bool) -> list[str]
     return [f"{n:,} {'document is' if n == 1 else 'documents are'} {how}." for how, n in counts.items() if n]
 
 
-def _is_ahead(state: State, db: Database) -> bool:
+def _is_ahead(state: IndexState, db: Database) -> bool:
     """A restored store may since have passed the checkpoint by another road, on which the last document differs."""
     if state.checkpoint > catalog.newest_change(db):
         return True

@@ -39,7 +39,7 @@ class Exclusion(NamedTuple):
     text: str  # Without it.
 
 
-class Reading(NamedTuple):
+class ParsedQuery(NamedTuple):
     """A query's tree, and what its author may not have meant."""
 
     tree: Node
@@ -55,7 +55,7 @@ def parse(query: str, now: float, match: str = "all", fields: Mapping[str, str] 
 
 def read(
     query: str, now: float, match: str, fields: Mapping[str, str], as_words: Collection[Exclusion] = ()
-) -> Reading:
+) -> ParsedQuery:
     """The operators of `as_words` are taken for part of a pasted text."""
     if len(query) > MAX_LENGTH:
         raise QueryError(TOO_LONG(length=f"{len(query):,}", limit=f"{MAX_LENGTH:,}"))
@@ -64,7 +64,7 @@ def read(
     parser = _Parser(query, now, match, fields, {exclusion.start for exclusion in as_words})
     tree = parser.sequence(None, 0) or NOTHING
     text = blanked(query, parser.syntax).strip().removeprefix("() ").strip()
-    return Reading(tree, text, tuple(parser.exclusions), tuple(dict.fromkeys(parser.unknown_fields)))
+    return ParsedQuery(tree, text, tuple(parser.exclusions), tuple(dict.fromkeys(parser.unknown_fields)))
 
 
 def word(chain: str, field: str | None = None) -> Word:

@@ -14,7 +14,7 @@ from search.analysis.pieces import apart
 from search.analysis.stopwords import is_stop_word
 from search.analysis.words import chains, is_unspaced, words, written_chains
 from search.query.lexer import lexemes
-from search.query.parser import Exclusion, Reading, is_address, read
+from search.query.parser import Exclusion, ParsedQuery, is_address, read
 from search.query.synonyms import Synonyms, Wording
 from search.query.tree import Among, And, AnyOf, Either, Node, Or, Phrase, Prefix, Text, Word, conditions, wanted
 from search.rank import completion, corrections, pasted
@@ -106,7 +106,7 @@ class Interpreter:
             reading.unknown_fields,
         )
 
-    def _read(self, query: str, match: str, as_words: list[Exclusion] | None = None) -> Reading:
+    def _read(self, query: str, match: str, as_words: list[Exclusion] | None = None) -> ParsedQuery:
         reading = read(query, time.time(), match, self._fields, as_words or ())
         return reading._replace(tree=self._synonyms.widened(reading.tree))
 

@@ -6,7 +6,7 @@ from search.analysis.terms import capitals
 from search.analysis.words import words
 from search.document import Document
 from search.index.clauses import ALL, Bonus, Clause, all_of, any_of, terms
-from search.query.parser import Exclusion, Reading
+from search.query.parser import Exclusion, ParsedQuery
 from search.query.tree import Phrase, Word, wanted
 from search.rank.matching import Matcher
 
@@ -17,7 +17,7 @@ _MOST_WORDS = 12
 _MOST_EXCLUSIONS = 8
 
 
-def found_as_typed(reading: Reading, query: str, matcher: Matcher) -> list[Exclusion]:
+def found_as_typed(reading: ParsedQuery, query: str, matcher: Matcher) -> list[Exclusion]:
     """The exclusions that stand, operator and all, in a page that has some of the query's other words."""
     view, exclusions = matcher.view, reading.exclusions[:_MOST_EXCLUSIONS]
     others = [text for text in wanted(reading.tree) if not (isinstance(text, Word) and view.stop_word_in(text.text))]

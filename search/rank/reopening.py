@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from search.errors import IndexUnavailableError
-from search.index.engine import Engine, UnusableIndexError, open_engine
+from search.index.backends import open_engine
+from search.index.engine import Engine, UnusableIndexError
 from search.index.validity import valid
 from search.rank.documents import StoreSource
 from search.rank.reader import IndexReader
@@ -20,17 +21,17 @@ T = TypeVar("T")
 
 _WORTH_ANNOUNCING = 100  # Fewer documents are indexed in a moment.
 _TRIES = 3  # A commit can take away files while they are being opened.
-_WRITER_PATIENCE = 5.0  # Seconds. A crawl that has just begun needs a moment to make its empty index.
+_WRITER_TIMEOUT = 5.0  # Seconds. A crawl that has just begun needs a moment to make its empty index.
 
 
 class Readers:
     """A missing or damaged index is rebuilt from the store by one thread, which holds no lock that a search needs.
 
-    The search that finds it so waits for that: as long as it takes, or `patience` seconds, as a server's should.
+    The search that finds it so waits for that: as long as it takes, or `timeout` seconds, as a server's should.
     """
 
     def __init__(self, vertical: Vertical, db: Database | None) -> None:
-        self.patience: float | None = None
+        self.timeout: float | None = None
         self._vertical = vertical
         self._db = db
         self._engine: Engine | None = open_engine(vertical, db)
@@ -85,7 +86,7 @@ class Readers:
                 threading.Thread(target=self._run_repair, args=arguments, name="index repair", daemon=True).start()
             repair = self._repair
         with suppress(TimeoutError):
-            return repair.result(self.patience)
+            return repair.result(self.timeout)
         raise IndexUnavailableError(f"The index of {self._vertical.name} is being built. Try again in a moment.")
 
     def _run_repair(
@@ -98,9 +99,9 @@ class Readers:
             self._announce(db, fault)
             indexer = Indexer(self._writable(db), db)
             if thoroughly:
-                indexer.rebuild(_WRITER_PATIENCE)
+                indexer.rebuild(_WRITER_TIMEOUT)
             else:
-                indexer.update(links=True, patience=_WRITER_PATIENCE)
+                indexer.update(links=True, timeout=_WRITER_TIMEOUT)
             self._forget()
             repair.set_result(None)
         except BaseException as error:

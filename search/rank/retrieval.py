@@ -22,7 +22,7 @@ MAX_EXACT_STORIES = 10_000  # Above so many matches, the number of stories is es
 Parts = Mapping[str, Floats]  # The named parts of some documents' scores, which add up to them.
 
 
-class Ranking(Protocol):
+class Ranker(Protocol):
     @property
     def scoring(self) -> Sequence[ScorePart]:
         """What the engine scores by."""
@@ -71,7 +71,7 @@ class _Ordered(NamedTuple):
         return first
 
 
-def retrieve(view: IndexReader, match: Clause, ranking: Ranking, page: slice, sort: str) -> Retrieved:
+def retrieve(view: IndexReader, match: Clause, ranking: Ranker, page: slice, sort: str) -> Retrieved:
     if match == clauses.NONE:
         return Retrieved([], 0, 0, False)
     order = _ByRelevance(view, match, ranking) if sort == "relevance" else _ByDate(view, match, ranking, sort)
@@ -96,7 +96,7 @@ def retrieve(view: IndexReader, match: Clause, ranking: Ranking, page: slice, so
 
 
 class _ByRelevance:
-    def __init__(self, view: IndexReader, match: Clause, ranking: Ranking) -> None:
+    def __init__(self, view: IndexReader, match: Clause, ranking: Ranker) -> None:
         self._view, self._match, self._ranking = view, match, ranking
         self._top = self._best(match, RERANKED)
         pools = [self._top]
@@ -136,7 +136,7 @@ class _ByRelevance:
 
 
 class _ByDate:
-    def __init__(self, view: IndexReader, match: Clause, ranking: Ranking, sort: str) -> None:
+    def __init__(self, view: IndexReader, match: Clause, ranking: Ranker, sort: str) -> None:
         self._view, self._match, self._ranking, self._sort = view, match, ranking, sort
 
     def first(self, depth: int) -> _Ordered:
@@ -148,7 +148,7 @@ class _ByDate:
         return _by_id(ids, top.columns, self._ranking.rerank(top.keys, top.columns)) if len(top.keys) else {}
 
 
-def _scored(view: IndexReader, match: Clause, ranking: Ranking, limit: int) -> Candidates:
+def _scored(view: IndexReader, match: Clause, ranking: Ranker, limit: int) -> Candidates:
     return view.top(match, ranking.scoring, limit, ["id", "story", *ranking.columns])
 
 

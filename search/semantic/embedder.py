@@ -1,6 +1,6 @@
 """Bringing the vectors up to date with the store, by its change numbers.
 
-Vectors are saved into a new file, which `State` then names, so a kill costs only the work since the last save.
+Vectors are saved into a new file, which `VectorState` then names, so a kill costs only the work since the last save.
 """
 
 import os
@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from search.semantic import nonsense
 from search.semantic.models import Model
-from search.semantic.state import State, checksum_of, folder_of
+from search.semantic.state import VectorState, checksum_of, folder_of
 from search.semantic.vectors import VectorIndex, document_of, embeddables
 from search.store import catalog
 from search.store.database import Database
@@ -86,11 +86,11 @@ class Embedder:
                     old.unlink()
         self._save_at = time.monotonic() + max(_SAVE_EVERY, (time.monotonic() - began) / _SAVING_SHARE)
 
-    def _resume(self) -> tuple[State, VectorIndex | None]:
-        state = State.read(self._vertical)
+    def _resume(self) -> tuple[VectorState, VectorIndex | None]:
+        state = VectorState.read(self._vertical)
         if state and state.model == self._model.identity and state.file and state.is_sound(self._vertical):
             return state, VectorIndex.open(folder_of(self._vertical) / state.file, mapped=False)
-        return State(self._model.identity, catalog.identity(self._db)), None
+        return VectorState(self._model.identity, catalog.identity(self._db)), None
 
     def _start_review(self) -> None:
         self.state.store, self.state.checkpoint = catalog.identity(self._db), 0

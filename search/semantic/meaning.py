@@ -15,7 +15,7 @@ from search.document import Document
 from search.passages import Cut
 from search.semantic import nonsense
 from search.semantic.models import Model, UnavailableError, Vectors, missing_extra
-from search.semantic.state import State, folder_of, stamp_of
+from search.semantic.state import VectorState, folder_of, stamp_of
 from search.semantic.vectors import VectorIndex, document_of, embeddables
 from search.store.database import Database
 from search.vertical import Vertical
@@ -120,7 +120,7 @@ class Meaning:
         return saved
 
     def _open(self) -> _Saved | None:
-        state = State.read(self._vertical)
+        state = VectorState.read(self._vertical)
         if self._db and state and state.file and state.model == self._model.identity and state.belongs_to(self._db):
             with suppress(ValueError, ImportError):
                 index = VectorIndex.open(folder_of(self._vertical) / state.file, mapped=True)

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from search.reports import VectorStatus
 from search.semantic.models import Model, missing_extra
-from search.semantic.state import State, folder_of
+from search.semantic.state import VectorState, folder_of
 from search.semantic.vectors import VectorIndex, embeddables
 from search.store import catalog
 from search.store.database import Database
@@ -13,9 +13,9 @@ from search.vertical import Vertical
 
 
 def vector_status(vertical: Vertical, db: Database) -> VectorStatus:
-    model, state = Model.of(vertical), State.read(vertical)
+    model, state = Model.of(vertical), VectorState.read(vertical)
     if state is None or state.model != model.identity or not state.belongs_to(db):
-        state = State(model.identity, "")
+        state = VectorState(model.identity, "")
     waiting = catalog.count_changes(db, state.checkpoint)
     seconds_left = round(waiting / state.rate) if waiting and state.rate else None
     return VectorStatus(model.label, state.passages, waiting, seconds_left, missing_extra(model) or state.error or None)
@@ -35,13 +35,13 @@ def described(status: VectorStatus) -> str:
 
 def differences(vertical: Vertical, db: Database) -> list[str]:
     """How the vectors differ from the store, as sentences. Documents that wait for their turn are no difference."""
-    state = State.read(vertical)
+    state = VectorState.read(vertical)
     if state is None or not state.file or state.model != Model.of(vertical).identity:
         return []
     if not find_spec("usearch"):
         return []
     if not state.is_sound(vertical):
-        return differences(vertical, db) if State.read(vertical) != state else ["The file of vectors is damaged."]
+        return differences(vertical, db) if VectorState.read(vertical) != state else ["The file of vectors is damaged."]
     if not state.belongs_to(db):
         return ["The vectors were made from another store, or from a later state of this one."]
     index = VectorIndex.open(folder_of(vertical) / state.file, mapped=True)

@@ -39,7 +39,7 @@ def checksum_of(path: Path) -> int:
 
 
 @dataclass(slots=True)
-class State:
+class VectorState:
     model: str  # Model.identity
     store: str  # The store's identity.
     file: str = ""
@@ -52,7 +52,7 @@ class State:
     reached: list[float] = field(default_factory=list)  # How close each of them comes to a passage.
 
     @classmethod
-    def read(cls, vertical: Vertical) -> "State | None":
+    def read(cls, vertical: Vertical) -> "VectorState | None":
         try:
             return cls(**json.loads((folder_of(vertical) / "state.json").read_bytes()))
         except (OSError, ValueError, TypeError):

@@ -10,7 +10,7 @@ from search.store.checksums import checksum
 from search.store.database import Database
 
 
-class Folder(NamedTuple):
+class FolderMargins(NamedTuple):
     sample: list[tuple[int, int]]
     lines: frozenset[int]
 
@@ -68,10 +68,10 @@ class Margins:
             if renumber:
                 self._db.execute("UPDATE documents SET change = ? WHERE id = ?", (self._db.next_change(), page.id))
 
-    def folder(self, prefix: str) -> Folder:
+    def folder(self, prefix: str) -> FolderMargins:
         sample, lines = self._db.one("SELECT sample, lines FROM folders WHERE prefix = ?", (prefix,)) or ("[]", "[]")
-        return Folder([*map(tuple, json.loads(sample))], frozenset(json.loads(lines)))
+        return FolderMargins([*map(tuple, json.loads(sample))], frozenset(json.loads(lines)))
 
-    def save_folder(self, prefix: str, folder: Folder) -> None:
+    def save_folder(self, prefix: str, folder: FolderMargins) -> None:
         values = (prefix, json.dumps(folder.sample), json.dumps(sorted(folder.lines)))
         self._db.execute("REPLACE INTO folders VALUES (?, ?, ?)", values)

@@ -14,7 +14,7 @@ CREATE INDEX IF NOT EXISTS uses_expiry ON uses (expires);
 _COUNT = "SELECT count(*) FROM uses WHERE key = :key AND expires > :now"
 
 
-class Sessions:
+class SessionTable:
     def __init__(self, folder: Path) -> None:
         self._path = folder / "sessions.sqlite"
 

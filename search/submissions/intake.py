@@ -17,7 +17,7 @@ _MAX_TITLE = 200
 Fetch = Callable[[Vertical, Sequence[str], str], list[Outcome]]
 
 
-class Answer(StrEnum):
+class SubmissionStatus(StrEnum):
     QUEUED = "queued"
     HELD = "held"
     INDEXED = "indexed"
@@ -33,15 +33,19 @@ class Answer(StrEnum):
 
     @property
     def is_accepted(self) -> bool:
-        return self in (Answer.QUEUED, Answer.HELD, Answer.INDEXED, Answer.HUB)
+        return self in (SubmissionStatus.QUEUED, SubmissionStatus.HELD, SubmissionStatus.INDEXED, SubmissionStatus.HUB)
 
 
-_SETTLED = {State.INDEXED: Answer.INDEXED, State.HUB: Answer.HUB, State.DUPLICATE: Answer.INDEXED}
+_SETTLED = {
+    State.INDEXED: SubmissionStatus.INDEXED,
+    State.HUB: SubmissionStatus.HUB,
+    State.DUPLICATE: SubmissionStatus.INDEXED,
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Receipt:
-    answer: Answer
+    answer: SubmissionStatus
     detail: str = ""  # What the site answered. It never names the owner's rules or network.
 
 
@@ -50,10 +54,10 @@ def offer(vertical: OpenVertical, typed: str, fetch: Fetch, now: float) -> Recei
     try:
         url = urls.typed(typed)
     except urls.BadURLError:
-        return Receipt(Answer.NOT_A_URL)
+        return Receipt(SubmissionStatus.NOT_A_URL)
     scope = submit.scope_of(vertical.settings, vertical.db).decide(url)
     if scope.source is None:
-        return Receipt(Answer.BLOCKED if scope.state is State.BLOCKED else Answer.OUT_OF_SCOPE)
+        return Receipt(SubmissionStatus.BLOCKED if scope.state is State.BLOCKED else SubmissionStatus.OUT_OF_SCOPE)
     if known := _without_fetching(vertical, url):
         return known
     outcome = fetch(vertical.settings, [url], scope.source)[-1]
@@ -68,25 +72,25 @@ def _without_fetching(vertical: OpenVertical, url: str) -> Receipt | None:
     if vertical.settings.submissions == "open":
         return None
     if state in (State.QUEUED, State.FAILING):  # It will be fetched whatever the owner decides.
-        return Receipt(Answer.QUEUED)
+        return Receipt(SubmissionStatus.QUEUED)
     if waiting.holds(url):
-        return Receipt(Answer.HELD)
-    return Receipt(Answer.FULL) if waiting.count() >= MAX_WAITING else None
+        return Receipt(SubmissionStatus.HELD)
+    return Receipt(SubmissionStatus.FULL) if waiting.count() >= MAX_WAITING else None
 
 
 def _obstacle(outcome: Outcome, source: Source) -> Receipt | None:
     if outcome.result is Result.DISALLOWED:
-        return Receipt(Answer.ROBOTS)
+        return Receipt(SubmissionStatus.ROBOTS)
     if outcome.result is Result.MOVED:
-        return Receipt(Answer.OUT_OF_SCOPE)
+        return Receipt(SubmissionStatus.OUT_OF_SCOPE)
     if outcome.result is Result.REFUSED:
-        return Receipt(Answer.UNSUITABLE)
+        return Receipt(SubmissionStatus.UNSUITABLE)
     if outcome.reading is None:
-        return Receipt(Answer.UNREACHABLE, f"HTTP {outcome.status}" if outcome.status else "")
+        return Receipt(SubmissionStatus.UNREACHABLE, f"HTTP {outcome.status}" if outcome.status else "")
     if outcome.reading.verdict not in (Verdict.DOCUMENT, Verdict.HUB):
-        return Receipt(Answer.UNSUITABLE, outcome.reading.reason)
+        return Receipt(SubmissionStatus.UNSUITABLE, outcome.reading.reason)
     if outcome.reading.verdict is Verdict.HUB and source.kind == "news":
-        return Receipt(Answer.NOT_AN_ARTICLE)
+        return Receipt(SubmissionStatus.NOT_AN_ARTICLE)
     return None
 
 
@@ -94,7 +98,7 @@ def _accept(vertical: OpenVertical, outcome: Outcome, now: float) -> Receipt:
     url = outcome.lease.url
     if vertical.settings.submissions == "open":
         [explanation] = vertical.submit([url])
-        return Receipt(Answer.QUEUED if explanation.state is State.QUEUED else Answer.UNSUITABLE)
+        return Receipt(SubmissionStatus.QUEUED if explanation.state is State.QUEUED else SubmissionStatus.UNSUITABLE)
     document = outcome.reading.document if outcome.reading else None
     Submissions(vertical.db).add(url, document.title[:_MAX_TITLE] if document else "", now)
-    return Receipt(Answer.HELD)
+    return Receipt(SubmissionStatus.HELD)

@@ -11,16 +11,16 @@ from collections.abc import Sequence
 from fastapi import HTTPException, Request
 
 from search.api import OpenVertical
-from search.store.visitors import Sessions
+from search.store.visitors import SessionTable
 from search.web.language import N_
 from search.web.ratelimits import WRONG_SECRETS
-from search.web.reloading import Loaded
+from search.web.reloading import LoadedVertical
 from search.web.service import Service, service_of
 
 SESSION_SECONDS = 7 * 86400
 
 
-def readable(request: Request, offered: Sequence[Loaded]) -> list[OpenVertical]:
+def readable(request: Request, offered: Sequence[LoadedVertical]) -> list[OpenVertical]:
     """Those that are open, or whose password came by HTTP Basic with any user name. The owner's token opens all."""
     passwords = [each.password for each in offered if each.password]
     if not passwords or bears_token(request):
@@ -70,9 +70,9 @@ class OwnerSessions:
         return self._digest("form", session)
 
     @property
-    def _stored(self) -> Sessions:
+    def _stored(self) -> SessionTable:
         """Beside read-only data, sessions last only as long as the server."""
-        return Sessions(self._data if os.access(self._data, os.W_OK) else self._options.scratch)
+        return SessionTable(self._data if os.access(self._data, os.W_OK) else self._options.scratch)
 
     def _digest(self, purpose: str, session: str) -> str:
         """Keyed with the token, so that a new token ends every session."""

@@ -17,8 +17,8 @@ from search.causes import Cause
 from search.remotes import RELAYED
 from search.web import access, errors
 from search.web.language import N_
-from search.web.reloading import Loaded
-from search.web.service import Server, Service, service_of
+from search.web.reloading import LoadedVertical
+from search.web.service import ServerState, Service, service_of
 
 MAX_FORM_BYTES = 128 * 2**10
 MAX_BODY_BYTES = 16 * 2**20
@@ -43,7 +43,7 @@ _TOO_LARGE = Cause("request_too_large", "The request is larger than the limit of
 class Admission:
     """Finds the verticals that a request is about, and checks its host, its password and its origin."""
 
-    def __init__(self, app: ASGIApp, server: Server, routes: Sequence[BaseRoute]) -> None:
+    def __init__(self, app: ASGIApp, server: ServerState, routes: Sequence[BaseRoute]) -> None:
         self._app, self._server, self._routes = app, server, routes
         self._hosts, public_url = server.options.hosts, server.options.public_url
         self._sub_path = urls.path_and_query(public_url) if public_url else "/"
@@ -63,7 +63,7 @@ class Admission:
         # Monitors and link checkers ask with HEAD; the server leaves the body out.
         await app({**scope, "method": "GET"} if scope["method"] == "HEAD" else scope, receive, partial(_send, send))
 
-    async def _serve(self, loaded: Sequence[Loaded | None], scope: Scope, receive: Receive, send: Send) -> None:
+    async def _serve(self, loaded: Sequence[LoadedVertical | None], scope: Scope, receive: Receive, send: Send) -> None:
         app, request = self._app, Request(scope)
         try:
             self._admit(request, loaded)
@@ -87,7 +87,7 @@ class Admission:
     def _is_route(self, scope: Scope, path: str) -> bool:
         return any(route.matches({**scope, "path": path})[0] is not Match.NONE for route in self._routes)
 
-    def _admit(self, request: Request, loaded: Sequence[Loaded | None]) -> None:
+    def _admit(self, request: Request, loaded: Sequence[LoadedVertical | None]) -> None:
         path = request.scope["path"]
         if not self._answers_to(request.headers.get("host", "")):
             # A foreign name that resolves to loopback would let its site read these pages (DNS rebinding).
@@ -114,14 +114,14 @@ class Admission:
         return name in self._hosts or (address is not None and address.is_loopback)
 
 
-def _allowed_origin(request: Request, loaded: Sequence[Loaded | None]) -> str | None:
+def _allowed_origin(request: Request, loaded: Sequence[LoadedVertical | None]) -> str | None:
     """The request's origin or "*", if the `cors_origins` of every vertical allow it."""
     lists = [each.vertical.settings.cors_origins if each else () for each in loaded]
     candidates = ("*", request.headers.get("origin", "*"))
     return next((one for one in candidates if all(one in each or "*" in each for each in lists)), None)
 
 
-def _admit_post(request: Request, loaded: Sequence[Loaded | None]) -> None:
+def _admit_post(request: Request, loaded: Sequence[LoadedVertical | None]) -> None:
     path = request.scope["path"]
     limit = MAX_BODY_BYTES if path.startswith(_FOR_SERVERS) else MAX_FORM_BYTES
     # A body that does not state its length is cut off by the app's overall limit instead.

@@ -30,7 +30,7 @@ from search.web.routes import (
     websub,
     widget,
 )
-from search.web.service import Server
+from search.web.service import ServerState
 
 _ROUTES = (  # They are tried in this order, so the busiest come first.
     api,
@@ -53,7 +53,7 @@ _ROUTES = (  # They are tried in this order, so the busiest come first.
 
 def create_app(options: ServerOptions) -> FastAPI:
     """Routes that touch a vertical are plain functions. They run in threads, so a slow one holds up no other."""
-    server = Server(options)
+    server = ServerState(options)
 
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from babel import Locale, dates, numbers, units
 from markupsafe import Markup
 
+from search import urls
 from search.document import FieldValue
 from search.vertical import Vertical
 
@@ -42,7 +43,7 @@ def is_web_url(url: str) -> bool:
 
 def site(url: str) -> str:
     """Left in ASCII, so that a look-alike name cannot pass for another."""
-    return url.partition("://")[2].partition("/")[0].removeprefix("www.")
+    return urls.site(url) if "://" in url else ""
 
 
 def readable(url: str) -> str:

@@ -16,7 +16,7 @@ _FOR_THE_NEWLY_FOUND = 25  # Places that go to the pages found last, however old
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class FeedEntry:
     id: str
     hit: Hit
     authors: Sequence[str]
@@ -24,7 +24,7 @@ class Entry:
     updated: datetime  # Feed readers sort by this, so an old article that was only just crawled keeps its old date.
 
 
-def entries(verticals: Sequence[OpenVertical], query: str, match: str) -> list[Entry]:
+def entries(verticals: Sequence[OpenVertical], query: str, match: str) -> list[FeedEntry]:
     """Newest first, by the date of publication, or for a page with none by when it was found."""
     candidates = [entry for vertical in verticals for entry in _candidates(vertical, query, match)]
     candidates.sort(key=lambda entry: (entry.hit.published or entry.found, entry.hit.id), reverse=True)
@@ -39,7 +39,7 @@ def namespace(vertical: OpenVertical) -> uuid.UUID:
     return uuid.uuid5(uuid.NAMESPACE_URL, identity)
 
 
-def _candidates(vertical: OpenVertical, query: str, match: str) -> list[Entry]:
+def _candidates(vertical: OpenVertical, query: str, match: str) -> list[FeedEntry]:
     hits = list(vertical.search(query, match=match, sort="newest", limit=ENTRIES).hits)
     # By date, "best" lists no partial matches, so they must not come in as newly found either.
     found_last = vertical.searcher.matching_ids(query, match="all" if match == "best" else match)[-ENTRIES:]
@@ -59,6 +59,6 @@ def _as_hit(stored: StoredDocument) -> Hit:
     )
 
 
-def _entry(id: str, hit: Hit, stored: StoredDocument) -> Entry:
+def _entry(id: str, hit: Hit, stored: StoredDocument) -> FeedEntry:
     updated = hit.published if hit.published and stored.changed <= stored.first_seen else moment(stored.changed)
-    return Entry(id, hit, stored.document.authors, moment(stored.first_seen), updated)
+    return FeedEntry(id, hit, stored.document.authors, moment(stored.first_seen), updated)

@@ -24,12 +24,12 @@ class _ServedVertical(OpenVertical):
     @property
     def searcher(self) -> Searcher:
         searcher = super().searcher
-        searcher.readers.patience = _REBUILD_SECONDS
+        searcher.readers.timeout = _REBUILD_SECONDS
         return searcher
 
 
 @dataclass(frozen=True, slots=True)
-class Loaded:
+class LoadedVertical:
     vertical: OpenVertical
     password: str | None  # The readers'.
 
@@ -43,10 +43,10 @@ class WatchedFile:
         self._is_public = is_public
         self._lock = threading.Lock()
         self._stamp: object = object()
-        self._loaded: Loaded | None = None
-        self._last_good: Loaded | None = None
+        self._loaded: LoadedVertical | None = None
+        self._last_good: LoadedVertical | None = None
 
-    def current(self) -> Loaded | None:
+    def current(self) -> LoadedVertical | None:
         """None while the file is broken or its password is missing. Nothing may be served then."""
         with self._lock:
             try:
@@ -71,17 +71,17 @@ class WatchedFile:
         if self._last_good:
             self._last_good.vertical.close()
 
-    def _load(self) -> Loaded | None:
+    def _load(self) -> LoadedVertical | None:
         try:
             vertical = _ServedVertical(self._path)
             if vertical.settings.remotes:  # So that the first reader who asks them does not wait for this.
                 importlib.import_module("search.remotes.merging")
-            return Loaded(vertical, password_of(vertical.settings))
+            return LoadedVertical(vertical, password_of(vertical.settings))
         except SearchbotError as error:
             logger.error("%s Until then, %s is not served.", error, self.name)
             return None
 
-    def _announce(self, loaded: Loaded) -> None:
+    def _announce(self, loaded: LoadedVertical) -> None:
         if self._last_good:
             logger.info("%s has changed. It is served with its new settings.", self._path)
             if self._is_public and (warning := exposure(loaded.vertical.settings)):

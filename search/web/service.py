@@ -19,7 +19,7 @@ from search.web.ratelimits import RateLimits
 from search.web.reloading import WatchedFile
 
 
-class Server:
+class ServerState:
     """What one worker process keeps between requests."""
 
     def __init__(self, options: ServerOptions) -> None:
@@ -41,7 +41,7 @@ class Server:
 class Service:
     """One vertical; or, at the top level of a server with several, all those that this reader may see."""
 
-    server: Server
+    server: ServerState
     verticals: Sequence[OpenVertical] = ()  # Empty for a request that is refused.
     folder: str = ""  # Where its pages are on this server.
     is_relayed: bool = False  # Another Searchbot asks.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from search import urls
 from search.model import Link, Outcome, Result, Role, Verdict
-from searchbot.adding.findings import Findings, is_dated, newest_first, site_of
+from searchbot.adding.findings import Findings, is_dated, newest_first
 from searchbot.adding.seeds import spelling
 from searchbot.middlewares.addresses import is_public
 
@@ -23,7 +23,7 @@ _FEED_LINK = re.compile(r"(/(feed|rss|atom)(\.xml|\.json|/)?|\.(rss|atom))$", re
 _COMMENTS = re.compile(r"\b(comments?|kommentare?)\b", re.IGNORECASE)
 
 
-class Wanted(NamedTuple):
+class NextFetches(NamedTuple):
     """URLs to fetch next. They are answered with one outcome each, in order."""
 
     urls: list[str]
@@ -31,18 +31,18 @@ class Wanted(NamedTuple):
     is_local: bool = False  # The seed is in the user's own network, so what it names may be there too.
 
 
-def explore(url: str) -> Generator[Wanted, list[Outcome], Findings]:
-    [first] = yield Wanted([url], is_start=True)
+def explore(url: str) -> Generator[NextFetches, list[Outcome], Findings]:
+    [first] = yield NextFetches([url], is_start=True)
     is_local = _is_local(url, first)
     if is_local and (moved := _unfollowed(url, first)):
-        [first] = yield Wanted([moved], is_start=True, is_local=True)
+        [first] = yield NextFetches([moved], is_start=True, is_local=True)
     found = _first_findings(url, first)
     found.is_local = is_local
     if found.problem:
         return found
 
-    def fetch(wanted: list[str]) -> Generator[Wanted, list[Outcome], list[Outcome]]:
-        return (yield Wanted(wanted, is_local=is_local)) if wanted else []
+    def fetch(wanted: list[str]) -> Generator[NextFetches, list[Outcome], list[Outcome]]:
+        return (yield NextFetches(wanted, is_local=is_local)) if wanted else []
 
     if found.is_page:
         listings = _possible_listings(found, first)
@@ -61,7 +61,7 @@ def explore(url: str) -> Generator[Wanted, list[Outcome], Findings]:
     # A host that the file names may have a private address, so only those that pass the address guard are written.
     refused = (Result.REFUSED, Result.MOVED)
     found.other_sites = {
-        site_of(stray) for stray, to in zip(strays, outcomes, strict=False) if to.result not in refused
+        urls.site(stray) for stray, to in zip(strays, outcomes, strict=False) if to.result not in refused
     }
     _note_samples(found, outcomes[len(strays) :])
     return found
@@ -132,7 +132,8 @@ def _samples(found: Findings) -> list[str]:
     nearby = [
         link
         for link in (*found.links, *listed)
-        if not found.is_page or (site_of(link.url) == site_of(found.url) and spelling(link.url) != spelling(found.url))
+        if not found.is_page
+        or (urls.site(link.url) == urls.site(found.url) and spelling(link.url) != spelling(found.url))
     ]
     inside = [link for link in nearby if link.url.startswith(urls.folder(found.url))] or nearby
     if not found.is_manual:
@@ -142,9 +143,9 @@ def _samples(found: Findings) -> list[str]:
 
 def _entries_elsewhere(found: Findings) -> list[str]:
     """One entry from each of the other sites that have the most."""
-    elsewhere = [entry.url for entry in found.entries if site_of(entry.url) != site_of(found.url)]
-    one_of_each = {site_of(url): url for url in reversed(elsewhere)}
-    return [one_of_each[site] for site, _ in Counter(map(site_of, elsewhere)).most_common(MAX_OTHER_SITES)]
+    elsewhere = [entry.url for entry in found.entries if urls.site(entry.url) != urls.site(found.url)]
+    one_of_each = {urls.site(url): url for url in reversed(elsewhere)}
+    return [one_of_each[site] for site, _ in Counter(map(urls.site, elsewhere)).most_common(MAX_OTHER_SITES)]
 
 
 def _best_child(links: list[Link]) -> str | None:

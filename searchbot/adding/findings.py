@@ -57,12 +57,10 @@ class Findings:
         if self.is_manual:
             return "site"
         dates = {sample.published for sample in self.samples if sample.published}
-        dated_links = {link.url for link in self.links if site_of(link.url) == site_of(self.url) and is_dated(link.url)}
+        dated_links = {
+            link.url for link in self.links if urls.site(link.url) == urls.site(self.url) and is_dated(link.url)
+        }
         return "news" if self.entries or self.feeds or len(dates) >= 2 or len(dated_links) >= 5 else "site"
-
-
-def site_of(url: str) -> str:
-    return urls.server(url).removeprefix("www.")
 
 
 def is_dated(url: str) -> bool:

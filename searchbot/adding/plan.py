@@ -11,7 +11,7 @@ from search.model import Link, Role
 from search.scope import Scope, default_prefix
 from search.vertical import Source, Vertical
 from searchbot.adding import naming
-from searchbot.adding.findings import Findings, Kind, site_of
+from searchbot.adding.findings import Findings, Kind
 from searchbot.adding.seeds import Seed, spelling
 
 TITLES = 3
@@ -148,12 +148,14 @@ class SourcePlan:
         if not (source.start or source.include):
             # It takes whatever its feeds list, but a private host is fetched only if the file names it.
             outside = entries if found.is_local and found.other_sites else []
-        counts = Counter(map(site_of, outside))
+        counts = Counter(map(urls.site, outside))
         # A feed that points all over the web is a list of links, and its few entries from each site need no include.
         least = 1 if len(counts) <= _FEW_SITES else _FAIR_SHARE * len(entries)
-        sites = [site for site in counts if counts[site] >= least and site in {*found.other_sites, site_of(found.url)}]
+        sites = [
+            site for site in counts if counts[site] >= least and site in {*found.other_sites, urls.site(found.url)}
+        ]
         if sites:
-            needed = [_pattern([url for url in outside if site_of(url) == site], len(entries)) for site in sites]
+            needed = [_pattern([url for url in outside if urls.site(url) == site], len(entries)) for site in sites]
             self._extend(placement, "include", [*([] if source.include else _default_include(source)), *needed])
 
     def _scope(self, changed: Source | None = None) -> Scope:
@@ -172,9 +174,9 @@ def _is_useful(links: list[Link], source: str, scope: Scope) -> bool:
 
 def _same_publisher(listings: set[str], found: Findings) -> bool:
     """A feed service hosts the feeds of many publishers, so the entries must lie where the feed does."""
-    site = site_of(found.url)
-    at_home = [site_of(entry.url).endswith(site.partition(".")[2]) for entry in found.entries]
-    return site in map(site_of, listings) and sum(at_home) * 2 >= len(at_home)
+    site = urls.site(found.url)
+    at_home = [urls.site(entry.url).endswith(site.partition(".")[2]) for entry in found.entries]
+    return site in map(urls.site, listings) and sum(at_home) * 2 >= len(at_home)
 
 
 def _default_include(source: Source) -> list[str]:

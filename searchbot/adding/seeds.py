@@ -62,7 +62,7 @@ def read(arguments: Iterable[str]) -> tuple[list[Seed], list[str]]:
 
 def spelling(url: str) -> str:
     """The same for the ways in which people write one address: scheme, www, index file and last slash."""
-    path, mark, query = urls.key(url).partition("://")[2].removeprefix("www.").partition("?")
+    path, mark, query = urls.site_and_path(urls.key(url)).partition("?")
     return re.sub(r"/(index\.(html?|php))?$", "", path) + mark + query
 
 

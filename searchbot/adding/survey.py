@@ -9,7 +9,7 @@ from search import urls
 from search.errors import InputError
 from search.model import Outcome
 from search.vertical import Vertical
-from searchbot.adding.exploring import Wanted, explore
+from searchbot.adding.exploring import NextFetches, explore
 from searchbot.adding.findings import Findings
 from searchbot.runner.fetch import fetch
 
@@ -43,7 +43,7 @@ def survey(vertical: Vertical, seeds: Sequence[str], tell: Callable[[str], None]
     return [findings[seed] for seed in seeds]
 
 
-def _fetch(vertical: Vertical, seeds: Sequence[str], asked: list[Wanted]) -> dict[str, Outcome]:
+def _fetch(vertical: Vertical, seeds: Sequence[str], asked: list[NextFetches]) -> dict[str, Outcome]:
     """With the vertical's own delay and limits, with a scope that lets a redirect lead to any public host."""
     wanted = list(dict.fromkeys(url for each in asked for url in each.urls))
     local = {f"{urls.server(url)}/*" for each in asked if each.is_local for url in each.urls}
@@ -54,7 +54,7 @@ def _fetch(vertical: Vertical, seeds: Sequence[str], asked: list[Wanted]) -> dic
     return dict(zip(wanted, fetch(scratch, wanted, _SOURCE), strict=True))
 
 
-def _doing(asked: dict[str, Wanted]) -> str:
+def _doing(asked: dict[str, NextFetches]) -> str:
     what = next(iter(asked)) if len(asked) == 1 else f"{len(asked)} sites"
     if all(wanted.is_start for wanted in asked.values()):
         return f"Fetching {what}"

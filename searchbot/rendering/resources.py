@@ -29,7 +29,7 @@ _NOT_ITS_OWN = Cause("foreign_request", "A page of another site may not ask a pr
 _OURS = ("host", "user-agent", "accept-encoding", "content-length", "connection", "cookie", "proxy-", "sec-")
 
 
-class Wanted(NamedTuple):
+class ResourceRequest(NamedTuple):
     url: str
     method: str
     headers: dict[str, str]
@@ -84,7 +84,7 @@ class Resources:
         """Whether a request waits for its server's turn, which is no fault of the page."""
         return any("turn" not in request.meta for request in self._under_way)
 
-    async def get(self, wanted: Wanted) -> Response:
+    async def get(self, wanted: ResourceRequest) -> Response:
         """Raises NotFetched."""
         key = (self._source.name, urls.server(self._page), wanted.key)
         cached = self._cache.get(key)
@@ -101,7 +101,7 @@ class Resources:
     def cancel(self) -> None:
         self._context.cancel(lambda request: request.meta.get("asked_by") is self, started=True)
 
-    async def _followed(self, wanted: Wanted) -> Response:
+    async def _followed(self, wanted: ResourceRequest) -> Response:
         """Playwright would let the browser follow a redirect unseen."""
         response = await self._download(wanted)
         for _ in range(MAX_REDIRECTS):
@@ -114,7 +114,7 @@ class Resources:
             response = await self._download(wanted := wanted._replace(url=target))
         return response
 
-    async def _download(self, wanted: Wanted) -> Response:
+    async def _download(self, wanted: ResourceRequest) -> Response:
         self._count += 1
         if self._count > MAX_REQUESTS:
             raise NotFetched(Result.REFUSED, _TOO_MANY(limit=MAX_REQUESTS))
@@ -131,7 +131,7 @@ class Resources:
         finally:
             self._under_way.remove(request)
 
-    def _request(self, wanted: Wanted) -> Request:
+    def _request(self, wanted: ResourceRequest) -> Request:
         site = urls.site(urls.hostname(self._page))
         is_own = urls.site(urls.hostname(urls.normalise(wanted.url))) == site
         meta = {

@@ -14,10 +14,10 @@ from search.causes import Cause
 from search.model import Result
 from searchbot.middlewares.errors import Abandoned, NotFetched, status_reason
 from searchbot.rendering.endings import Loaded, Shown
-from searchbot.rendering.resources import Resources, Wanted
+from searchbot.rendering.resources import ResourceRequest, Resources
 
 QUIET = 0.15  # A page is complete after so many seconds with no request and no change,
-PATIENCE = 2.0  # or after so many with no request if it has next to no text, or keeps changing.
+IDLE_TIMEOUT = 2.0  # or after so many with no request if it has next to no text, or keeps changing.
 TIMER_ROUNDS = 3
 
 TOO_SLOW = Cause("render_time_limit", "It is past the time limit for rendering of %(seconds)s s.")
@@ -82,7 +82,7 @@ class Tab:
                 before, changed, polls = state, now, 0
             polls += 1
             is_steady = is_loaded and text_length >= _PLACEHOLDER and polls > _STEADY_POLLS and now - changed >= QUIET
-            if not self._pending and (is_steady or now - self._active >= PATIENCE):
+            if not self._pending and (is_steady or now - self._active >= IDLE_TIMEOUT):
                 return
             await asyncio.sleep(_POLL)
 
@@ -116,7 +116,7 @@ class Tab:
         """A page that asks again gets the same answer, and is not waited for: it may poll for ever."""
         request = route.request
         body, is_data = request.post_data_buffer or b"", request.resource_type in _DATA
-        wanted = Wanted(request.url, request.method, request.headers, body, is_data)
+        wanted = ResourceRequest(request.url, request.method, request.headers, body, is_data)
         if is_new := wanted.key not in self._answers:
             self._answers[wanted.key] = asyncio.create_task(self._load(wanted, request.resource_type))
             self._pending.add(route)
@@ -130,7 +130,7 @@ class Tab:
                 self._pending.remove(route)
                 self._active = time.monotonic()
 
-    async def _load(self, wanted: Wanted, type_: str) -> Response | None:
+    async def _load(self, wanted: ResourceRequest, type_: str) -> Response | None:
         try:
             response = await self.resources.get(wanted)
             loaded = Loaded(wanted.url, response.status, status_reason(response.status))

@@ -21,7 +21,7 @@ _STOP_SECONDS = 60
 @contextlib.contextmanager
 def supervised(parts: Mapping[str, Callable[[], None]]) -> Iterator[None]:
     """Keeps each function running in a process for as long as the `with` block lasts, then sends it SIGTERM."""
-    children = [_Child(label, work) for label, work in parts.items()]
+    children = [_SupervisedProcess(label, work) for label, work in parts.items()]
     try:
         yield
     finally:
@@ -33,7 +33,7 @@ def supervised(parts: Mapping[str, Callable[[], None]]) -> Iterator[None]:
                 child.wait()
 
 
-class _Child:
+class _SupervisedProcess:
     def __init__(self, label: str, work: Callable[[], None]) -> None:
         self._label, self._work = label, work
         self._lock = threading.Lock()

@@ -2,12 +2,13 @@
 
 import pytest
 
+from search import urls
 from search import vertical as verticals
 from search.document import Document
 from search.model import Link, Via
 from search.scope import Scope
 from searchbot.adding import editing
-from searchbot.adding.findings import Findings, site_of
+from searchbot.adding.findings import Findings
 from searchbot.adding.naming import source_name
 from searchbot.adding.plan import SourcePlan
 
@@ -16,7 +17,7 @@ PAPER = "https://www.paper.example/"
 
 def publisher(url, entries, feed=PAPER + "rss", **fields):
     links = [Link(entry, f"Headline {number}", Via.FEED) for number, entry in enumerate(entries)]
-    return Findings(url, feeds={feed: links}, **{"other_sites": set(map(site_of, entries)), **fields})
+    return Findings(url, feeds={feed: links}, **{"other_sites": set(map(urls.site, entries)), **fields})
 
 
 @pytest.fixture
@@ -36,8 +37,8 @@ def add(path):
     return add
 
 
-def admitted(vertical, *urls):
-    return [Scope(vertical).decide(url).source is not None for url in urls]
+def admitted(vertical, *addresses):
+    return [Scope(vertical).decide(url).source is not None for url in addresses]
 
 
 def test_entries_within_the_default_scope_need_no_include(add):

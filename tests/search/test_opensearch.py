@@ -16,8 +16,8 @@ import search
 from search import vertical as verticals
 from search.errors import IndexRefusedError, IndexUnavailableError, NotCrawledError
 from search.index import background, entries
+from search.index.backends import open_engine
 from search.index.background import BackgroundIndexer
-from search.index.engine import open_engine
 from search.index.indexer import compare, rebuild
 from search.rank.federated import MetaSearch
 from search.store.database import Database
@@ -227,7 +227,7 @@ def test_an_outage_delays_indexing_and_is_shown(proxy, shelf_at, serve, monkeypa
         proxy.fault = lambda _: None
         until(lambda: shelf.found("harbour") == {"a", "b"})
         proxy.fault = lambda _: (503, {})
-        monkeypatch.setattr(background, "_LAST_PATIENCE", 0)
+        monkeypatch.setattr(background, "_LAST_TIMEOUT", 0)
         with pytest.raises(IndexUnavailableError, match="All pages are stored"):
             indexer.finish()
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from search import urls
 from search.extract.blocks import Element, is_beside_the_article, line_of, names
 from search.extract.markup import Markup, string
 from search.extract.text import absolute, field, word_count
@@ -87,7 +88,7 @@ def _people(bylines: Iterable[str], markup: Markup) -> list[str]:
 
 def _site_names(markup: Markup) -> set[str]:
     publisher = markup.article.get("publisher")
-    host = markup.url.split("/")[2].partition(":")[0].removeprefix("www.")
+    host = urls.site(markup.url).partition(":")[0]
     found = [markup.meta.get("og:site_name"), markup.meta.get("application-name"), host, host.rpartition(".")[0]]
     found.append(string(publisher.get("name")) if isinstance(publisher, dict) else None)
     logos = (link for heading in markup.root.iter("h1") for link in heading.iter("a"))

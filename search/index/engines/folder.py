@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from search.errors import SearchbotError, StoreError
-from search.index.engine import State, UnusableIndexError
+from search.index.engine import IndexState, UnusableIndexError
 
 _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
@@ -41,13 +41,13 @@ class FolderEngine:
         found = ((_size_and_time(f"{folder}/{name}"), (size, changed)) for name, (size, changed, _) in files.items())
         return (_size_and_time(self._pointer), *(now for now, listed in found if now != listed))
 
-    def resume(self) -> State:
+    def resume(self) -> IndexState:
         return self._read(thoroughly=False)
 
     def verify(self) -> None:
         self._read(thoroughly=True)
 
-    def publish(self, state: State) -> None:
+    def publish(self, state: IndexState) -> None:
         path, known = self._current
         with self._guarded():
             lasting = [file for file in path.iterdir() if file.suffix in self.lasting_files]
@@ -69,7 +69,7 @@ class FolderEngine:
         self._current = Commit(path, {})
         return path
 
-    def _read(self, *, thoroughly: bool) -> State:
+    def _read(self, *, thoroughly: bool) -> IndexState:
         with self._guarded():
             if not self._pointer.exists():
                 raise UnusableIndexError("The index is missing.")
@@ -87,7 +87,7 @@ class FolderEngine:
                     if (thoroughly or _size_and_time(file) != (size, changed)) and _checksum(file) != checksum:
                         raise UnusableIndexError(f"The index is damaged: {name} has the wrong checksum.")
             self._current = Commit(self._root / folder, files)
-            return State.from_json(content[end + 1 :])
+            return IndexState.from_json(content[end + 1 :])
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

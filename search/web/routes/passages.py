@@ -1,13 +1,13 @@
 """Passages for language models."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
 from search.passages import DEFAULT_MAX_CHARS, MOST_CHARS, MOST_PASSAGES
 from search.query.parser import MAX_LENGTH
-from search.results import Passage
+from search.results import Passages
 from search.web.errors import Failure
 from search.web.file_links import opened_at
 from search.web.rendering import as_json
@@ -15,11 +15,6 @@ from search.web.routes.api import Filters
 from search.web.service import Served
 
 router = APIRouter(responses={"4XX": {"model": Failure, "description": "What is wrong with the request."}})
-
-
-@dataclass(frozen=True, slots=True)
-class Passages:
-    passages: list[Passage]
 
 
 @router.get("/api/passages", response_model=Passages, operation_id="passages")

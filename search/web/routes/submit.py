@@ -31,5 +31,5 @@ def submit(request: Request, service: Served, url: Annotated[str, Form()] = "") 
     service.ensure_store()
     with service.server.rates.fetching():
         receipt = intake.offer(service.vertical, url, service.server.options.fetch, time.time())
-    status = 200 if receipt.answer.is_accepted else 429 if receipt.answer is intake.Answer.FULL else 422
+    status = 200 if receipt.answer.is_accepted else 429 if receipt.answer is intake.SubmissionStatus.FULL else 422
     return page(request, "submit.html", status, url=url, receipt=receipt)

@@ -10,7 +10,7 @@ from typing import Annotated
 import filelock
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
-from search.web.service import Served, Server, has_store
+from search.web.service import Served, ServerState, has_store
 from search.websub import callbacks
 
 _EVERY_SECONDS = 1.0
@@ -43,7 +43,7 @@ def push(request: Request, service: Served, subscription: str, body: Annotated[b
 
 
 @contextlib.contextmanager
-def subscribing(server: Server) -> Iterator[None]:
+def subscribing(server: ServerState) -> Iterator[None]:
     """Without a public URL no hub could call back, so none is asked."""
     stop = threading.Event()
     thread = threading.Thread(target=_keep_up, args=(server, stop), name="websub", daemon=True)
@@ -57,7 +57,7 @@ def subscribing(server: Server) -> Iterator[None]:
             thread.join(_EVERY_SECONDS)
 
 
-def _keep_up(server: Server, stop: threading.Event) -> None:
+def _keep_up(server: ServerState, stop: threading.Event) -> None:
     """Of several workers, the one that holds the lock does it. Another takes over if that one dies."""
     lock = filelock.FileLock(server.options.scratch / "websub.lock", blocking=False)
     resume = dict.fromkeys(server.files, 0.0)
@@ -73,7 +73,7 @@ def _keep_up(server: Server, stop: threading.Event) -> None:
                 stop.wait(_EVERY_SECONDS)
 
 
-def _keep_one_up(server: Server, name: str) -> None:
+def _keep_one_up(server: ServerState, name: str) -> None:
     from search.websub import subscriber  # With its HTTP client, which most servers never need.
 
     if (loaded := server.files[name].current()) and has_store(loaded.vertical):

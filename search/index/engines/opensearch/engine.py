@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from search.errors import IndexRefusedError, IndexUnavailableError
-from search.index.engine import Entry, State, UnusableIndexError
+from search.index.engine import Entry, IndexState, UnusableIndexError
 from search.index.engines.opensearch import bulk
 from search.index.engines.opensearch.cluster import WRITE_SECONDS, Cluster
 from search.index.engines.opensearch.mapping import index_definition, source_of
@@ -38,11 +38,13 @@ class OpenSearchEngine:
 
     def snapshot(self) -> OpenSearchSnapshot:
         index = self._published()
-        return OpenSearchSnapshot(self._cluster, self._alias, State.from_json(index.state), self._schema, index.shards)
+        return OpenSearchSnapshot(
+            self._cluster, self._alias, IndexState.from_json(index.state), self._schema, index.shards
+        )
 
-    def resume(self) -> State:
+    def resume(self) -> IndexState:
         self._written = self._alias
-        return State.from_json(self._published().state)
+        return IndexState.from_json(self._published().state)
 
     def verify(self) -> None:
         """The cluster checks its own files."""
@@ -65,7 +67,7 @@ class OpenSearchEngine:
         deleting = (bulk.action(each, left[each], None) for each in changes if each in left)
         bulk.write(self._cluster, self._written, itertools.chain(replacing, deleting))
 
-    def publish(self, state: State) -> None:
+    def publish(self, state: IndexState) -> None:
         shards = self._change("POST", f"/{self._written}/_refresh")["_shards"]
         if shards["failed"]:
             raise IndexUnavailableError(f"A part of the index {self._alias} at {self._cluster.url} does not answer.")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from search.index.clauses import ALL, Bonus, Clause, Ids, ScorePart, Terms
-from search.index.engine import MAX_FACET_VALUES, Candidates, Columns, Mask, State
+from search.index.engine import MAX_FACET_VALUES, Candidates, Columns, IndexState, Mask
 from search.index.engines.bits import in_groups, unpacked
 from search.index.engines.opensearch import queries
 from search.index.engines.opensearch.cluster import Cluster, as_json
@@ -30,7 +30,7 @@ Hit = dict[str, Any]
 class OpenSearchSnapshot:
     """It holds nothing open in the cluster, so a later commit shows through."""
 
-    def __init__(self, cluster: Cluster, index: str, state: State, schema: Schema, shards: int) -> None:
+    def __init__(self, cluster: Cluster, index: str, state: IndexState, schema: Schema, shards: int) -> None:
         self.state = state
         self.documents = ClusterDocuments(cluster, index)
         self._cluster, self._index, self._schema = cluster, index, schema

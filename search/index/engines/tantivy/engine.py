@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import tantivy
 
-from search.index.engine import Entry, State
+from search.index.engine import Entry, IndexState
 from search.index.engines.folder import FolderEngine
 from search.index.engines.tantivy.snapshot import TantivySnapshot
 from search.index.schema import FILTER, KEYS, Schema
@@ -31,7 +31,7 @@ class TantivyEngine(FolderEngine):
             index = _opened(path)
             return TantivySnapshot(state, index.searcher(), index.schema, self._guarded)
 
-    def resume(self) -> State:
+    def resume(self) -> IndexState:
         self._writer = None
         return super().resume()
 
@@ -52,7 +52,7 @@ class TantivyEngine(FolderEngine):
                 raise
             self._writer = writer
 
-    def publish(self, state: State) -> None:
+    def publish(self, state: IndexState) -> None:
         writer, self._writer = self._writer, None
         if writer:
             with self._guarded():

@@ -8,7 +8,7 @@ import numpy as np
 import tantivy
 
 from search.index.clauses import Bonus, Clause, Ids, Range, ScorePart, all_of
-from search.index.engine import MAX_FACET_VALUES, Candidates, Columns, Mask, State
+from search.index.engine import MAX_FACET_VALUES, Candidates, Columns, IndexState, Mask
 from search.index.engines.bits import in_groups, unpacked
 from search.index.engines.tantivy.queries import Queries
 from search.index.schema import KEYS
@@ -21,7 +21,7 @@ class TantivySnapshot:
 
     def __init__(
         self,
-        state: State,
+        state: IndexState,
         searcher: tantivy.Searcher,
         schema: tantivy.Schema,
         guarded: Callable[[], AbstractContextManager[None]],

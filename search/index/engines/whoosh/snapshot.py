@@ -36,9 +36,9 @@ from search.index.engine import (
     Candidates,
     Columns,
     Floats,
+    IndexState,
     Integers,
     Mask,
-    State,
 )
 from search.index.engines.whoosh import positions
 from search.index.engines.whoosh.segments import Segment
@@ -59,7 +59,7 @@ class WhooshSnapshot:
 
     def __init__(
         self,
-        state: State,
+        state: IndexState,
         segments: list[Segment],
         record: np.dtype[Any],
         guarded: Callable[[], AbstractContextManager[None]],
