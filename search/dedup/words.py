@@ -29,7 +29,7 @@ CALENDAR = frozenset(form for name in _CALENDAR_NAMES.split() for form in (name,
 
 
 def words(text: str) -> list[str]:
-    """Lower case. In Chinese and Japanese each character counts as a word. A letter of Thai says too little for that."""
+    """Lower case. In Chinese and Japanese each character counts as a word. A Thai letter says too little."""
     pattern = _WORD if text.isascii() or not _HAS_KANA_OR_HAN.search(text) else _WORD_OR_CHARACTER
     return pattern.findall(text.lower())
 

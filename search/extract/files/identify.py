@@ -35,7 +35,7 @@ def names(page: Page) -> list[str]:
 
 
 def is_download(page: Page) -> bool:
-    """Whether XML or JSON is offered as a file, as a "spreadsheet" that a program exports is, and is no API's answer."""
+    """Whether XML or JSON is offered as a file, like a program's exported "spreadsheet", and is no API's answer."""
     is_attached = (page.header("Content-Disposition") or "").lower().startswith("attachment")
     return is_attached or any(claim not in (None, "html", "text") for claim in _claims(page))
 

@@ -8,12 +8,12 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from search.errors import IndexRefusedError, IndexUnavailableError
+from search.index.confirmed import note_checkpoint
 from search.index.engine import Entry, IndexState, UnusableIndexError
 from search.index.engines.opensearch import bulk
 from search.index.engines.opensearch.cluster import WRITE_SECONDS, Cluster
 from search.index.engines.opensearch.mapping import index_definition, source_of
 from search.index.engines.opensearch.snapshot import OpenSearchSnapshot
-from search.index.progress import note_checkpoint
 from search.index.schema import Schema
 from search.vertical import Vertical
 
