@@ -67,7 +67,10 @@ class SlotMiddleware(Component):
 
     def _set_up_slot(self, request: Request) -> None:
         server, source, _ = request.meta["turn"]
-        slot = server.slot = self.crawler.engine.downloader.slots[server.name]
+        slot = self.crawler.engine.downloader.slots[server.name]
+        if slot is not server.slot:  # A new slot has the project's DOWNLOAD_DELAY, which yields to a source's delay.
+            is_throttled = self.crawler.get_extension(AutoThrottle)
+            server.slot, slot.delay = slot, self.settings.getfloat("AUTOTHROTTLE_START_DELAY") if is_throttled else 0.0
         slot.delay = server.delay(source) if source.delay else server.min_delay(source)
         slot.concurrency, slot.jitter = server.concurrency(source), 0
         slot.close()  # Drops a timer that was set for an earlier delay.

@@ -137,13 +137,14 @@ def test_only_so_many_idle_connections_stay_open(world):
 
 
 def test_searchbot_joins_a_project_made_by_startproject(world):
-    site = world.site("site", ["/a", "/advert"])
+    site = world.site("site", ["/a", "/advert"], delay=0.01)
     site["/advert"] = article("An advert")
     world.write()
     world.run("startproject", "shop", ".", program="scrapy")
     with (world.home / "shop" / "settings.py").open("a", encoding="utf-8") as settings:
         settings.write('SPIDER_LOADER_CLASS = "searchbot.loader.VerticalLoader"\n')
         settings.write('COMMANDS_MODULE = "searchbot.commands"\n')
+        settings.write("DOWNLOAD_DELAY = 3600\nAUTOTHROTTLE_ENABLED = False\n")  # The source's delay wins.
         settings.write('ITEM_PIPELINES = {"tests.crawl.own_code.EditingPipeline": 300}\n')
     world.run("genspider", "plain", site.url("/a"), program="scrapy")
     assert (world.home / "shop" / "spiders" / "plain.py").exists()
