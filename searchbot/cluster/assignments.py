@@ -79,7 +79,7 @@ class Assignments:
         return [worker for worker in self.workers.values() if now - worker.reported >= LOST_AFTER]
 
     def recover(self) -> list[Lease]:
-        """Take back the leases that went missing. Gives those that always do, which are not worth another try."""
+        """Take back the leases whose messages were lost. Return those that have been lost MAX_DROPS times."""
         given_up = []
         for worker in self.workers.values():
             for assignment in [self.by_token[token] for token in worker.tokens]:

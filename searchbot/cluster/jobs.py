@@ -50,7 +50,7 @@ def send(registry: Registry, messages: Mapping[str, Sequence[Job | Recall]], los
 
 
 class JobQueue:
-    """A worker's end. The coordinator queues no more than the worker has room for."""
+    """The worker's side of its queue. The coordinator queues no more than the worker has room for."""
 
     def __init__(self, registry: Registry, worker: str) -> None:
         self._redis, self._recalled = registry.redis, registry.key("recalled", worker)

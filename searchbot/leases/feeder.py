@@ -99,7 +99,7 @@ class Feeder:
             _count_down(self._unfetched_by_server, lease)
 
     def settle(self, outcome: Outcome) -> None:
-        """Only a lease's first end counts."""
+        """A second outcome or release of the same lease is ignored."""
         if self._end(outcome.lease):
             server = self._downloads.servers.get(urls.server(outcome.lease.url))
             if pause := server and server.postponement():

@@ -90,7 +90,7 @@ class BodyMiddleware(Component):
 
 
 def _is_sniffed(request: Request) -> bool:
-    """A page with a callback is not, since that may read any type, such as JSON."""
+    """Whether its first bytes decide if it is read. Not with a callback, which may read any type, such as JSON."""
     return "lease" in request.meta and not request.meta.get("any_type")
 
 
