@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from lxml import etree
+
 from search.document import Span
 from search.extract.blocks import HEADINGS, Element, lay_out, names
 from search.extract.markup import Markup
@@ -17,6 +19,7 @@ _NAVIGATION = re.compile(
     re.IGNORECASE,
 )
 _DOCBOOK_BARS = ("navheader", "navfooter")  # They name the neighbouring pages outside their links.
+_UNQUOTABLE = etree.XPath("/descendant::*/@data-nosnippet/parent::*[not(ancestor::*[@data-nosnippet])]")
 _ABOVE_HEADLINE = 2  # An element with more lines above the headline holds more than the content.
 _FOOTER_TAGS = frozenset({"hr", "div", "address", "center", "footer", "aside"})
 
@@ -119,7 +122,7 @@ def _spans(markup: Markup, lines: Iterable[int]) -> list[Span]:
 def unquotable(markup: Markup) -> list[Span]:
     """The text of the elements that have the attribute data-nosnippet."""
     spans = []
-    for element in markup.root.xpath("//*[@data-nosnippet][not(ancestor::*[@data-nosnippet])]"):
+    for element in _UNQUOTABLE(markup.root):
         if element in markup.layout.lines:
             spans += _spans(markup, markup.layout.lines[element])
             continue

@@ -116,6 +116,8 @@ def _is_challenge(markup: Markup, page: Page) -> bool:
     sentences = (sentence for block in markup.content for sentence in re.split(r"(?<=[.!?]) ", block.text))
     asks = any(map(_CHALLENGE_REQUEST.match, sentences))
     titled = _is_titled(markup, _CHALLENGE_TITLE) or bool(_CHALLENGE_REQUEST.match(markup.title))
+    if not (asks or titled) and markup.blocks:
+        return False
     coded = bool(_CHALLENGE_CODE.search(page.body))
     is_bare = sum(block.is_link for block in markup.blocks) < 3 and not markup.article
     rest = _other_content(markup.content, _CHALLENGE_REQUEST)

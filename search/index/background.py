@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from search.index.indexer import Indexer
 
 _POLL_SECONDS = 0.2
-_WORTH_A_COMMIT = 200  # Documents. Fewer wait for more,
+_PREPARED_AT_ONCE = 200  # Documents are analysed between commits, which leaves little to do when the crawl ends.
+_WORTH_A_COMMIT = 2000  # Documents. Fewer wait for more,
 _LONGEST_WAIT = 5.0  # but only for so many seconds.
 _LINKS_EVERY = 20.0  # Anchors and link rank are renewed at most this often,
 _LINKS_SHARE = 0.05  # and take at most this share of the time.
@@ -187,13 +188,17 @@ def _keep_up(vertical: Vertical, db: Database, pipe: Connection) -> None:
 
     tune_for_throughput()
     follower, requests = Follower(vertical), _Requests(pipe)
-    update = partial(_despite_outages, Indexer(vertical, db), requests)
+    indexer = Indexer(vertical, db)
+    update = partial(_despite_outages, indexer, requests)
     follower.announce()
-    checkpoint = linked = update(links=False)
+    checkpoint = linked = prepared = update(links=False)
     committed, links_due = time.monotonic(), time.monotonic() + _LINKS_EVERY
     while True:
         follower.announce()
-        requests.wait(0 if requests.is_hurried or requests.finish_by else _POLL_SECONDS)
+        prepared = max(prepared, checkpoint)
+        if is_behind := len(catalog.changes(db, prepared, _PREPARED_AT_ONCE)) == _PREPARED_AT_ONCE:
+            prepared = indexer.prepare(prepared, _PREPARED_AT_ONCE)
+        requests.wait(0 if is_behind or requests.is_hurried or requests.finish_by else _POLL_SECONDS)
         if requests.finish_by is not None:
             update(links=True)
             return

@@ -21,10 +21,13 @@ _LONGEST_LABEL = 1000
 _filter_term = lru_cache(4096)(schema.filter_term)
 
 
-def entry(stored: StoredDocument, anchors: Anchors, link_rank: float, vertical: Vertical) -> Entry:
+def entry(
+    stored: StoredDocument, anchors: Anchors, link_rank: float, vertical: Vertical, own: dict[str, str] | None = None
+) -> Entry:
+    """`own` is the result of `texts.own_fields`, if the caller has it."""
     document, declared = stored.document, vertical.fields
     languages = texts.analysed_as(document.language, vertical.languages)
-    fields = texts.counted(document, anchors, languages, declared) | texts.ordered(document, declared)
+    fields = texts.with_anchors(own or texts.own_fields(document, vertical), anchors, languages)
     keywords = {name: _keywords(value) for name, value in document.fields.items() if declared.get(name) == "keyword"}
     fields[schema.FILTER] = " ".join(_filter_terms(stored, keywords))
     labels = _labels(stored) | {schema.label_field(name): values for name, values in keywords.items()}

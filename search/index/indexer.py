@@ -10,6 +10,7 @@ from search.index import clauses, entries, locks, templates
 from search.index.backends import open_engine
 from search.index.engine import Entry, IndexState, UnusableIndexError
 from search.index.linkrank import document_ranks, has_moved
+from search.index.recent import RecentTexts
 from search.index.validity import differences, purpose, valid
 from search.store import catalog
 from search.store.database import Database
@@ -48,6 +49,7 @@ class Indexer:
         self._vertical = vertical
         self._db = db
         self._engine = open_engine(vertical, db)
+        self._recent = RecentTexts(vertical)
 
     def update(self, *, links: bool, timeout: float | None = None) -> int:
         """Index what has changed, or everything if the index is unusable. Gives the new checkpoint."""
@@ -59,6 +61,16 @@ class Indexer:
             except UnusableIndexError:
                 state = self._rebuild()
         return state.checkpoint
+
+    def prepare(self, after: int, limit: int) -> int:
+        """Analyse the next documents ahead of the update that will index them. Gives the last one's change number."""
+        with locks.writing(self._vertical):
+            templates.update(self._db)
+        changes = catalog.changes(self._db, after, limit)
+        taken, documents = self._read(changes)
+        for stored in documents.values():
+            self._recent.add(stored)
+        return changes[taken - 1].number if taken else after
 
     def rebuild(self, timeout: float | None = None) -> int:
         with locks.writing(self._vertical, timeout):
@@ -110,7 +122,8 @@ class Indexer:
 
         def analysed() -> Iterator[Entry]:
             for stored in documents.values():
-                yield entries.entry(stored, anchors.get(stored.id, []), ranks.get(stored.id, 0.0), self._vertical)
+                own = self._recent.get(stored)
+                yield entries.entry(stored, anchors.get(stored.id, []), ranks.get(stored.id, 0.0), self._vertical, own)
 
         if taken:
             self._engine.write(analysed(), {each.document_id: each.number for each in changes[:taken]})

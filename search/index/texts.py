@@ -17,6 +17,7 @@ from search.analysis.terms import Languages
 from search.analysis.words import tokens, written_chains
 from search.document import Document
 from search.index.schema import counted_field, ordered_field
+from search.vertical import Vertical
 
 Anchors = list[tuple[str, int]]  # The texts of the links to a document, and how many pages use each.
 
@@ -31,12 +32,23 @@ def analysed_as(language: str | None, usual: Languages) -> Languages:
     return (language,) if language else usual
 
 
-def counted(document: Document, anchors: Anchors, languages: Languages, declared: Mapping[str, str]) -> dict[str, str]:
+def own_fields(document: Document, vertical: Vertical) -> dict[str, str]:
+    """The counted and the ordered fields, without what other pages add."""
+    languages = analysed_as(document.language, vertical.languages)
+    return counted(document, languages, vertical.fields) | ordered(document, vertical.fields)
+
+
+def with_anchors(fields: dict[str, str], anchors: Anchors, languages: Languages) -> dict[str, str]:
+    found = _stems(languages)("\n".join(text for text, links in anchors for _ in range(anchor_times(links))))
+    body = " ".join([fields.get("body", ""), *[found] * TIMES_IN_BODY["anchors"]])
+    return fields | ({"anchors": found, "body": body} if found else {})
+
+
+def counted(document: Document, languages: Languages, declared: Mapping[str, str]) -> dict[str, str]:
     parts = {
         "title": document.title,
         "url": _telling_part(document.url),
         "author": "\n".join(document.authors),
-        "anchors": "\n".join(text for text, links in anchors for _ in range(anchor_times(links))),
         **{counted_field(name): text for name, text in _declared_texts(document, declared).items()},
     }
     stems = _stems(languages)

@@ -280,3 +280,21 @@ def test_whooshs_own_searcher_finds_a_page_and_its_url(make_shelf):
         hits = searcher.search(Term("body", "harbour"), limit=3)
         assert (len(hits), [hit["url"] for hit in hits]) == (10, [f"https://site.example/{n}" for n in (11, 10, 9)])
         assert len(searcher.search(And([Term("body", "harbour"), Term("body", "ferri")]))) == 10
+
+
+def test_what_is_analysed_ahead_gets_its_later_edits_and_links(shelf):
+    shelf.add("first", "A pier.")
+    following = indexer.Indexer(shelf.vertical, shelf.db)
+    checkpoint = following.update(links=False)
+    shelf.store("edited", "The harbour is closed.")
+    shelf.store("linked", "The ferry leaves at noon.")
+    assert following.prepare(checkpoint, 10) == shelf.stored("linked").change
+    assert shelf.found("ferry") == set()
+
+    shelf.store("edited", "The harbour is open.")
+    for anchor in ("timetable", "departures"):
+        shelf.link("hub", {"linked": anchor})
+        following.update(links=True)
+        assert shelf.found(f"{anchor} ferry") == {"linked"}
+    assert shelf.found("open") == {"edited"}
+    assert shelf.found("closed OR timetable") == set()

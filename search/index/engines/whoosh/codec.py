@@ -24,6 +24,7 @@ __all__ = [
     "Numbers",
     "Place",
     "Postings",
+    "Term",
     "columns",
     "fields",
     "formats",
@@ -34,6 +35,7 @@ __all__ = [
 
 NUMBER = np.dtype("<u4")
 Numbers = NDArray[np.uint32]
+Term = tuple[bytes, int, bytes]  # With its number of documents, and the arrays of its Postings one after another.
 
 _WORTH_COMPRESSING = 256
 # The three values that are used of Whoosh's record for a term, whose own class takes ten times as long over it.
@@ -62,15 +64,14 @@ class ArrayFieldWriter(whoosh3.W3FieldWriter):  # type: ignore[misc]
         self._compress = zstandard.ZstdCompressor(level=1).compress
         self._offset = 0
 
-    def add_terms(self, terms: Iterable[tuple[bytes, Postings]]) -> None:
+    def add_terms(self, terms: Iterable[Term]) -> None:
         """Those of the current field, in order. The dictionary's own `add` makes five calls to the file for each."""
         dictionary, field = self._tindex, _FIELD_NUMBER.pack(self._fieldid)
         write_block, write_entry = self._postfile.file.write, dictionary.dbfile.file.write
         position = dictionary.tell()
-        for term, postings in terms:
-            block = b"".join(postings)  # type: ignore[arg-type]
+        for term, documents, block in terms:
             block = b"z" + self._compress(block) if len(block) > _WORTH_COMPRESSING else b"-" + block
-            key, record = field + term, _TERM_RECORD.pack(len(postings.documents), self._offset, len(block))
+            key, record = field + term, _TERM_RECORD.pack(documents, self._offset, len(block))
             self._offset += write_block(block)
             key_hash = dictionary.hashfn(key)
             dictionary.buckets[key_hash & 255].append((key_hash, position))

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from search.index.engines.whoosh.codec import NUMBER, ArrayCodec, Numbers, Place, Postings
+from search.index.engines.whoosh.codec import NUMBER, ArrayCodec, Numbers, Place, Postings, Term
 
-Terms = Iterator[tuple[bytes, Postings]]
+Terms = Iterator[Term]
 
 _NO_POSITIONS: Numbers = np.empty(0, NUMBER)
 
@@ -57,16 +57,18 @@ class Inverter:
         terms, documents = terms[order], np.repeat(np.array(self._documents, NUMBER), lengths)[order]
         places = (
             np.concatenate([np.arange(each, dtype=NUMBER) for each in lengths])[order] if ordered else _NO_POSITIONS
-        )
+        ).tobytes()
         firsts = np.flatnonzero(np.r_[True, (terms[1:] != terms[:-1]) | (documents[1:] != documents[:-1])])
-        counts = np.diff(firsts, append=len(terms)).astype(NUMBER)
+        counts = np.diff(firsts, append=len(terms)).astype(NUMBER).tobytes()
         every = np.arange(len(self._numbers) + 1)
-        bounds, spans = np.searchsorted(terms[firsts], every).tolist(), np.searchsorted(terms, every).tolist()
-        documents = documents[firsts]
-        for term, number in sorted(self._numbers.items()):
+        # Bytes are cut and joined several times as quickly as small arrays.
+        size, holders = NUMBER.itemsize, documents[firsts].tobytes()
+        bounds, spans = ((size * np.searchsorted(each, every)).tolist() for each in (terms[firsts], terms))
+        for term in sorted(self._numbers):
+            number = self._numbers[term]
             start, end = bounds[number], bounds[number + 1]
             positions = places[spans[number] : spans[number + 1]]
-            yield term.encode(), Postings(documents[start:end], counts[start:end], positions)
+            yield term.encode(), (end - start) // size, holders[start:end] + counts[start:end] + positions
 
 
 def merged(segments: Sequence[Segment], field: str) -> Terms:
@@ -75,10 +77,11 @@ def merged(segments: Sequence[Segment], field: str) -> Terms:
     streams = [_renumbered(segment, field, start) for segment, start in zip(segments, starts, strict=False)]
     for term, group in itertools.groupby(heapq.merge(*streams, key=itemgetter(0)), itemgetter(0)):
         parts = [postings for _, postings in group]
-        yield term, parts[0] if len(parts) == 1 else Postings(*map(np.concatenate, zip(*parts, strict=True)))
+        arrays = (array for same_kind in zip(*parts, strict=True) for array in same_kind)
+        yield term, sum(len(part.documents) for part in parts), b"".join(array.tobytes() for array in arrays)
 
 
-def _renumbered(segment: Segment, field: str, start: int) -> Terms:
+def _renumbered(segment: Segment, field: str, start: int) -> Iterator[tuple[bytes, Postings]]:
     numbers = (np.cumsum(segment.live) - 1 + start).astype(NUMBER)
     has_deletions = not segment.live.all()
     for term, place in segment.terms(field):
