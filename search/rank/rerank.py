@@ -90,10 +90,10 @@ class Reranker:
         asked = [clause for weighted in signs.values() for clause, _ in weighted]
         asked += [*self._pasted.values(), _WITH_SECTIONS, nearby.verbatim if nearby else NONE]
         has = self._having(ids.tolist(), asked)
-        shown: dict[str, Floats] = {
-            name: sum((weight * has[clause] for clause, weight in weighted), np.zeros(len(ids)))
-            for name, weighted in signs.items()
-        }
+        shown = {name: np.zeros(len(ids)) for name in signs}
+        for name, weighted in signs.items():
+            for clause, weight in weighted:
+                shown[name] += weight * has[clause]
         parts = {"text": scores} | self._for_wording(scores, shown, columns)
         shares = self._shares(shown, columns)
         # A long page has a low BM25 score, so its headings speak for it when the pages to be read are chosen.

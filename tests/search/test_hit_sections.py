@@ -54,6 +54,17 @@ def test_a_hit_shows_its_best_section_and_a_long_page_ranks_by_it(manual):
     assert (other.link, other.section) == (other.url, ())
 
 
+def test_a_long_page_is_read_for_its_heading_although_many_short_ones_score_higher(make_shelf):
+    shelf = make_shelf("whoosh")
+    filler = [(f"part-{number}", [f"Part {number}"], prose(number, 60)) for number in range(12)]
+    with shelf.db.transaction():
+        shelf.store("guide", **page(*filler, ("keys", ["Rotating keys"], "Rotate the keys each year.")))
+        for number in range(14):
+            shelf.store(f"note{number}", f"We rotate {prose(f'a{number}', 60)} the keys {prose(f'b{number}', 60)}")
+    shelf.index()
+    assert shelf.search("rotate keys").hits[0].link == f"{HOST}guide#keys"
+
+
 def test_up_to_three_more_sections_are_shown(manual):
     hit = manual.search("dump url:guide").hits[0]
     assert len({hit.link, *(more.link for more in hit.more_sections)}) == 4
