@@ -66,7 +66,7 @@ class Embedder:
         return bool(changes)
 
     def save(self) -> None:
-        if self._index is None and self.state.error and (saved := State.read(self._vertical)) and saved.file:
+        if self._index is None and self.state.error and (saved := VectorState.read(self._vertical)) and saved.file:
             return  # A new model that does not work, perhaps by a typo, must not cost the vectors of the old one.
         began, folder = time.monotonic(), folder_of(self._vertical)
         if self._index is not None and self._is_changed:
