@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from lxml import etree
 
-from search.extract.text import tidy
+from search.extract.text import tidy, tidy_lines
 
 Element: TypeAlias = etree._Element
 
@@ -46,7 +46,7 @@ _PERMALINK_WORDS = re.compile(
 
 @dataclass(eq=False)
 class Block:
-    """One line of text: a paragraph, a heading, a list item or a table row."""
+    """One line of text: a paragraph, a heading, a list item or a table row. Only a <pre> keeps its line breaks."""
 
     text: str
     element: Element  # The innermost element that is not inline.
@@ -103,7 +103,7 @@ def layout_of(root: Element) -> Layout:
             pieces.append(" ")
         else:
             if pieces:
-                if line := tidy("".join(pieces)):
+                if line := (tidy_lines if holders[-1].tag == "pre" else tidy)("".join(pieces)):
                     blocks.append(Block(line, holders[-1], linked, chrome is not None))
                 pieces, linked = [], 0
             if starts:

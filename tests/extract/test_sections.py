@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from search.dedup.fingerprint import fingerprint
 from search.document import blanked
 from search.extract.spans import with_text
 from tests.extract.bodies import framed, news, reading
@@ -124,3 +125,11 @@ def test_line_numbers_a_tree_of_contents_and_links_to_the_neighbours_are_not_the
         '<footer><div class="related-pages"><a href="/docks"><div>Docks</div></a></div></footer>'
     ).document
     assert blanked(document.text, document.template).split() == ["Berths", "moor()", "A", "note"]
+
+
+def test_code_keeps_its_lines_and_the_digest_that_it_has_on_one_line():
+    code, flowed = (
+        reading(f"<{tag}><code>cd port\n\n  make all\n</code></{tag}><h2 id=b>B</h2>").document for tag in ("pre", "p")
+    )
+    assert code.text == "cd port\nmake all\nB"
+    assert (code.sections, fingerprint(code)) == (flowed.sections, fingerprint(flowed))
