@@ -114,17 +114,23 @@ def compare(contenders: Sequence[Contender], texts: Sequence[str], seconds: floa
 
 def during_a_crawl(ours: Contender, file: Path, texts: Sequence[str], seconds: float) -> int:
     """The manual is crawled again from a second address, with one more word on each page, so every page is new."""
+
+    def documents() -> int:
+        return int(httpx.get(f"{ours.address}/health", trust_env=False, timeout=60).json()["documents"])
+
     with tempfile.TemporaryDirectory() as copy, served(Path(copy)) as site:
         for page in manual("postgresql-doc-15").glob("*.html"):
             Path(copy, page.name).write_bytes(page.read_bytes().replace(b"</p>", b" again</p>"))
         with file.open("a", encoding="utf-8") as settings:
             settings.write(f'\n[sources.copy]\nstart = "{site}"\ndelay = 0\ntrust = ["*"]')
         with subprocess.Popen([*OURS, "crawl", file], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as crawl:
+            while (before := documents()) == len(texts) and crawl.poll() is None:
+                time.sleep(0.2)
             done = load(ours.address, (ours.path + quote_plus(each) for each in queries(texts, 2)), CLIENTS, seconds)
-            added = httpx.get(f"{ours.address}/health", trust_env=False, timeout=60).json()["documents"] - len(texts)
+            added = documents() - before
             crawl.terminate()
     print(f"While a crawl adds {added} pages: {done.per_second:.0f} searches/s, p95 {done.p95 * 1000:.0f} ms")
-    return done.errors
+    return done.errors if added else sys.exit("The crawl added nothing while the clients asked.")
 
 
 def main() -> None:
