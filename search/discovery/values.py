@@ -1,6 +1,6 @@
 """Pages that have no new word, and still say something of their own: a weather report, a part's sizes, a score.
 
-Numbers that follow from the URL, stand in links or change at each fetch say nothing. Nor does another order or choice
+Numbers that follow from the URL, lead to the next pages or change at each fetch say nothing. Nor does another order or choice
 of known items, as in a sorted list.
 """
 
@@ -27,10 +27,12 @@ LIMIT = 4000  # In one section of a host and one crawl, for pages that may be co
 _RECURRENCES = 20
 _REFETCH_AT = frozenset(30 * 4**power for power in range(10))
 _MAX_ITEMS = 600
+_SENTENCE_WORDS, _MAX_SENTENCES = 6, 20
 _PAGE_SIZES = (1, 5, 10, 12, 15, 20, 24, 25, 30, 40, 50, 100)
 _ITEM_END = re.compile(r"[\n;|·•]|, (?!\d{4}\b)")
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 _DIGITS = re.compile(r"\d{1,18}")
+_CITED = re.compile(r"\d{3,18}")
 _DAY = re.compile(r"(?<!\d)(\d{4})\D?(\d\d)\D?(\d\d)(?!\d)")
 
 
@@ -73,7 +75,10 @@ class Values:
         wordings = _wordings(row.url, items)
         wording = list(filter(None, map(wordings.get, items)))
         has_known_form = not self._seen.is_new(row.url, ["form", *_form(wording)])
-        has_new_item = self._seen.has_any_new(row.url, [f"{wordings.get(each.item)} {each.value}" for each in figures])
+        facts = [f"{wordings.get(each.item)} {each.value}" for each in figures] + _references(row.url, links)
+        if has_known_form:
+            facts += _wordings(row.url, _sentences(document, links)).values()
+        has_new_item = self._seen.has_any_new(row.url, facts)
         has_new_wording = is_entry and self._seen.is_new(row.url, ["wording", *wording])
         if not (has_new_item or (has_known_form and (has_new_wording or self._may_recur(row, figures, section)))):
             return False
@@ -100,10 +105,8 @@ class Values:
         return min(section.pages, min(_REFETCH_AT))
 
     def _figures(self, row: UrlRow, items: list[str], links: Sequence[Link], *, is_entry: bool) -> list[Figure]:
-        found = own_figures(row.url, items, links)
-        return [
-            each for each in found if each.label not in self._counters[row.host] and (is_entry or not each.is_stamp)
-        ]
+        found = [each for each in own_figures(row.url, items, links) if each.label not in self._counters[row.host]]
+        return [each for each in found if is_entry or not each.is_stamp]
 
     def _may_recur(self, row: UrlRow, figures: list[Figure], section: FolderCounts) -> bool:
         """Real readings recur, as when a river stands at 104 cm again. The more they vary, the more often they may."""
@@ -143,6 +146,24 @@ def own_figures(url: str, items: list[str], links: Sequence[Link]) -> list[Figur
         if in_links[figure.value] < 0 and at not in in_runs and not _is_echo(figure.value, echoes):
             found.append(figure)
     return found
+
+
+def _references(url: str, links: Sequence[Link]) -> list[str]:
+    """The numbers by which the page cites something outside its section, such as a link "#4711" to /bugs/4711."""
+    echoes, section = _echoes(url), f"{urls.origin(url)}/{first_step(url).partition('0')[0]}"
+    others = [link for link in links if not link.url.startswith(section) and _CITED.search(link.text)]
+    cited = [(number, link.url) for link in others for number in _CITED.findall(STAMP.sub(" ", link.text))]
+    return [
+        f"cites {number}" for number, to in cited if number in to and int(number) not in echoes and not is_dated(to)
+    ]
+
+
+def _sentences(document: Document, links: Sequence[Link]) -> list[str]:
+    """Lines of prose with no link, and with no number, which may be part of a date in a language that is not known."""
+    lines = map(str.strip, document.own_text[:MAX_CHARACTERS].splitlines())
+    prose = [line for line in lines if line.endswith(".") and len(line.split()) >= _SENTENCE_WORDS][:_MAX_SENTENCES]
+    anchors = {link.text.strip() for link in links} - {""}
+    return [line for line in prose if not _DIGITS.search(STAMP.sub("", line)) and not any(a in line for a in anchors)]
 
 
 def _items(document: Document) -> list[str]:

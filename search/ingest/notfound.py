@@ -36,7 +36,7 @@ class Sample(NamedTuple):
     title: str
     heading: str
     prose: list[str]  # Its lines that are not links.
-    links: list[str]
+    links: list[str]  # Its other lines, and the alt texts of its images.
     message: list[str]  # The part of its prose that the host's start pages lack.
     is_telling: bool  # Its title and heading are not those of the start pages either.
     counters: list[str] | None  # The wording of lines whose figures change by themselves. None until a second fetch.
@@ -145,11 +145,12 @@ class NotFoundPages:
         lines = [line for line in document.own_text.splitlines() if line.strip()][:_MAX_LINES]
         prose = [line for line in lines if not in_links.issuperset(words(line))]
         usual = {_plain(line, echo) for start in starts for line in start.text.splitlines()}
-        message = [line for line in prose if _plain(line, echo) not in {"", *usual}]
+        unusual = [line for line in prose if _plain(line, echo) not in {"", *usual}]
+        message = [line for line in unusual if not (in_links | echo).issuperset(words(line))]
         is_telling = (bool(starts) or self._context.source(probe).kind == "news") and not any(
             start.title == document.title or start.headings[:1] == document.headings[:1] for start in starts
         )
-        others = [line for line in lines if line not in prose]
+        others = [line for line in (*lines, *document.alt[:_MAX_LINES]) if line not in prose]
         heading, counters = "".join(document.headings[:1]), self._counters(probe, prose)
         return Sample(probe.url, document.title, heading, prose, others, message, is_telling, counters)
 
@@ -172,7 +173,9 @@ def is_like(sample: Sample, url: str, document: Document, links: Sequence[Link])
     if steady and any(wording in steady for wording, _ in _with_figures(document.own_text.splitlines(), echo) - theirs):
         return False
     known = {"", *(_plain(line, echo) for line in (*sample.prose, *sample.links))}
-    own = [line for line in document.own_text.splitlines() if _plain(line, echo) not in known]
+    # Below a message, pictures are teasers. On a page that would otherwise be blank they are its content.
+    lines = [*document.own_text.splitlines(), *(() if sample.message else document.alt)]
+    own = [line for line in lines if _plain(line, echo) not in known]
     if _has_prose_of(sample, url, document):
         in_links = _link_words(links)
         return (

@@ -372,7 +372,26 @@ def yearly_editions(site):
             site.pages[f"/{chapter}?edition={year}01"] = Content(chapter, f"<p>{prose(chapter, 24)} {own}", links, own)
 
 
+def linked_fixes(site):
+    pages = {}
+    for number in range(site.size):
+        bug = 5000 + 7 * number
+        text = f"<p>Fixed <a href=https://bugs.example/{bug}>#{bug}</a>."
+        pages[f"/changes/1.{number}"] = Content(f"Version 1.{number}", text, query=f"fixed {bug}")
+    site.chained(pages)
+
+
+def rota(site):
+    names = [site.word() for _ in range(int(site.size**0.5) + 2)]
+    pages = {}
+    for days, (one, other) in enumerate(site.rng.sample(list(itertools.permutations(names, 2)), site.size)):
+        text = f"The pilot is {one} and the deputy is {other}."
+        pages[f"/duty?day={START + timedelta(days)}"] = Content("Rota", f"<p>{text}", query=f'"{text}"')
+    site.chained(pages)
+
+
 LEGITIMATE = [
+    *(linked_fixes, rota),
     *(catalogue, reports, api_reference, wiki, forum, court_lists, shop, gauge_readings, one_script, price_lists),
     *(race_results, feature_tables, sittings, opening_hours, release_notes, register, match_results, timetables),
     *(exchange_rates, gallery, checksums, lottery, flats, error_codes, election_results, paged_threads),

@@ -1,6 +1,6 @@
 """Property tests on generated sites. The seed chooses the kind of site, its template and its URLs.
 
-To be quick, a few seeds run with sites and the limit for traps at a quarter of their real size. SEEDS=100-127 runs
+To be quick, a few seeds run with sites and the limit for traps at a quarter of their real size. SEEDS=100-129 runs
 every kind at full size.
 """
 
@@ -39,7 +39,7 @@ def lost(site, generated, *, queries=3 * SCALE):
         return missing or [url for url in sample if not finds(url)]
 
 
-@pytest.mark.parametrize("seed", seeds(14))
+@pytest.mark.parametrize("seed", seeds(16))
 def test_every_page_with_text_of_its_own_is_found(site, quick_crawl, find, seed):
     site.fallback = generated = Generated(seed, size=45 * SCALE)
     LEGITIMATE[seed % len(LEGITIMATE)](generated)

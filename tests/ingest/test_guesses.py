@@ -117,6 +117,16 @@ def test_two_missing_pages_with_status_200_both_stay_out_until_written(site, qui
     assert find("seite") == [site.url("/zwei")]
 
 
+def test_a_picture_is_content_where_missing_pages_are_blank(site, quick_crawl, find):
+    site["/"] = page("Start", "Welcome.", ["/harbour", "/photo", "/unwritten"])
+    site["/harbour"] = article("Harbour")
+    site["/photo"] = "<title>Wiki</title><img src=/logo.png alt=Logo><h1>photo</h1><img src=/1.jpg alt='A heron'>"
+    site.fallback = lambda seen: f"<title>Wiki</title><img src=/logo.png alt=Logo><h1>{seen.path[1:]}</h1>"
+    quick_crawl()
+    assert find("heron") == [site.url("/photo")]
+    assert find("unwritten url:unwritten") == []
+
+
 def test_why_promises_no_crawl_in_a_full_vertical(site, write_vertical, quick_crawl, why):
     site["/"] = page("Home", "Welcome.", ["/a"])
     site["/a"] = article("Harbour")
