@@ -26,6 +26,7 @@ _SYMBOLS = re.compile(r"[^\w\s.,:;/|·–—()\[\]]+")
 _NAME = rf"(?:{'|'.join(sorted(CALENDAR))})\b\.?"
 DATE = re.compile(
     rf"\b(?:\d{{4}}-\d\d(?:-\d\d)?|\d\d?[./-]\d\d?[./-]\d{{4}}|\d{{4}}/\d\d?/\d\d?"
+    r"|\d\d?\.? [^\W\d]{3,12} (?:19|20)\d\d\b"  # With a month in any language.
     rf"|\d\d?(?:st|nd|rd|th|\.)?(?: of| de)? {_NAME}(?:,? (?:de )?\d{{4}})?"
     rf"|{_NAME} (?:\d{{4}}|\d\d?(?:st|nd|rd|th)?(?:,? \d{{4}})?)\b)",
     re.IGNORECASE,

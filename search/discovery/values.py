@@ -1,7 +1,7 @@
 """Pages that have no new word, and still say something of their own: a weather report, a part's sizes, a score.
 
-Numbers that follow from the URL, lead to the next pages or change at each fetch say nothing. Nor does another order or choice
-of known items, as in a sorted list.
+Numbers that follow from the URL, lead to the next pages or change at each fetch say nothing. Nor does another order
+or choice of known items, as in a sorted list.
 """
 
 import re

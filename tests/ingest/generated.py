@@ -557,7 +557,21 @@ def map_tiles(site):
     site.enter("/map?x=500&y=500")
 
 
+def dutch_days(site):
+    names = "januari februari maart april mei juni juli augustus september oktober november december"
+
+    def reply(path, number):
+        offset = int(path.rpartition("=")[2])
+        day = START + timedelta(offset)
+        text = f"<p>Er is niets gepland op {day.day} {names.split()[day.month - 1]} {day.year}."
+        return Content("Agenda", text, [f"/dag?n={offset + 1}"])
+
+    site.traps["/dag?"] = reply
+    site.enter("/dag?n=0")
+
+
 TRAPS = [
+    dutch_days,
     *(endless_days, timed_pages, sorted_lists, growing_paths, filters, fresh_session_ids, endless_months),
     *(endless_pages, months_and_days, unix_times, nested_returns, calendar_views, last_page_again),
     *(compared_products, map_tiles),

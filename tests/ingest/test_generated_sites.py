@@ -48,7 +48,7 @@ def test_every_page_with_text_of_its_own_is_found(site, quick_crawl, find, seed)
     assert not find("url:unwritten")
 
 
-@pytest.mark.parametrize("seed", seeds(6))
+@pytest.mark.parametrize("seed", seeds(7))
 def test_traps_among_real_pages_cost_few_fetches_and_no_page(site, quick_crawl, seed):
     site.fallback = generated = Generated(seed, size=10 if SCALE == 1 else 150)
     for part in (*generated.rng.sample(LEGITIMATE, 2), TRAPS[seed % len(TRAPS)]):
