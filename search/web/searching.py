@@ -40,6 +40,7 @@ def for_page(service: Service, asked: SearchParameters) -> PageOfResults:
     is_partial = bool(found.total) and (lacks_words or match == "any")
     # A question or a pasted text may be found only in the forgiving mode.
     followed = "any" if is_partial else "best" if found.total and not has_all else None
+    found = replace(found, is_partial=bool(found.total) and lacks_words)
     return PageOfResults(found, is_partial, hidden, meant.but(match=followed, sort="relevance"))
 
 
@@ -78,8 +79,9 @@ def complete(service: Service, asked: SearchParameters, limit: int) -> list[str]
     return [asked.typed_part(text) for text in islice(merged, limit)]
 
 
-def log(service: Service, asked: SearchParameters, **event: Any) -> None:
-    """Browsing with no words is not a search."""
+def log(service: Service, asked: SearchParameters, found: Results) -> None:
+    """Browsing with no words is not a search. Partial matches are no answer, unless the owner has pinned one."""
     if asked.q.strip() not in ("", "*"):
+        hits = sum(hit.pinned for hit in found.hits) if found.is_partial else found.total
         for vertical in service.verticals:
-            service.server.query_log.add(vertical.settings, asked.as_typed, **event)
+            service.server.query_log.add(vertical.settings, asked.as_typed, hits=hits)

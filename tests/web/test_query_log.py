@@ -48,6 +48,22 @@ def test_the_owner_sees_what_was_searched_missed_and_opened_and_not_by_whom(tide
     assert b"203.0.113.7" not in (tides.data / "searches.sqlite").read_bytes()
 
 
+def test_a_query_with_only_partial_matches_has_no_results_until_a_page_is_pinned(tides, write_vertical, serve):
+    write_vertical(query_log="30d", pins={"harbour parking": [URL]})
+    client = serve()
+    assert visit(client, "/search", q="harbour zeppelin").hits == [URL]
+    client.get("/search", params={"q": "harbour submarine", "match": "all"})
+    client.get("/api/search", params={"q": "harbour bicycle", "match": "best"})
+    for typed in ("harbour museum", "harbour parking", "where is the harbour", "zeppelin harb"):
+        client.post("/api/searched", params={"q": typed})
+    visit(client, "/owner/login", token=TOKEN)
+
+    found = report(tides, 10, time.time())
+    missed = [f"harbour {word}" for word in ("bicycle", "museum", "submarine", "zeppelin")]
+    assert [row.query for row in found.no_results] == missed
+    assert [row.query for row in found.commonest if row.hits] == ["harbour parking", "where is the harbour"]
+
+
 def test_entries_are_erased_from_the_file_after_their_time_or_a_shorter_one(tides, write_vertical):
     def kept(vertical, days):
         report(vertical, 10, time.time() + days * DAY)

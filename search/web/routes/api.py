@@ -93,7 +93,7 @@ def search(
     )
     found = file_links.with_links(found, service.base_url(request))
     if not (offset or prefix):
-        searching.log(service, asked, hits=found.total)
+        searching.log(service, asked, found)
     following = offset + limit if limit and offset + limit < found.stories else None
     typed = {name: filters.typed_part(text) for name in ("suggestion", "corrected") if (text := getattr(found, name))}
     return as_json(as_object(found) | typed | {"query": q, "offset": offset, "next_offset": following})

@@ -41,7 +41,7 @@ def results(request: Request, service: Served, asked: Annotated[SearchParameters
     if asked.page > pages > 0:
         return redirect(request, asked.but(page=pages).href())
     if asked.page == 1 and asked.sort == "relevance":  # Turning the page or the order is no new search.
-        searching.log(service, asked, hits=found.results.total)
+        searching.log(service, asked, found.results)
     return page(
         request,
         "results.html",

@@ -1,5 +1,6 @@
 """The search box for other sites, and what it and the results page report to the query log."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,7 @@ from search.web.service import Served, Service, has_document
 router = APIRouter(include_in_schema=False)
 
 _SCRIPT = Path(__file__).parent.parent / "static" / "widget.js"
+_LAST_WORD = re.compile(r"(?<!\S)\w+$")
 
 
 @router.get("/widget.js")
@@ -37,7 +39,7 @@ def searched(request: Request, service: Served, asked: Annotated[SearchParameter
     if service.settings.query_log:
         service.server.rates.spend(SEARCH_REPORTS, request)
         if not _is_unfinished(service, asked):
-            searching.log(service, asked, hits=searching.count(service, asked, match="best"))
+            searching.log(service, asked, service.searched.search(asked.query, match="best"))
     return Response(status_code=204)
 
 
@@ -57,4 +59,6 @@ def opened(request: Request, service: Served, asked: Annotated[Opening, Query()]
 
 
 def _is_unfinished(service: Service, asked: SearchParameters) -> bool:
-    return not searching.count(service, asked) and bool(searching.count(service, asked, prefix=True))
+    """Whether the query, or its last word alone, finds something only as a beginning."""
+    tried = [asked, *(asked.but(q=word.lower()) for word in _LAST_WORD.findall(asked.q))]
+    return any(not searching.count(service, each) and searching.count(service, each, prefix=True) for each in tried)

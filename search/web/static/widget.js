@@ -15,6 +15,7 @@
       count: (n) => `${n.toLocaleString("en")} ${n === 1 ? "result" : "results"}`,
       none: (query) => `No results for “${query}”`,
       corrected: (query) => `Showing results for “${query}”`,
+      partial: "No page has all of these words",
       all: "Show all results",
       pinned: "Pinned",
       control: "Ctrl",
@@ -33,6 +34,7 @@
       count: (n) => `${n.toLocaleString("de")} Treffer`,
       none: (query) => `Keine Treffer für „${query}“`,
       corrected: (query) => `Treffer für „${query}“`,
+      partial: "Keine Seite enthält alle diese Wörter",
       all: "Alle Treffer zeigen",
       pinned: "Empfohlen",
       control: "Strg",
@@ -293,7 +295,7 @@
 
     #showHits(answer, query) {
       this.#all.href = address("search/all", { q: query, ...filters });
-      const status = [answer.corrected && texts.corrected(answer.corrected), texts.count(answer.stories)].filter(Boolean);
+      const status = [answer.corrected && texts.corrected(answer.corrected), answer.is_partial && texts.partial, texts.count(answer.stories)].filter(Boolean);
       this.#show(status.join(" · "), answer.hits.map((hit) => this.#group(hit, answer.corrected ?? query)));
     }
 
