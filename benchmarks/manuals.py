@@ -84,16 +84,16 @@ def report(name: str, asked: Questions, found: dict[str, list[str]], folder: Pat
 
 
 def typing_speed(vertical: search.OpenVertical, queries: list[str]) -> None:
-    """Each query whole, and then cut off within its last word."""
-    rng, seconds = random.Random(1), {False: [], True: []}
+    """Each query whole, and cut off within its last word, which also makes it a broader query."""
+    rng, seconds = random.Random(1), {"whole": [], "cut off": [], "cut off, with prefix=True": []}
     for query in queries:
         unfinished = query[: rng.randint(query.rfind(" ") + 2, len(query))]
-        for prefix, text in rng.sample([(False, query), (True, unfinished)], 2):
+        for way in rng.sample(list(seconds), len(seconds)):
             begun = time.process_time()
-            vertical.search(text, match="best", prefix=prefix)
-            seconds[prefix].append(time.process_time() - begun)
-    plain, typing = (statistics.quantiles(each, n=20)[-1] * 1000 for each in seconds.values())
-    print(f"    p95 of CPU time: {plain:.0f} ms, and {typing:.0f} ms while typing, {typing / plain:.2f} times as much")
+            vertical.search(query if way == "whole" else unfinished, match="best", prefix="prefix" in way)
+            seconds[way].append(time.process_time() - begun)
+    figures = (f"{way} {statistics.quantiles(each, n=20)[-1] * 1000:.0f} ms" for way, each in seconds.items())
+    print("    p95 of CPU time:", "; ".join(figures))
 
 
 def measure(name: str, folder: Path, options: argparse.Namespace) -> None:
