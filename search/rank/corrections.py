@@ -10,7 +10,7 @@ from search.analysis import spelling
 from search.analysis.words import is_unspaced, words
 from search.index.clauses import Near, Terms, any_of
 from search.query.lexer import is_text_field, lexemes
-from search.query.tree import Node, Phrase, Word, concepts
+from search.query.tree import And, Node, Or, Phrase, Word, concepts
 from search.rank.completion import WORDS, as_written
 from search.rank.matching import Matcher
 from search.rank.reader import IndexReader
@@ -18,6 +18,7 @@ from search.rank.reader import IndexReader
 _MOST_CORRECTIONS = 5
 _MOST_CANDIDATES = 4
 _SURE_OF_ONE, _SURE_OF_TWO = 4, 9  # The fewest letters of a word that is corrected unasked, by one edit and by two.
+_SHORT = 7  # Up to this length, one edit often leads from one real word to another.
 _RARE = 2  # A word in so few documents may be a misspelling that someone has published,
 _MUCH_COMMONER = 20  # if a neighbour is in this many times as many.
 _SURELY_COMMON = 200
@@ -47,7 +48,20 @@ def typos(tree: Node, matcher: Matcher) -> dict[str, Typo]:
         word, documents = counted[place]
         beside = [other for other, known in counted[max(0, place - 1) : place + 2] if known and other != word]
         found[word] = _typo(word, documents, beside, matcher.view)
+    meant = {word: word for word, _ in counted}
+    meant |= {word: typo.meant for word, typo in found.items() if typo.meant and typo.is_sure}
+    for word, typo in found.items():
+        if typo.is_sure and len(word) <= _SHORT and not _fits(word, meant, matcher):
+            found[word] = typo._replace(is_sure=False)
     return found
+
+
+def _fits(word: str, meant: Mapping[str, str], matcher: Matcher) -> bool:
+    """A small collection lacks many real words, so "sore tooth" is "store tooth" only if some page has both."""
+    others = tuple(Word(other) for typed, other in meant.items() if typed != word)
+    if matcher.view.stop_word_in(meant[word]):
+        return False
+    return not others or matcher.count(And((Word(meant[word]), Or(others)))) > 0
 
 
 def rewritten(query: str, found: Mapping[str, Typo], fields: Mapping[str, str]) -> str:

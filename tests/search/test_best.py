@@ -151,6 +151,12 @@ def test_a_correction_fits_the_words_beside_it(pages):
     assert pages.search("keybord layout", match="best").corrected == "keyboard layout"
 
 
+def test_a_short_word_is_corrected_only_if_that_fits_the_query(pages):
+    typed = ["merry", "merry needs", "merry neds", "merry climate", "merry christmas", "thise"]
+    corrected = [pages.search(query, match="best").corrected for query in typed]
+    assert corrected == ["ferry", "ferry needs", "ferry needs", None, None, None]
+
+
 def test_capitals_are_preferred(pages):
     assert best(pages, "WHO report") == ["who", "pronoun"]
     assert best(pages, "who report")[0] == "pronoun"
