@@ -30,7 +30,9 @@ def shown(document: Document, finder: SectionFinder, found: list[SectionMatch]) 
         return SectionHit(link(document.url, section), headings, passage, highlights)
 
     def passage(match: SectionMatch) -> str:
-        start, end = match.section[:2]
+        start, end, _, headings = match.section
+        if headings and text[start:end].split() == headings[-1].split():  # Its text is under the next heading.
+            end = len(text)
         return _passage(text, [] if match.defines else match.window, start, end)
 
     if not found:
