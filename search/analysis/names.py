@@ -6,12 +6,15 @@ from typing import NamedTuple
 from search.document import Section
 
 _NAME = r"(?:[^\W\d]\w*\.)*[^\W\d]\w*"
-# What generators put around a name: module-os.path and std-setting-TIME_ZONE in Sphinx, split(int) in Javadoc.
-_ANCHOR = re.compile(rf"(?:[a-z]+-){{0,2}}({_NAME})(?:\(.*\))?")
+# What generators put around a name: module-os.path and std-setting-TIME_ZONE in Sphinx, split(int) or split-int-
+# in Javadoc.
+_ANCHOR = re.compile(rf"(?:[a-z]+-){{0,2}}?({_NAME})(\(.*\)|-.*-)?")
 _CODE = re.compile(r"[._]|[a-z][A-Z]")
 _SIGNATURE = r"\((?:[^()]|\([^()]*\))*(?:\)\s*(?:(?:[→:]|->).*)?)?"  # A long one may be cut off.
 # A heading that is a name and little else: "27.2.3. pg_stat_activity" or "max_connections (integer)".
 _HEADING = re.compile(rf"(?:[A-Z]?[\d.]+\s+)?({_NAME})\s*(?:{_SIGNATURE})?$")
+# Javadoc's anchors name a member alone, and the page's heading its owner: "Class ArrayList<E>".
+_OWNER = re.compile(r"(?:(?:Annotation|Class|Enum|Interface|Record|Type) ){1,2}([A-Z][\w.]*)(?:<.*)?")
 _MOST_NAMES = 4
 
 
@@ -53,9 +56,11 @@ def defined_by(section: Section) -> str:
     heading = section.headings[-1] if section.headings else ""
     if found := _ANCHOR.fullmatch(section.anchor):
         name = found[1]
-        is_name = name == section.anchor or is_code(name) or section.anchor.startswith(("module-", f"{name}("))
+        has_parameters = found[2] and section.anchor.startswith(name)
+        is_name = name == section.anchor or is_code(name) or section.anchor.startswith("module-") or has_parameters
         if is_name and name.rpartition(".")[2] in heading:
-            return name
+            owner = _OWNER.fullmatch(section.headings[0]) if section.headings[1:] and "." not in name else None
+            return f"{owner[1]}.{name}" if owner else name
     found = _HEADING.match(heading)
     return found[1] if found and is_code(found[1]) else ""
 

@@ -35,12 +35,16 @@ def manual(make_shelf, engine):
     )
     shelf.store("api", title="kit — Tools", **api)
     shelf.store("news", "Changed kit.Case.maxDiff. Set kit.Case.maxDiff to None.", title="What is new in maxDiff")
+    for owner, anchor in (("Class Basket<E>", "add(int)"), ("Interface Queue", "add-int-E-")):
+        members = page(("", [owner], "It holds things."), (anchor, [owner, "Method Details", "add"], "Puts one in."))
+        shelf.store(owner.split()[0], **members)
     sheets = [Section(0, 9, "page=1"), Section(10, 24, "page=2")]
     shelf.store("paper.pdf", "The first\nThe lighthouse", type="pdf", sections=sheets)
     secret = page(("a", ["Open"], "The beacon is lit."), ("b", ["Hidden"], "The beacon code is swordfish."))
     shelf.store("secret", unquotable=[secret["sections"][1][:2]], **secret)
     short = page(("a", ["One"], f"{prose('d', 30)} a buoy floats {prose('e', 30)}"), ("b", ["Two"], "Another buoy"))
     shelf.store("short", max_snippet=30, **short)
+    shelf.store("tides", **page(("", ["Tides"], ""), ("ebb", ["Tides", "Ebb"], "The water falls.")))
     shelf.index()
     return shelf
 
@@ -83,6 +87,15 @@ def test_up_to_three_more_sections_are_shown(manual):
 )
 def test_a_name_ranks_its_definition_above_its_mentions(manual, name, anchor, match):
     assert manual.search(name, match=match).hits[0].link == f"{HOST}api#{anchor}"
+
+
+def test_a_member_in_javadoc_is_found_with_the_name_of_its_class(manual):
+    assert [hit.link for hit in manual.search("Basket.add").hits] == [f"{HOST}Class#add(int)"]
+    assert manual.search("Queue.add()", match="best").hits[0].link == f"{HOST}Interface#add-int-E-"
+
+
+def test_a_heading_with_no_text_of_its_own_is_quoted_with_what_follows(manual):
+    assert manual.search("tides").hits[0].snippet == "Tides Ebb The water falls."
 
 
 def test_a_pdf_opens_at_its_page(manual):
