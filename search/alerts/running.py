@@ -8,17 +8,19 @@ import sys
 import time
 from contextlib import closing
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from search.alerts import mail, webhook, wording
 from search.alerts.subscriptions import destination, exclusive
 from search.errors import NotCrawledError, QueryError, SearchbotError
-from search.rank.searcher import Searcher
 from search.reports import moment
 from search.store.alerts import Alert, AlertMatch, AlertMessage, Alerts, Channel
 from search.store.database import Database
 from search.store.documents import Documents, StoredDocument
 from search.vertical import Vertical
+
+if TYPE_CHECKING:
+    from search.rank.searcher import Searcher
 
 STORIES_PER_CHAT_MESSAGE = 40
 STORIES_PER_MESSAGE = 500
@@ -58,6 +60,8 @@ def run(vertical: Vertical, db: Database) -> list[Delivery]:
     """Report the searchable stories that are new to each alert, after those that could not be delivered before."""
     if not Alerts(db).all():
         return []
+    from search.rank.searcher import Searcher  # Only now, since every crawl comes here and most have no alerts.
+
     deliveries, poster = [], webhook.Poster()
     with exclusive(vertical), closing(Searcher(vertical, db)) as searcher:
         for alert in Alerts(db).all():
@@ -70,7 +74,7 @@ def run(vertical: Vertical, db: Database) -> list[Delivery]:
     return deliveries
 
 
-def _queue_new_stories(db: Database, searcher: Searcher, alert: Alert) -> None:
+def _queue_new_stories(db: Database, searcher: "Searcher", alert: Alert) -> None:
     alerts = Alerts(db)
     stories = alerts.unseen(alert.id, searcher.matching_ids(alert.query, match=alert.match))
     size = _message_size(alert)
@@ -108,7 +112,7 @@ def _is_news(alerts: Alerts, alert: Alert, copies: list[StoredDocument]) -> bool
     )
 
 
-def _match(searcher: Searcher, alert: Alert, copies: list[StoredDocument]) -> AlertMatch:
+def _match(searcher: "Searcher", alert: Alert, copies: list[StoredDocument]) -> AlertMatch:
     first, *others = sorted(copies, key=lambda copy: copy.id)
     document = first.document
     text = "" if document.nosnippet else document.main or document.text

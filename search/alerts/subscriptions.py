@@ -9,8 +9,6 @@ from filelock import FileLock, Timeout
 
 from search.alerts import mail, webhook
 from search.errors import BusyError, InputError, StoreError
-from search.index.indexer import catch_up
-from search.rank.searcher import Searcher
 from search.store.alerts import Alert, Alerts, Channel
 from search.store.database import Database
 from search.vertical import Vertical
@@ -31,6 +29,9 @@ def add(
 
     `every` is the time between digests in seconds, and the one thing that changes for an alert that exists already.
     """
+    from search.index.indexer import catch_up
+    from search.rank.searcher import Searcher
+
     query, address = " ".join(query.split()), address.strip()
     if not query:
         raise InputError('An alert needs a query. "*" matches every new document.')

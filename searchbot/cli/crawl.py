@@ -37,7 +37,8 @@ def command(
     from search.extract.process import Extractor
 
     extractor = Extractor()
-    extractor.start(map(target.vertical.source, target.sources))  # Its child gets ready while Scrapy loads.
+    # Its child gets ready while Scrapy loads. Under --all most pages are unchanged, so it loads no more than it must.
+    extractor.start(() if everything else map(target.vertical.source, target.sources))
     try:
         from searchbot.runner.launch import crawl
 
