@@ -1,10 +1,12 @@
 """Digests and MinHash bands. They are stored, so any change here needs a migration."""
 
 import hashlib
+from collections.abc import Callable
+from typing import AnyStr
 
 import numpy as np
 
-from search.dedup.words import hashed, mixed, trigrams, words
+from search.dedup.words import checksums, encoded_words, mixed, trigrams, words
 from search.document import Document
 from search.model import Fingerprint
 
@@ -25,10 +27,10 @@ def digest(*texts: str) -> str:
 
 
 def bands(document: Document) -> tuple[int, ...]:
-    own_words = core_words(document)
+    own_words = _core(document, encoded_words)
     if len(own_words) < MIN_WORDS:
         return ()
-    grams = trigrams(hashed(own_words))
+    grams = trigrams(checksums(own_words))
     chunks = [(_MULTIPLIERS * grams[start : start + _CHUNK]).min(axis=1) for start in range(0, len(grams), _CHUNK)]
     sums = mixed(np.min(chunks, axis=0)).reshape(_BANDS, _ROWS).sum(axis=1, dtype=np.uint64)
     return tuple((sums >> np.uint64(17)).tolist())
@@ -36,5 +38,9 @@ def bands(document: Document) -> tuple[int, ...]:
 
 def core_words(document: Document) -> list[str]:
     """The words that a document is judged by: those of its main content, where that was found."""
-    main = words(document.main)
-    return main if len(main) >= MIN_WORDS else words(document.text)
+    return _core(document, words)
+
+
+def _core(document: Document, split: Callable[[str], list[AnyStr]]) -> list[AnyStr]:
+    main = split(document.main)
+    return main if len(main) >= MIN_WORDS else split(document.text)

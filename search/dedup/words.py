@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from urllib.parse import unquote
 
 import numpy as np
@@ -15,6 +15,9 @@ Hashes = NDArray[np.uint64]
 _WORD = re.compile(r"\w+")
 _WORD_OR_CHARACTER = re.compile(rf"[{KANA_AND_HAN}]|[^\W{KANA_AND_HAN}]+")
 _HAS_KANA_OR_HAN = re.compile(f"[{KANA_AND_HAN}]")
+_ASCII_SIGNS = bytes(byte for byte in range(128) if not _WORD.match(chr(byte)))
+_SIGNS_TO_SPACES = bytes.maketrans(_ASCII_SIGNS, b" " * len(_ASCII_SIGNS))
+_OTHER_SIGN = re.compile(r"[^\x00-\x7f\w]")
 _FIGURE = re.compile(r"\d+(st|nd|rd|th|am|pm|h|z|t\d+z?)?")
 _CALENDAR_NAMES = """
     january february march april may june july august september october november december
@@ -34,6 +37,15 @@ def words(text: str) -> list[str]:
     return pattern.findall(text.lower())
 
 
+def encoded_words(text: str) -> list[bytes]:
+    """`words` in UTF-8, for hashing. Splitting bytes is about twice as quick, and every page of a crawl needs it."""
+    if text.isascii():
+        return text.lower().encode().translate(_SIGNS_TO_SPACES).split()
+    if _HAS_KANA_OR_HAN.search(text):
+        return list(map(str.encode, words(text)))
+    return _OTHER_SIGN.sub(" ", text.lower()).encode().translate(_SIGNS_TO_SPACES).split()
+
+
 def url_words(url: str) -> set[str]:
     text = unquote(url)
     return {*words(text), *words(text.replace("_", " "))}
@@ -49,7 +61,11 @@ def figures(among: set[str]) -> set[str]:
 
 
 def hashed(sequence: Sequence[str]) -> Hashes:
-    return np.fromiter(map(zlib.crc32, map(str.encode, sequence)), np.uint64, len(sequence))
+    return checksums(map(str.encode, sequence))
+
+
+def checksums(encoded: Iterable[bytes]) -> Hashes:
+    return np.fromiter(map(zlib.crc32, encoded), np.uint64)
 
 
 def trigrams(hashes: Hashes) -> Hashes:

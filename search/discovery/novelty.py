@@ -6,12 +6,24 @@ What only repeats the URL does not count, and neither do dates: an empty page of
 import re
 import zlib
 from collections.abc import Iterable
+from itertools import filterfalse
 from urllib.parse import unquote
 
 import numpy as np
 
 from search import urls
-from search.dedup.words import CALENDAR, Hashes, figures, hashed, mixed, trigrams, url_words, words
+from search.dedup.words import (
+    CALENDAR,
+    Hashes,
+    checksums,
+    encoded_words,
+    figures,
+    hashed,
+    mixed,
+    trigrams,
+    url_words,
+    words,
+)
 from search.document import Document
 from search.model import Page
 
@@ -47,12 +59,12 @@ class SeenContent:
         """Whether the page has a new word, or more than three new runs of three words. It is then remembered."""
         text = "\n".join([document.title, *document.alt, document.text])[:MAX_CHARACTERS]
         lines = _BREAK.sub(f" {_LINE_END} ", f"\n{text}\n")
-        every = words(lines)
-        different = set(every)
+        every = encoded_words(lines)
+        different = set(map(bytes.decode, set(every)))
         if any(_REQUEST_ID.match(word) for word in different if len(word) >= 12):
-            every = words(_REQUEST_ID.sub("", lines))
-        ignored = url_words(url) | figures(different)
-        hashes = hashed([word for word in every if word not in ignored])
+            every = encoded_words(_REQUEST_ID.sub("", lines))
+        ignored = set(map(str.encode, url_words(url) | figures(different)))
+        hashes = checksums(filterfalse(ignored.__contains__, every))
         # A run across two lines or items says only that a list is in another order.
         within_lines = trigrams(hashes)[hashes[1:-1] != zlib.crc32(_LINE_END.encode())]
         new_words, new_trigrams = self._add(url, hashes), self._add(url, within_lines)

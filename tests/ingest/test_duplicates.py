@@ -1,6 +1,9 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import search
+from search.dedup.words import encoded_words, words
 from tests.site import article, page, prose, status
 
 STORY = prose("wire", 240)
@@ -231,3 +234,9 @@ def test_a_mirror_stands_in_for_a_page_that_the_original_loses(mirrors, quick_cr
     original[lost] = status(410)
     quick_crawl(all=True)
     assert find(f'"chapter {lost[1:]}"') == [mirror.url(lost)]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.text(st.characters() | st.sampled_from("aZ_9 -.\n\x1c\xa0’ßİΣ日\ud800")))
+def test_a_fingerprint_is_made_of_the_words_by_which_texts_are_compared(text):
+    assert [word.decode() for word in encoded_words(text)] == words(text)
