@@ -27,11 +27,16 @@ def failing(db: Database, source: str, since: float = 0.0, *, indexed_only: bool
 
 
 def lost(db: Database, source: str, since: float, searchable: int) -> Share:
-    """Of the documents, those that the site has taken out of the results after a time, or turned into duplicates."""
+    """Of the documents, those that the site has taken out of the results after a time, or turned into duplicates.
+
+    One that has moved is lost only if its new address gives nothing, as a sign-in page on another host does.
+    """
     rows = db.execute(
         "SELECT u.reason, count(*) FROM documents d JOIN urls u ON u.id = d.url_id"
+        " LEFT JOIN urls target ON target.id = u.target_id AND u.state = 'moved'"
         " WHERE d.source = :source AND NOT d.searchable AND ("
-        "  u.state IN ('gone', 'rejected', 'noindex', 'robots', 'hub') AND d.hidden >= :since AND d.expires IS NULL"
+        "  (ifnull(target.state, u.state) IN ('gone', 'rejected', 'noindex', 'robots', 'hub')"
+        "   OR target.state IN ('out_of_scope', 'failing')) AND d.hidden >= :since AND d.expires IS NULL"
         "  OR u.state = 'duplicate' AND d.version > 1 AND d.changed >= :since"
         ") GROUP BY 1 ORDER BY 2 DESC",
         {"source": source, "since": since},

@@ -11,7 +11,7 @@ from search.admin.status import vitals
 from search.causes import cause_of
 from search.document import Document
 from search.frontier.frontier import Frontier
-from tests.site import article, page, status
+from tests.site import Reply, article, page, status
 
 PATHS = [f"/{number}" for number in range(6)]
 
@@ -57,6 +57,14 @@ def test_a_site_that_was_replaced_needs_a_look(site, town, quick_crawl, is_every
     quick_crawl(all=True)
     quick_crawl()
     assert warnings().keys() & {"documents_lost", "pages_fail"}
+
+
+def test_pages_that_redirect_to_a_sign_in_elsewhere_need_a_look(site, make_site, town, quick_crawl):
+    quick_crawl()
+    sign_in = make_site().url("/sign-in")
+    site.pages |= dict.fromkeys(PATHS, Reply(status=302, headers={"Location": sign_in}))
+    quick_crawl(all=True)
+    assert ("6 of its 7 documents" in (lost := warnings()["documents_lost"]), sign_in in lost) == (True, True)
 
 
 def test_max_pages_and_one_bad_page_need_no_look(site, town, quick_crawl, command):
