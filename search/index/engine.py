@@ -107,7 +107,7 @@ class Snapshot(Protocol):
     def terms(self, field: str, *prefixes: str) -> dict[str, int]:
         """The terms that begin in one of these ways, and about how many documents have each. Deleted ones may count.
 
-        The field is an ordered one, a label or the filter field.
+        The field is an ordered one, a label or the filter field; or one of DOTTED, if each prefix has a dot.
         """
 
     def frequency(self, field: str, term: str) -> int:

@@ -8,6 +8,8 @@ from urllib.parse import quote
 
 # Stems, scored by BM25. `body` has those of the whole document; the others have one part of it again.
 COUNTED = ("body", "title", "url", "author", "anchors", "names", "headings")
+# Those of them whose terms with a dot can be listed, to complete a name such as os.path.
+DOTTED = ("body", "names")
 # Words as they are spelt, with their positions.
 ORDERED = ("text_words", "title_words", "url_words", "author_words")
 # Values that are counted for facets, as they are shown.

@@ -14,6 +14,7 @@ import trustme
 
 import search
 from search import vertical as verticals
+from search.document import Section
 from search.errors import IndexRefusedError, IndexUnavailableError, NotCrawledError
 from search.index import background, entries
 from search.index.backends import open_engine
@@ -303,6 +304,13 @@ def test_a_long_question_in_two_languages_stays_within_the_clusters_limit(shelf)
         shelf.store(language, question, title=question, language=language)
     shelf.index()
     assert shelf.search(question).total == shelf.search(question, match="best").total == 2
+
+
+def test_a_dotted_name_is_completed(shelf):
+    shelf.store("text", "Call os.pardir, or os pathlib.")
+    shelf.add("api", "join", sections=[Section(0, 4, "os.path.join", ("join",))])
+    assert shelf.searcher.complete("os.pa") == ["os.pardir", "os.path.join"]
+    assert shelf.ranked("path.jo", prefix=True) == ["api"]
 
 
 def test_the_index_is_named_after_the_vertical_by_default(node, tmp_path):

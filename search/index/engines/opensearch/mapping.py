@@ -8,7 +8,7 @@ from typing import Any
 from search import urls
 from search.document import Document
 from search.index.engine import LENGTH_EFFECT, SATURATION, Entry
-from search.index.schema import FILTER, KEYS, Schema
+from search.index.schema import DOTTED, FILTER, KEYS, Schema
 from search.store.documents import StoredDocument, content_from_json
 from search.vertical.keys import OpenSearch
 
@@ -26,9 +26,9 @@ _KNOWN = [field.name for field in fields(StoredDocument) if field.name != "docum
 _OF_DOCUMENT = [field.name for field in fields(Document)]
 
 
-def vocabulary_field(ordered: str) -> str:
+def vocabulary_field(name: str) -> str:
     """OpenSearch cannot list a text field's terms, so the distinct ones are kept again, for aggregations."""
-    return f"distinct_{ordered}"
+    return f"distinct_{name}"
 
 
 def index_definition(schema: Schema, settings: OpenSearch) -> dict[str, Any]:
@@ -39,7 +39,7 @@ def index_definition(schema: Schema, settings: OpenSearch) -> dict[str, Any]:
         **{name: {"type": "keyword"} for name in (*schema.labels, FILTER)},
         **{name: text | {"index_options": "freqs"} for name in schema.counted},
         **{name: text | {"search_analyzer": "places", "norms": False} for name in schema.ordered},
-        **{vocabulary_field(name): {"type": "keyword", "index": False} for name in schema.ordered},
+        **{vocabulary_field(name): {"type": "keyword", "index": False} for name in (*schema.ordered, *DOTTED)},
         URL_KEY: {"type": "keyword", "doc_values": False},
         STORED: {"type": "object", "enabled": False},
     }
@@ -67,6 +67,10 @@ def source_of(entry: Entry, schema: Schema) -> dict[str, Any]:
         **{name: texts.get(name) or _NO_TERM for name in schema.counted},
         **{name: texts.get(name, "") for name in schema.ordered},
         **{vocabulary_field(name): list(set(texts.get(name, "").split())) for name in schema.ordered},
+        **{
+            vocabulary_field(name): list({term for term in texts.get(name, "").split() if "." in term})
+            for name in DOTTED
+        },
         URL_KEY: url_key(urls.key(stored.document.url)),
         # As a string, since OpenSearch's filtering of `_source` would drop what is empty.
         STORED: {

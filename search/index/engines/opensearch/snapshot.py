@@ -17,7 +17,7 @@ from search.index.engines.opensearch.cluster import Cluster, as_json
 from search.index.engines.opensearch.documents import ClusterDocuments
 from search.index.engines.opensearch.mapping import vocabulary_field
 from search.index.engines.opensearch.queries import Query
-from search.index.schema import KEYS, Schema
+from search.index.schema import DOTTED, KEYS, Schema
 
 _WINDOW = 10_000  # The most hits that one request may ask for,
 _MAX_BUCKETS = 60_000  # and about the most values.
@@ -79,7 +79,7 @@ class OpenSearchSnapshot:
         query = queries.any_of([{"prefix": {field: each}} if each else queries.matching(ALL) for each in prefixes])
         beginnings = "|".join(re.sub(r"[^\w\x80-\U0010ffff]", r"\\\g<0>", each) for each in prefixes)
         values = {
-            "field": vocabulary_field(field) if field in self._schema.ordered else field,
+            "field": vocabulary_field(field) if field in (*self._schema.ordered, *DOTTED) else field,
             "include": f"({beginnings}).*",
             "size": _MAX_BUCKETS,
         }
