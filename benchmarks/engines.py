@@ -21,13 +21,21 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple
 
+from whoosh.analysis import SpaceSeparatedTokenizer
+
 import search
 from benchmarks.queries import TURN, baseline, built, multiplied, newswire, p95, plain_index, queries
 from benchmarks.relevance import imported
 from search import vertical as verticals
+from search.index.engine import Entry
+from search.index.engines.whoosh.codec import fields, index
+from search.index.engines.whoosh.engine import WhooshEngine
+from search.index.entries import entry
 from search.index.indexer import Indexer, rebuild
+from search.index.schema import ORDERED, Schema
 from search.store import catalog
 from search.store.database import Database
+from search.store.documents import Documents
 from tests.opensearch_node import Node, installed
 
 ASKING = Path(__file__).with_name("asking.py").read_text(encoding="utf-8")
@@ -147,15 +155,24 @@ def cpu_seconds(work: Callable[..., object], *arguments: object) -> float:
     return time.process_time() - begun
 
 
+def stock_index(folder: Path, entries: list[Entry]) -> None:
+    names = {name for each in entries for name in each.texts}
+    schema = fields.Schema(**{name: fields.TEXT(SpaceSeparatedTokenizer(), phrase=name in ORDERED) for name in names})
+    with index.create_in(str(folder), schema).writer(limitmb=512) as writer:
+        for each in entries:
+            writer.add_document(**each.texts)
+
+
 def against_stock_whoosh(folder: Path) -> None:
     """Our codec, inverter and scorers next to Whoosh's own, on 3,000 stories."""
     stories = newswire(3000)
     with search.open(imported(folder / "ours", "whoosh", stories)) as vertical:
-        theirs, ours = (
-            cpu_seconds(plain_index, folder / "stock", stories),
-            cpu_seconds(rebuild, vertical.settings, vertical.db),
-        )
-        print(f"Indexing takes {theirs:.1f} s of CPU with stock Whoosh, and {ours:.1f} s with ours.")
+        found = [entry(stored, [], 0.0, vertical.settings) for stored in Documents(vertical.db).each()]
+        engine = WhooshEngine(folder / "again", Schema.of({}))
+        engine.start_afresh()
+        theirs, ours = cpu_seconds(stock_index, folder, found), cpu_seconds(engine.write, found, {})
+        print(f"Writing the same terms takes {theirs:.1f} s of CPU with stock Whoosh, and {ours:.1f} s with ours.")
+        plain_index(folder / "stock", stories)
         asks = (baseline(folder / "stock"), vertical.search)
         times = [[cpu_seconds(each, query) for each in asks] for kind in queries(stories).values() for query in kind]
         theirs, ours = (p95(list(each)) * 1000 for each in zip(*times, strict=True))
