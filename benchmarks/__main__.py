@@ -10,6 +10,7 @@ SPEED = (
     "crawling",
     "queries",
     "engines",
+    "failover",
     "startup",
     "leasing",
     "slow_hosts",
