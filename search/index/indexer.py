@@ -22,6 +22,8 @@ MAX_ANCHORS = 200  # Different link texts for one document.
 _BATCH_DOCUMENTS = 4000
 _BATCH_CHARACTERS = 8_000_000
 _READ_AT_ONCE = 50
+_SMALL_INDEX = range(200, _BATCH_DOCUMENTS)  # Documents. With fewer, either way is quick.
+_NEARLY_ALL = 0.9
 
 Ranks = dict[int, float]  # The link rank of the documents that have any, by id.
 
@@ -57,7 +59,10 @@ class Indexer:
             try:
                 state = valid(self._engine.resume(), self._vertical, self._db)
                 self._engine.snapshot()  # Finds files that are missing.
-                self._advance(state, links=links)
+                if links and self._is_quicker_anew(state):
+                    state = self._rebuild()
+                else:
+                    self._advance(state, links=links)
             except UnusableIndexError:
                 state = self._rebuild()
         return state.checkpoint
@@ -90,6 +95,14 @@ class Indexer:
             self._index_batch(state, goal, ranks)
         self._engine.publish(state)
         return state
+
+    def _is_quicker_anew(self, state: IndexState) -> bool:
+        """When a site's links are first taken in, nearly every page changes. A new index has no deletions to merge."""
+        size = self._engine.snapshot().size
+        if size not in _SMALL_INDEX or state.links_checkpoint >= catalog.newest_change(self._db):
+            return False
+        outdated = self._with_outdated_links(state, document_ranks(self._db))
+        return len(outdated) >= _NEARLY_ALL * (size + catalog.count_changes(self._db, state.checkpoint))
 
     def _advance(self, state: IndexState, *, links: bool) -> None:
         goal = self._goal()

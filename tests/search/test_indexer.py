@@ -298,3 +298,13 @@ def test_what_is_analysed_ahead_gets_its_later_edits_and_links(shelf):
         assert shelf.found(f"{anchor} ferry") == {"linked"}
     assert shelf.found("open") == {"edited"}
     assert shelf.found("closed OR timetable") == set()
+
+
+def test_a_small_index_whose_links_have_all_changed_is_made_anew(shelf, monkeypatch):
+    monkeypatch.setattr(indexer, "_SMALL_INDEX", range(2, 10))
+    shelf.fill(pier="A pier.", ferry="A ferry.")
+    shelf.store("quay", "A quay.")
+    shelf.link("hub", {"pier": "harbour", "ferry": "harbour", "quay": "harbour"})
+    shelf.index()
+    assert shelf.found("harbour") == {"pier", "ferry", "quay"}
+    assert compare(shelf.vertical, shelf.db) == []
