@@ -8,7 +8,7 @@ _real = socket.getaddrinfo
 
 def _getaddrinfo(host, port, family=0, type=0, proto=0, flags=0):
     if host == "slow.test":
-        time.sleep(1)
+        time.sleep(2.5)
     if host.endswith(".test") and not host.startswith("unknown."):
         host = "127.0.0.1"
     return _real(host, port, family, type, proto, flags | socket.AI_NUMERICHOST)

@@ -23,7 +23,7 @@ SETTINGS = {
     "URLLENGTH_LIMIT": 100,
     "DOWNLOAD_FAIL_ON_DATALOSS": False,
     "DOWNLOAD_TLS_MIN_VERSION": "TLSv1.3",
-    "DNS_TIMEOUT": 0.2,
+    "DNS_TIMEOUT": 1,
     "JOBDIR": "job",
 }
 

@@ -224,7 +224,7 @@ def test_an_outage_delays_indexing_and_is_shown(proxy, shelf_at, serve, monkeypa
             status = vertical.status()
         assert status.unindexed == 1 and "HTTP 503" in status.warnings[0]
         answer = client.get("/api/search?q=harbour")
-        assert answer.status_code == 503 and "does not answer" in answer.text
+        assert answer.status_code == 503 and "OpenSearch is not available" in answer.text
         proxy.fault = lambda _: None
         until(lambda: shelf.found("harbour") == {"a", "b"})
         proxy.fault = lambda _: (503, {})
