@@ -8,6 +8,8 @@ from importlib.util import find_spec
 import pytest
 
 import search
+from search.semantic.embedder import Embedder
+from search.semantic.state import folder_of
 from tests.site import prose
 
 FILLER = {f"filler{number}": (f"Report {number}", prose(number, 30)) for number in range(12)}
@@ -88,7 +90,7 @@ print([name for name in sys.modules if name.startswith(("usearch", "torch", "sea
 
 @pytest.mark.skipif(not find_spec("sentence_transformers"), reason="needs the extra semantic")
 def test_a_real_model_finds_meaning_in_another_language_and_no_nonsense(write_vertical, add):
-    write_vertical(semantic=True)
+    write_vertical()
     add(
         vet=("Our clinic", "Our veterinarians treat dogs, cats and rabbits, and give vaccinations every weekday."),
         ferry={"title": "Fahrplan", "text": "Die letzte Fähre zur Insel legt um Mitternacht ab.", "language": "de"},
@@ -97,7 +99,10 @@ def test_a_real_model_finds_meaning_in_another_language_and_no_nonsense(write_ve
         lee=("Staff", "Ann Lee keeps the accounts, and orders paper and toner for the offices."),
         bruce=("Lee", "Bruce Lee and Ann Hui both made films in Hong Kong. Lee was an actor, and Ann a director."),
     )
+    folder_of(write_vertical(semantic=True)).mkdir()
     with search.open("test") as vertical:
+        embedder = Embedder(vertical.settings, vertical.db)  # In this process, so that the model is loaded once.
+        assert [embedder.step(), embedder.step()] == [True, False]
         for query, first in [("animal doctor", "vet"), ("when does the final boat leave", "ferry")]:
             assert names(vertical.search(query, match="best"))[:1] == [first], query
         hits = vertical.search("Ann Lee", match="best", explain=True).hits
