@@ -56,7 +56,7 @@ class Hybrid:
         if not (self._weight and _has_meaning(intent, matcher)):
             return None
         binding = _binding(intent.tree)
-        allowed = matcher.matches(binding)
+        allowed = matcher.matches(Or((binding, intent.tree)))  # Meaning also ranks what only the words may find.
         nearness = self._meaning.near_text(intent.text, lambda: None if allowed == ALL else matcher.view.ids(allowed))
         if nearness is None:
             return None

@@ -42,6 +42,7 @@ def test_meaning_finds_what_the_words_miss_and_conditions_hold(engine, write_ver
             assert names(best(f"animal doctor {condition}")) == ["german"], condition
         assert best('animal doctor "no such phrase"').total == best("animal doctor =Who").total == 0
         assert names(best("ANIMAL DOCTOR")) == ["vet", "german"]
+        assert best('pet animal doctor "no such phrase"', explain=True).hits[0].explanation["meaning"] > 0
         assert best("xqzvw flurbish").total == 0
         assert names(vertical.similar("https://example.org/german"))[0] == "vet"
 
