@@ -19,8 +19,9 @@ SPEED = (
     "importing",
     "cluster",
     "vectors",
+    "rendering",
 )
-QUALITY = ("relevance", "semantic", "extraction", "stories", "freshness", "ordering")
+QUALITY = ("faults", "relevance", "manuals", "semantic", "extraction", "stories", "freshness", "ordering")
 
 
 def main(*names: str) -> None:
