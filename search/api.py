@@ -73,7 +73,7 @@ class OpenVertical:
 
     def passages(self, query: str, limit: int = 5, max_chars: int = DEFAULT_MAX_CHARS) -> list[Passage]:
         """The pieces of text that best answer a query, best first. `max_chars` bounds them all together."""
-        return _passages([self], query, limit, max_chars)
+        return OpenVerticals([self]).passages(query, limit, max_chars)
 
     def matches(self, query: str, *, match: str = "all") -> Iterator[Record]:
         """Every matching document, a story's copies included, read as they are asked for."""
@@ -249,7 +249,11 @@ class OpenVerticals:
 
     def passages(self, query: str, limit: int = 5, max_chars: int = DEFAULT_MAX_CHARS) -> list[Passage]:
         """As `OpenVertical.passages`."""
-        return _passages(self._verticals, query, limit, max_chars)
+        from search.rank import passages
+
+        passages.check_bounds(limit, max_chars)
+        found = passages.merged([each.searcher.passages(query, limit) for each in self._verticals])
+        return passages.within(list(found)[:limit], max_chars)
 
     def close(self) -> None:
         for vertical in self._verticals:
@@ -275,14 +279,6 @@ def open(name: str | os.PathLike[str] | Sequence[str]) -> OpenVertical | OpenVer
     if not name:
         raise InputError("Name at least one vertical.")
     return OpenVerticals([OpenVertical(each) for each in dict.fromkeys(name)])
-
-
-def _passages(verticals: Sequence[OpenVertical], query: str, limit: int, max_chars: int) -> list[Passage]:
-    from search.rank import passages
-
-    passages.check_bounds(limit, max_chars)
-    found = passages.merged([each.searcher.passages(query, limit) for each in verticals])
-    return passages.within(list(found)[:limit], max_chars)
 
 
 def _with_remotes(

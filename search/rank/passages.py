@@ -12,6 +12,7 @@ from search.rank.nearby import Nearby
 from search.rank.pages import MatchedPage, Pages
 from search.rank.retrieval import Found
 from search.rank.sections import link
+from search.rank.snippets import whole_words
 from search.results import Passage
 
 DOCUMENTS = 100  # So many of the best hits may give passages.
@@ -32,9 +33,7 @@ class Candidate(NamedTuple):
             return self
         start = max(0, min(self.focus - length // 4, len(text) - length))
         start = (text.find(" ", start - 1, self.focus) + 1 or start) if start else 0
-        kept = text[start : start + length + 1]
-        kept = kept if len(kept) <= length else kept.rpartition(" ")[0] or kept[:length]
-        return Candidate(replace(self.passage, text=kept.strip()), self.focus - start)
+        return Candidate(replace(self.passage, text=whole_words(text, start, length)), self.focus - start)
 
 
 def check_bounds(limit: int, max_chars: int) -> None:

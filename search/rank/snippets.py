@@ -88,5 +88,10 @@ def _shortened(passage: str, limit: int | None, finder: SectionFinder) -> str:
         return passage
     matches = finder.highlighter.matches(passage)
     start = matches[0].start if matches and matches[0].end >= limit else 0
-    kept = passage[start : start + limit + 1]
+    return whole_words(passage, start, limit)
+
+
+def whole_words(text: str, start: int, limit: int) -> str:
+    """At most `limit` characters from `start`, ending after a word where the script has spaces."""
+    kept = text[start : start + limit + 1]
     return (kept if len(kept) <= limit else kept.rpartition(" ")[0] or kept[:limit]).strip()
