@@ -20,24 +20,20 @@ class Queue:
         self._table = table
 
     def free_leases(self, source: str) -> None:
-        query = "UPDATE urls SET lease = NULL, ready = due IS NOT NULL WHERE lease IS NOT NULL AND source = ?"
-        self._db.execute(query, (source,))
+        self._table.update_all("lease = NULL, ready = due IS NOT NULL", "lease IS NOT NULL AND source = ?", source)
 
     def make_ready(self, source: str, until: float) -> None:
         """Put the source's URLs that are due by `until` into the queue."""
-        self._db.execute(f"UPDATE urls SET ready = 1 WHERE {_SCHEDULED} AND source = ? AND due <= ?", (source, until))
+        self._table.update_all("ready = 1", f"{_SCHEDULED} AND source = ? AND due <= ?", source, until)
 
     def bring_forward(self, source: str, after: float, now: float) -> None:
         """Make due now the URLs that are scheduled after `after`, as by a clock that was ahead."""
-        self._db.execute(f"UPDATE urls SET due = ? WHERE {_SCHEDULED} AND source = ? AND due > ?", (now, source, after))
+        self._table.update_all("due = ?", f"{_SCHEDULED} AND source = ? AND due > ?", now, source, after)
 
     def read_again(self, source: str, now: float) -> None:
         """Have every page fetched whole at its next visit, and soon those that gave no document."""
-        self._db.execute(
-            "UPDATE urls SET etag = NULL, last_modified = NULL, due = iif(state IN ('hub', 'rejected'), min(due, ?),"
-            " due) WHERE source = ? AND result IN ('page', 'not modified')",
-            (now, source),
-        )
+        assignments = "etag = NULL, last_modified = NULL, due = iif(state IN ('hub', 'rejected'), min(due, ?), due)"
+        self._table.update_all(assignments, "source = ? AND result IN ('page', 'not modified')", now, source)
 
     def hosts(self, source: str) -> list[WaitingHost]:
         """The hosts with queued URLs. It skips from host to host in the index, and reads none of their URLs."""

@@ -1,10 +1,12 @@
 """The URL table: every known URL with its state and next visit."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from enum import IntEnum, StrEnum
-from operator import attrgetter
+from functools import lru_cache
+from itertools import compress
+from operator import attrgetter, is_not
 from typing import Any, Self
 
 from search import causes, urls
@@ -127,9 +129,14 @@ _INSERTED, _SAVED = _NAMES[:-2], _NAMES[1:-2]
 _SELECT = f"SELECT {', '.join(_NAMES)} FROM urls"
 _GUESSED = """substr(reason, 1, 8) = '["guess_'"""  # As the index urls_guessed spells it.
 _INSERT = f"INSERT INTO urls ({', '.join(_INSERTED)}) VALUES ({', '.join('?' * len(_INSERTED))})"
-_UPDATE = f"UPDATE urls SET {', '.join(f'{name} = ?' for name in _SAVED)} WHERE id = ?"
 _REPORTED = "role IN ('page', 'feed', 'sitemap')"
-_inserted, _saved = attrgetter(*_INSERTED), attrgetter(*_SAVED, "id")
+_inserted, _saved = attrgetter(*_INSERTED), attrgetter(*_SAVED)
+_UNKNOWN = (object(),) * len(_SAVED)
+
+
+@lru_cache(256)
+def _update(changed: tuple[bool, ...]) -> str:
+    return f"UPDATE urls SET {', '.join(f'{name} = ?' for name in compress(_SAVED, changed))} WHERE id = ?"
 
 
 def _loaded(values: Row) -> UrlRow:
@@ -144,9 +151,11 @@ class UrlTable:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._rows: dict[int, UrlRow] = {}
+        self._written: dict[int, Sequence[Any]] = {}  # The values that each row is known to have in the store.
 
     def forget(self) -> None:
         self._rows.clear()
+        self._written.clear()
 
     def get(self, url_id: int | None) -> UrlRow | None:
         if url_id is None:
@@ -235,11 +244,19 @@ class UrlTable:
         return self._select("WHERE id IN (SELECT value FROM json_each(?))", json.dumps(ids))
 
     def save(self, row: UrlRow) -> None:
-        if row.id:
-            self._db.execute(_UPDATE, _saved(row))
-        else:
+        """Only the columns that were assigned to are written, since SQLite renews every index on those."""
+        values = _saved(row)
+        if not row.id:
             row.id = self._db.execute(_INSERT, _inserted(row)).lastrowid or 0
             self._rows[row.id] = row
+        elif any(changed := tuple(map(is_not, values, self._written.get(row.id, _UNKNOWN)))):
+            self._db.execute(_update(changed), (*compress(values, changed), row.id))
+        self._written[row.id] = values
+
+    def update_all(self, assignments: str, condition: str, *parameters: Any) -> None:
+        """Change many rows in the store, and not their objects."""
+        self._written.clear()
+        self._db.execute(f"UPDATE urls SET {assignments} WHERE {condition}", parameters)
 
     def delete(self, row: UrlRow) -> None:
         self._db.execute("DELETE FROM urls WHERE id = ?", (row.id,))
@@ -271,9 +288,11 @@ class UrlTable:
         return next(iter(self._select(condition, *parameters)), None)
 
     def _select(self, condition: str, *parameters: Any) -> list[UrlRow]:
-        known = self._rows
-        found = self._db.execute(f"{_SELECT} {condition}", parameters).fetchall()
-        rows = [known.get(values[-1]) or known.setdefault(values[-1], _loaded(values)) for values in found]
-        for row, values in zip(rows, found, strict=True):
+        rows = []
+        for values in self._db.execute(f"{_SELECT} {condition}", parameters).fetchall():
+            if (row := self._rows.get(values[-1])) is None:
+                row = self._rows[values[-1]] = _loaded(values)
+                self._written[row.id] = values[1:-2]
             row.inlinks = values[-2]
+            rows.append(row)
         return rows
