@@ -6,7 +6,7 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import Any, Self
 
@@ -156,13 +156,18 @@ class Database:
         uri = self.path.absolute().as_uri() + ("?immutable=1" if at_rest else "?mode=ro" if self.read_only else "")
         try:
             connection = sqlite3.connect(
-                uri, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+                uri,
+                timeout=_BUSY_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+                cached_statements=512,
+                uri=True,
             )
             connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768")
         except sqlite3.DatabaseError as error:
             raise self._explained(error) from error
         connection.row_factory = sqlite3.Row
-        connection.text_factory = partial(str, encoding="utf-8", errors="replace")  # Checksums report the damage.
+        connection.text_factory = methodcaller("decode", "utf-8", "replace")  # Checksums report the damage.
         return connection
 
     def _is_outdated(self) -> bool:

@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-import zstandard
-
 from search.document import Document, Medium, Section, Span
 from search.filetypes import MEDIA_TYPES
 from search.model import Page, Role
+from search.store import compression
 from search.store.checksums import checksum, report_damage
 from search.store.database import Database, Row
 from search.store.urls import UrlRow
@@ -23,7 +22,6 @@ BULKY = tuple(field.name for field in fields(Document) if field.name not in COLU
 _SPANS = [field.name for field in fields(Document) if field.type == list[Span]]
 
 NOT_MEDIA = f"type NOT IN {MEDIA_TYPES}"
-_SELECT = "SELECT d.*, c.content, c.checksum FROM documents d LEFT JOIN contents c ON c.document_id = d.id"
 
 
 @dataclass(slots=True)
@@ -55,6 +53,10 @@ class StoredDocument:
 
 
 _KNOWN = [name for name in StoredDocument.__slots__ if name not in ("document", "readable")]
+_SELECT = (
+    f"SELECT {', '.join(f'd.{name}' for name in (*COLUMNS, *FLAGS, *_KNOWN))}, c.content, c.checksum"
+    " FROM documents d LEFT JOIN contents c ON c.document_id = d.id"
+)
 
 
 class Documents:
@@ -130,12 +132,14 @@ class Documents:
 
 
 def _stored(row: Row) -> StoredDocument:
-    content = _content(row)
-    values = (content or {"text": ""}) | {name: row[name] for name in COLUMNS}
-    values |= {name: bool(row[name]) for name in FLAGS}
-    known = {name: row[name] for name in _KNOWN}
-    known |= {"searchable": bool(row["searchable"]), "damaged": bool(row["damaged"]) or not content}
-    return StoredDocument(Document(**values), readable=bool(content), **known)
+    content, columns = _content(row), iter(row[:-2])
+    values = content or {"text": ""}
+    values.update(zip(COLUMNS, columns, strict=False))
+    values.update(zip(FLAGS, map(bool, columns), strict=False))
+    stored = StoredDocument(Document(**values), *columns)
+    stored.searchable, stored.readable = bool(stored.searchable), bool(content)
+    stored.damaged = bool(stored.damaged) or not content
+    return stored
 
 
 def _content(row: Row) -> dict[str, Any] | None:
@@ -143,8 +147,8 @@ def _content(row: Row) -> dict[str, Any] | None:
     if row["checksum"] != checksum(row["url"], row["title"], row["content"]):
         return None
     try:
-        content: dict[str, Any] = json.loads(zstandard.decompress(row["content"]))
-    except (zstandard.ZstdError, ValueError):
+        content: dict[str, Any] = json.loads(compression.decompress(row["content"]).decode())
+    except (compression.ZstdError, ValueError):
         return None
     return content_from_json(content)
 
@@ -153,8 +157,8 @@ def content_from_json(content: dict[str, Any]) -> dict[str, Any]:
     """A document's fields with their tuples again, of which JSON made lists."""
     sections = [Section(start, end, anchor, tuple(above)) for start, end, anchor, above in content.get("sections", ())]
     media = [Medium._make(tuple(v) if isinstance(v, list) else v for v in each) for each in content.get("media", ())]
-    content |= {"sections": sections, "media": media}
-    return content | {name: [*map(tuple, content.get(name, ()))] for name in _SPANS}
+    spans = {name: [*map(tuple, content[name])] for name in _SPANS if content.get(name)}
+    return {**content, **spans, "sections": sections, "media": media}
 
 
 def _may_be_shown(stored: StoredDocument) -> bool:

@@ -1,5 +1,6 @@
 """Finding the documents that may be like a given one, at a cost that does not grow with the collection."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -37,9 +38,10 @@ class Likeness:
 
     def _near(self, document_id: int, bands: Iterable[int]) -> list[int]:
         shared: dict[int, list[float]] = defaultdict(list)
-        for band in bands:
-            query = "SELECT document_id FROM bands WHERE band = ? ORDER BY document_id DESC LIMIT ?"
-            members = self._db.column(query, (band, _PER_BAND))
+        newest = "SELECT document_id FROM bands WHERE band = value ORDER BY document_id DESC LIMIT ?"
+        each = f"SELECT json_group_array(document_id) FROM ({newest})"
+        query = f"SELECT json_group_array(json(({each}))) FROM json_each(?)"
+        for members in json.loads(self._db.value(query, (_PER_BAND, json.dumps(list(bands))))):
             for member in members:
                 # A crowded band comes from a site's template, and says little.
                 shared[member].append(1 / len(members))

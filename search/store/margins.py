@@ -3,9 +3,8 @@
 import json
 from typing import NamedTuple
 
-import zstandard
-
 from search.document import Span
+from search.store import compression
 from search.store.checksums import checksum
 from search.store.database import Database
 
@@ -51,8 +50,8 @@ class Margins:
         if row is None or row["checksum"] != checksum(row["url"], row["title"], row["content"]):
             return None
         try:
-            content = json.loads(zstandard.decompress(row["content"]))
-        except (zstandard.ZstdError, ValueError):
+            content = json.loads(compression.decompress(row["content"]))
+        except (compression.ZstdError, ValueError):
             return None
         spans = ([(start, end) for start, end in content.get(name, ())] for name in StoredPage._fields[-3:])
         return StoredPage(document_id, row["change"], row["url"], content["text"], *spans)
@@ -61,8 +60,8 @@ class Margins:
         """Unless the page has changed since it was read. Call it inside a transaction."""
         query = "SELECT title, content FROM documents JOIN contents ON document_id = id WHERE id = ? AND change = ?"
         if row := self._db.one(query, (page.id, page.change)):
-            fields = json.loads(zstandard.decompress(row["content"])) | {"repeated": spans}
-            content = zstandard.compress(json.dumps(fields).encode())
+            fields = json.loads(compression.decompress(row["content"])) | {"repeated": spans}
+            content = compression.compress(json.dumps(fields).encode())
             values = (content, checksum(page.url, row["title"], content), page.id)
             self._db.execute("UPDATE contents SET content = ?, checksum = ? WHERE document_id = ?", values)
             if renumber:

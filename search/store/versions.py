@@ -4,10 +4,9 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-import zstandard
-
 from search.document import Document
 from search.model import Page
+from search.store import compression
 from search.store.checksums import checksum, report_damage
 from search.store.database import Database, Row
 
@@ -52,7 +51,7 @@ class Versions:
         if row is None or row["body"] is None or not _may_be_read(row, _PAGE, "body_checksum"):
             return None
         headers = tuple((name, value) for name, value in json.loads(row["headers"]))
-        return Page(row["url"], zstandard.decompress(row["body"]), headers, row["status"])
+        return Page(row["url"], compression.decompress(row["body"]), headers, row["status"])
 
     def add(self, document_id: int, document: Document, page: Page | None, fetched: float, keep: int) -> None:
         """The oldest versions make room, and the others keep their numbers."""
@@ -141,19 +140,19 @@ class Versions:
 def _text_columns(document: Document, url: str | None = None) -> dict[str, Any]:
     # The checksum is of the values as SQLite gives them back, so a date is a float.
     published = None if document.published is None else float(document.published)
-    text, authors = zstandard.compress(document.text.encode()), json.dumps(document.authors)
+    text, authors = compression.compress(document.text.encode()), json.dumps(document.authors)
     values = (url or document.url, document.title, text, authors, published, document.utc_offset)
     return dict(zip(_TEXT, values, strict=True)) | {"checksum": checksum(*values)}
 
 
 def _page_columns(page: Page | None) -> dict[str, Any]:
-    values = (page.status, json.dumps(page.headers), zstandard.compress(page.body)) if page else (None, None, None)
+    values = (page.status, json.dumps(page.headers), compression.compress(page.body)) if page else (None, None, None)
     return dict(zip(_PAGE, values, strict=True)) | {"body_checksum": checksum(*values)}
 
 
 def _version(row: Row) -> StoredVersion:
     values = {name: row[name] for name in StoredVersion.__slots__}
-    values |= {"text": zstandard.decompress(row["text"]).decode(), "authors": tuple(json.loads(row["authors"]))}
+    values |= {"text": compression.decompress(row["text"]).decode(), "authors": tuple(json.loads(row["authors"]))}
     return StoredVersion(**values)
 
 

@@ -6,10 +6,9 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-import zstandard
-
 from search.document import Document
 from search.model import Fingerprint, Page
+from search.store import compression
 from search.store.checksums import checksum
 from search.store.database import Database
 from search.store.documents import BULKY, COLUMNS, FLAGS, NOT_MEDIA, Documents, StoredDocument
@@ -20,7 +19,6 @@ from search.store.versions import Versions
 class DocumentWriter:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._compressor = zstandard.ZstdCompressor()
         self.versions = Versions(db)
 
     def add(
@@ -169,7 +167,7 @@ class DocumentWriter:
         self._db.execute(f"UPDATE documents SET {assignments} WHERE id = ?", (*values.values(), document_id))
 
     def _write_content(self, document_id: int, document: Document, print_: Fingerprint, banded: bool = True) -> None:
-        content = self._compressor.compress(json.dumps({name: getattr(document, name) for name in BULKY}).encode())
+        content = compression.compress(json.dumps({name: getattr(document, name) for name in BULKY}).encode())
         values = (document_id, json.dumps(print_.bands), content, checksum(document.url, document.title, content))
         self._db.execute("REPLACE INTO contents (document_id, bands, content, checksum) VALUES (?, ?, ?, ?)", values)
         self._index_bands(document_id, present=banded)
