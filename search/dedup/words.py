@@ -15,9 +15,10 @@ Hashes = NDArray[np.uint64]
 _WORD = re.compile(r"\w+")
 _WORD_OR_CHARACTER = re.compile(rf"[{KANA_AND_HAN}]|[^\W{KANA_AND_HAN}]+")
 _HAS_KANA_OR_HAN = re.compile(f"[{KANA_AND_HAN}]")
-_ASCII_SIGNS = bytes(byte for byte in range(128) if not _WORD.match(chr(byte)))
+_ASCII = bytes(range(128))
+_ASCII_SIGNS = bytes(byte for byte in _ASCII if not _WORD.match(chr(byte)))
 _SIGNS_TO_SPACES = bytes.maketrans(_ASCII_SIGNS, b" " * len(_ASCII_SIGNS))
-_OTHER_SIGN = re.compile(r"[^\x00-\x7f\w]")
+_FEW_SIGNS = 30  # Different ones beyond ASCII. Each takes a pass over the text.
 _FIGURE = re.compile(r"\d+(st|nd|rd|th|am|pm|h|z|t\d+z?)?")
 _CALENDAR_NAMES = """
     january february march april may june july august september october november december
@@ -39,11 +40,14 @@ def words(text: str) -> list[str]:
 
 def encoded_words(text: str) -> list[bytes]:
     """`words` in UTF-8, for hashing. Splitting bytes is about twice as quick, and every page of a crawl needs it."""
-    if text.isascii():
-        return text.lower().encode().translate(_SIGNS_TO_SPACES).split()
-    if _HAS_KANA_OR_HAN.search(text):
+    encoded = text.lower().encode(errors="replace")
+    beyond_ascii = "".join(set(encoded.translate(None, _ASCII).decode()))
+    signs = _WORD.sub("", beyond_ascii)
+    if len(signs) > _FEW_SIGNS or _HAS_KANA_OR_HAN.search(beyond_ascii):
         return list(map(str.encode, words(text)))
-    return _OTHER_SIGN.sub(" ", text.lower()).encode().translate(_SIGNS_TO_SPACES).split()
+    for sign in signs:
+        encoded = encoded.replace(sign.encode(), b" ")
+    return encoded.translate(_SIGNS_TO_SPACES).split()
 
 
 def url_words(url: str) -> set[str]:

@@ -31,10 +31,11 @@ TIMESTAMP = re.compile(r"\d\d?:\d\d:\d\d(?:[.,]\d+)?")
 
 MAX_CHARACTERS = 60_000
 _LINE_END = "_line_end_"
-_BREAK = re.compile(r"[\n,;|·•]")
+_BREAKS = "\n,;|·•"
 _REQUEST_ID = re.compile(r"\b(?!\d{12,14}\b)(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-)?[0-9a-f]{12,}\b", re.IGNORECASE)
 _YEAR = re.compile(r"(?<!\d)(19|20)\d\d([01]\d([0-3]\d)?)?(?!\d)")
 _SYMBOLS = re.compile(r"[^\w\s.,:;/|·–—()\[\]]+")
+_CALENDAR = frozenset(map(str.encode, CALENDAR))
 _NAME = rf"(?:{'|'.join(sorted(CALENDAR))})\b\.?"
 DATE = re.compile(
     rf"\b(?:\d{{4}}-\d\d(?:-\d\d)?|\d\d?[./-]\d\d?[./-]\d{{4}}|\d{{4}}/\d\d?/\d\d?"
@@ -58,12 +59,14 @@ class SeenContent:
     def has_new_words(self, url: str, document: Document) -> bool:
         """Whether the page has a new word, or more than three new runs of three words. It is then remembered."""
         text = "\n".join([document.title, *document.alt, document.text])[:MAX_CHARACTERS]
-        lines = _BREAK.sub(f" {_LINE_END} ", f"\n{text}\n")
+        lines = f"\n{text}\n"
+        for mark in _BREAKS:
+            lines = lines.replace(mark, f" {_LINE_END} ")
         every = encoded_words(lines)
-        different = set(map(bytes.decode, set(every)))
-        if any(_REQUEST_ID.match(word) for word in different if len(word) >= 12):
+        unusual = set(map(bytes.decode, filterfalse(bytes.isalpha, set(every))))
+        if any(map(_REQUEST_ID.match, unusual)):
             every = encoded_words(_REQUEST_ID.sub("", lines))
-        ignored = set(map(str.encode, url_words(url) | figures(different)))
+        ignored = _CALENDAR.union(map(str.encode, url_words(url) | figures(unusual)))
         hashes = checksums(filterfalse(ignored.__contains__, every))
         # A run across two lines or items says only that a list is in another order.
         within_lines = trigrams(hashes)[hashes[1:-1] != zlib.crc32(_LINE_END.encode())]
@@ -83,7 +86,11 @@ class SeenContent:
 
     def is_new(self, url: str, parts: Iterable[str]) -> bool:
         """Whether the host has not shown these very parts together before."""
-        return self._add(url, hashed([" ".join(parts)])) > 0
+        byte, bit = divmod(zlib.crc32(" ".join([urls.server(url), *parts]).encode()) % self._BITS, 8)
+        is_new = not int(self._bits[byte]) >> bit & 1
+        self._bits[byte] |= 1 << bit
+        self._filled += is_new
+        return is_new
 
     def has_any_new(self, url: str, items: list[str]) -> bool:
         return bool(items) and self._add(url, hashed([f"item {item}" for item in items])) > 0
@@ -92,12 +99,12 @@ class SeenContent:
         if self._filled > self._BITS // 8:
             self._bits[:], self._filled = 0, 0
         salt = np.uint64(zlib.crc32(urls.server(url).encode()) << 32)
-        places = (mixed(hashes ^ salt) % np.uint64(self._BITS)).astype(np.int64)
-        new = np.sort(places[(self._bits[places >> 3] >> (places & 7)) & 1 == 0])
-        new = new[np.diff(new, prepend=-1) > 0]  # np.unique takes several times as long.
+        places = mixed(hashes ^ salt).astype(np.int32) & self._BITS - 1
+        new = places[self._bits.take(places >> 3) >> (places & 7) & 1 == 0]
         np.bitwise_or.at(self._bits, new >> 3, (1 << (new & 7)).astype(np.uint8))
-        self._filled += len(new)
-        return len(new)
+        count = len(set(new.tolist()))  # np.unique takes several times as long.
+        self._filled += count
+        return count
 
 
 def is_dated(url: str) -> bool:
