@@ -14,7 +14,11 @@ class ByRun(dict[str, str]):
 
     def __call__(self, text: str) -> str:
         """The results, with spaces between."""
-        return "".join(map(self.__getitem__, text.split()))[:-1]
+        return self.of_runs(text.split())
+
+    def of_runs(self, runs: list[str]) -> str:
+        """For a text that is split already. A second ByRun is quicker with the same runs, which keep their hashes."""
+        return "".join(map(self.__getitem__, runs))[:-1]
 
     def __missing__(self, run: str) -> str:
         found = " ".join([*self._analyse(run), ""])

@@ -26,6 +26,8 @@ _stemming = threading.Lock()  # A Snowball stemmer keeps its word in a buffer of
 
 def terms(chain: str, languages: Languages) -> tuple[str, ...]:
     """Every term that a chain in a document is found by. The chain is in its written case."""
+    if chain.isascii() and chain.isalpha() and chain[1:].islower() and "de" not in languages:  # Most are so.
+        return tuple(sorted(_snowball_stems(chain.lower(), languages)))
     if is_unspaced(chain):
         return (*chain, *(pairs(chain) if len(chain) > 1 else ()))
     return tuple(sorted({term for piece in pieces(chain) for term in terms_of_piece(piece, languages)}))

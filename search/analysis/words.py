@@ -45,12 +45,8 @@ def words(text: str) -> list[str]:
     return patterns(text).word.findall(text)
 
 
-def tokens(text: str) -> str:
-    """The words of a text as they are indexed, one to a position, with spaces between."""
-    return _tokens(text)
-
-
-_tokens = ByRun(lambda run: map(token, words(run)))
+# The words of a text as they are indexed, one to a position, with spaces between.
+tokens = ByRun(lambda run: map(token, words(run)))
 
 
 def chains(text: str) -> list[str]:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from search.index.indexer import Indexer
 
 _POLL_SECONDS = 0.2
-_PREPARED_AT_ONCE = 200  # Documents are analysed between commits, which leaves little to do when the crawl ends.
+_PREPARED_AT_ONCE = 50  # Documents are analysed between commits, which leaves little to do when the crawl ends.
 _WORTH_A_COMMIT = 2000  # Documents. Fewer wait for more,
 _LONGEST_WAIT = 5.0  # but only for so many seconds.
 _LINKS_EVERY = 20.0  # Anchors and link rank are renewed at most this often,

@@ -44,8 +44,8 @@ def entry(
 
 def anchors_digest(anchors: Anchors) -> int:
     """Changes only when the indexed terms do, which one more link with a known text seldom causes."""
-    indexed = sorted((text, texts.anchor_times(links)) for text, links in anchors)
-    return zlib.crc32(ascii(indexed).encode()) if anchors else 0
+    indexed = [(text, texts.anchor_times(links)) for text, links in anchors]
+    return zlib.crc32(ascii(sorted(indexed)).encode()) if anchors else 0
 
 
 @lru_cache(4096)
@@ -60,12 +60,19 @@ def site_names(host: str) -> frozenset[str]:
 
 def _filter_terms(stored: StoredDocument, keywords: dict[str, list[str]]) -> list[str]:
     document = stored.document
-    pairs = [("source", stored.source or ""), ("language", document.language or ""), ("type", document.type)]
-    pairs += [("site", name) for name in site_names(stored.host)]
-    pairs += [(name, value) for name, values in keywords.items() for value in values]
     marks = {schema.COPY: stored.story != stored.id, schema.EXPIRING: document.expires is not None}
     marks[schema.SECTIONED] = len(document.sections) > 1
-    return [*(_filter_term(*pair) for pair in pairs), *(mark for mark, applies in marks.items() if applies)]
+    return [
+        _shared_filter_terms(stored.source or "", document.language or "", document.type, stored.host),
+        *[_filter_term(name, value) for name, values in keywords.items() for value in values],
+        *filter(marks.get, marks),
+    ]
+
+
+@lru_cache(4096)
+def _shared_filter_terms(source: str, language: str, kind: str, host: str) -> str:
+    pairs = [("source", source), ("language", language), ("type", kind), *(("site", name) for name in site_names(host))]
+    return " ".join(schema.filter_term(*pair) for pair in pairs)
 
 
 def _labels(stored: StoredDocument) -> dict[str, list[str]]:

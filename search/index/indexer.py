@@ -74,7 +74,7 @@ class Indexer:
         changes = catalog.changes(self._db, after, limit)
         taken, documents = self._read(changes)
         for stored in documents.values():
-            self._recent.add(stored)
+            self._recent.of(stored)
         return changes[taken - 1].number if taken else after
 
     def rebuild(self, timeout: float | None = None) -> int:
@@ -135,7 +135,7 @@ class Indexer:
 
         def analysed() -> Iterator[Entry]:
             for stored in documents.values():
-                own = self._recent.get(stored)
+                own = self._recent.of(stored)
                 yield entries.entry(stored, anchors.get(stored.id, []), ranks.get(stored.id, 0.0), self._vertical, own)
 
         if taken:

@@ -18,18 +18,16 @@ Fields = dict[str, str]
 class RecentTexts:
     def __init__(self, vertical: Vertical) -> None:
         self._vertical = vertical
-        self._kept: OrderedDict[tuple[int, int], Fields] = OrderedDict()
+        self._kept: OrderedDict[tuple[int, int], tuple[Fields, int]] = OrderedDict()
         self._bytes = 0
 
-    def add(self, stored: StoredDocument) -> None:
-        fields = self._kept[stored.id, stored.change] = texts.own_fields(stored.document, self._vertical)
-        self._bytes += _size(fields)
-        while self._bytes > _MOST_BYTES and self._kept:
-            self._bytes -= _size(self._kept.popitem(last=False)[1])
-
-    def get(self, stored: StoredDocument) -> Fields | None:
-        return self._kept.get((stored.id, stored.change))
-
-
-def _size(fields: Fields) -> int:
-    return sys.getsizeof(fields) + sum(map(sys.getsizeof, fields.values()))
+    def of(self, stored: StoredDocument) -> Fields:
+        """The result of `texts.own_fields`."""
+        if known := self._kept.get(key := (stored.id, stored.change)):
+            return known[0]
+        fields = texts.own_fields(stored.document, self._vertical)
+        self._kept[key] = fields, (size := sum(map(sys.getsizeof, (fields, *fields.values()))))
+        self._bytes += size
+        while self._bytes > _MOST_BYTES:
+            self._bytes -= self._kept.popitem(last=False)[1][1]
+        return fields

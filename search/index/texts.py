@@ -35,16 +35,20 @@ def analysed_as(language: str | None, usual: Languages) -> Languages:
 def own_fields(document: Document, vertical: Vertical) -> dict[str, str]:
     """The counted and the ordered fields, without what other pages add."""
     languages = analysed_as(document.language, vertical.languages)
-    return counted(document, languages, vertical.fields) | ordered(document, vertical.fields)
+    runs = document.own_text.split()
+    return counted(document, runs, languages, vertical.fields) | ordered(document, vertical.fields, runs)
 
 
 def with_anchors(fields: dict[str, str], anchors: Anchors, languages: Languages) -> dict[str, str]:
+    if not anchors:
+        return fields
     found = _stems(languages)("\n".join(text for text, links in anchors for _ in range(anchor_times(links))))
     body = " ".join([fields.get("body", ""), *[found] * TIMES_IN_BODY["anchors"]])
     return fields | ({"anchors": found, "body": body} if found else {})
 
 
-def counted(document: Document, languages: Languages, declared: Mapping[str, str]) -> dict[str, str]:
+def counted(document: Document, runs: list[str], languages: Languages, declared: Mapping[str, str]) -> dict[str, str]:
+    """`runs` are those of the document's own text."""
     parts = {
         "title": document.title,
         "url": _telling_part(document.url),
@@ -53,16 +57,15 @@ def counted(document: Document, languages: Languages, declared: Mapping[str, str
     }
     stems = _stems(languages)
     fields = {name: stems(text) for name, text in parts.items() if text}
-    rest = "\n".join([document.own_text, *document.alt, *document.headings, document.description])
-    repeated = (text for name, text in fields.items() for _ in range(TIMES_IN_BODY.get(name, 1)))
-    defined = dict.fromkeys(filter(None, map(names.defined_by, document.sections)))
-    headings = "\n".join(section.headings[-1].partition("(")[0] for section in document.sections if section.headings)
-    whole = {
-        "body": " ".join([stems(rest), *repeated]),
-        "names": " ".join(term for name in defined for term in names.terms(name)),
-        "headings": " ".join(dict.fromkeys(stems(headings).split())),
-    }
-    return fields | {name: text for name, text in whole.items() if text}
+    rest = "\n".join([*document.alt, *document.headings, document.description]).split()
+    repeated = [f" {text}" * TIMES_IN_BODY.get(name, 1) for name, text in fields.items()]
+    fields["body"] = "".join([stems.of_runs(runs + rest), *repeated])
+    if sections := document.sections:
+        defined = dict.fromkeys(filter(None, map(names.defined_by, sections)))
+        headings = "\n".join(section.headings[-1].partition("(")[0] for section in sections if section.headings)
+        fields["names"] = " ".join(term for name in defined for term in names.terms(name))
+        fields["headings"] = " ".join(dict.fromkeys(stems(headings).split()))
+    return {name: text for name, text in fields.items() if text}
 
 
 def title_length(document: Document, languages: Languages) -> int:
@@ -75,10 +78,15 @@ def anchor_times(links: int) -> int:
     return round(1 + math.log(links))
 
 
-def ordered(document: Document, declared: Mapping[str, str]) -> dict[str, str]:
+def ordered(document: Document, declared: Mapping[str, str], runs: list[str] | None = None) -> dict[str, str]:
+    """`runs` are those of the document's own text, if the caller has them."""
+    own_text = document.own_text if runs else None
     return {
-        ordered_field(name): _BREAK.join(map(tokens, filter(None, texts)))
+        ordered_field(name): _BREAK.join(
+            [tokens.of_runs(runs if runs and text == own_text else text.split()) for text in texts if text]
+        )
         for name, texts in as_written(document, declared).items()
+        if any(texts)
     }
 
 
@@ -99,9 +107,7 @@ def _stems(languages: Languages) -> ByRun:
     def of_run(run: str) -> Iterable[str]:
         """A word with punctuation around it is looked up as that word."""
         chains = written_chains(run)
-        if chains == [run]:
-            return terms.terms(run, languages)
-        return stems(" ".join(chains)).split()
+        return terms.terms(run, languages) if chains == [run] else stems.of_runs(chains).split()
 
     stems = ByRun(of_run)
     return stems
@@ -114,6 +120,10 @@ def _declared_texts(document: Document, declared: Mapping[str, str]) -> dict[str
 
 def _telling_part(url: str) -> str:
     """Without what most URLs share: the scheme, www, the top-level domain and .html."""
-    host = urls.hostname(url)
-    site = "" if urls.address(host) else host.removeprefix("www.").rpartition(".")[0]
-    return re.sub(r"[-.]", " ", f"{site} {_EXTENSION.sub('', unquote(urls.path_and_query(url)))}")
+    path = _EXTENSION.sub("", unquote(urls.path_and_query(url)))
+    return f"{_site(urls.hostname(url))} {path}".replace("-", " ").replace(".", " ")
+
+
+@lru_cache(4096)
+def _site(host: str) -> str:
+    return "" if urls.address(host) else host.removeprefix("www.").rpartition(".")[0]

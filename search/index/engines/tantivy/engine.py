@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +15,7 @@ from search.index.engines.tantivy.snapshot import TantivySnapshot
 from search.index.schema import FILTER, KEYS, Schema
 
 _WRITER_BYTES = 128_000_000
+_BURST = 50  # Documents. Handed over one by one, each would have to wake Tantivy's thread.
 
 
 class TantivyEngine(FolderEngine):
@@ -45,8 +47,10 @@ class TantivyEngine(FolderEngine):
             writer, self._writer = self._writer or _opened(self._current.path).writer(_WRITER_BYTES, 1), None
             try:
                 writer.delete_documents_by_query(tantivy.Query.term_set_query(self._schema, "id", list(changes)))
-                for entry in entries:
-                    writer.add_document(_document(entry))
+                documents = map(_document, entries)
+                while burst := list(islice(documents, _BURST)):
+                    for document in burst:
+                        writer.add_document(document)
             except BaseException:
                 writer.wait_merging_threads()  # This also gives up Tantivy's own lock.
                 raise

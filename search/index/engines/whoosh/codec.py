@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 with warnings.catch_warnings(action="ignore"):  # Whoosh has SyntaxWarnings for whoever imports it first.
     from whoosh import columns, fields, formats, index, reading, writing
     from whoosh.codec import whoosh3
+    from whoosh.filedb import filetables
     from whoosh.matching import ListMatcher
 
 __all__ = [
@@ -63,6 +64,10 @@ class ArrayFieldWriter(whoosh3.W3FieldWriter):  # type: ignore[misc]
         super().__init__(*arguments)
         self._compress = zstandard.ZstdCompressor(level=1).compress
         self._offset = 0
+        # The dictionary starts again, with CRC-32 for its hashes in place of MD5. Its header tells readers so.
+        self._tindex.dbfile.seek(0)
+        filetables.HashWriter.__init__(self._tindex, self._tindex.dbfile, hashtype=1)
+        self._tindex.extras["fieldmap"] = self._fieldmap
 
     def add_terms(self, terms: Iterable[Term]) -> None:
         """Those of the current field, in order. The dictionary's own `add` makes five calls to the file for each."""
