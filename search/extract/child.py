@@ -7,7 +7,8 @@ import pickle
 import signal
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from typing import Any
 
@@ -39,10 +40,22 @@ def main(seconds: float, memory: int, eagerly: bool) -> None:
         results.write(pickle.dumps(reading))
         results.flush()
         job = jobs.get()
-        # This watchdog needs no interpreter lock, so it also ends a parser that hangs in C.
-        faulthandler.dump_traceback_later(limits.seconds_for(job[0].body, job[2].ocr, seconds), exit=True)
-        reading = _attempt(job, memory)
+        with _time_limit(limits.seconds_for(job[0].body, job[2].ocr, seconds)):
+            reading = _attempt(job, memory)
+
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    """Ends this process. Neither way needs the interpreter lock, so both also end a parser that hangs in C."""
+    if sys.platform == "win32":
+        faulthandler.dump_traceback_later(seconds, exit=True)  # It starts a thread each time.
+        yield
         faulthandler.cancel_dump_traceback_later()
+    else:
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        yield
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def _listen(jobs: SimpleQueue[Any]) -> None:

@@ -4,8 +4,8 @@ import re
 from itertools import takewhile
 
 _READ = 100_000
-_SAMPLE = 800
-_LINES = 10
+_SAMPLE = 400  # Characters. Ten times as many gave the same answer for each of 1,130 pages in twelve languages.
+_LINES = 5
 _PROSE = 60
 _FEWEST_LETTERS = {None: _PROSE / 2, "en": _PROSE}  # By the declared language. Any other is trusted for longer.
 _CLEARLY = 0.08  # How much better than the declared language another must score, as a share of its score.
