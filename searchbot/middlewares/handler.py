@@ -3,6 +3,7 @@
 import functools
 import math
 import ssl
+import sys
 import time
 from contextvars import ContextVar
 from pathlib import Path
@@ -21,7 +22,7 @@ from searchbot.middlewares.context import Component
 
 CONNECT_TIMEOUT = 10.0
 SILENCE = 20.0
-MAX_KEPT_ALIVE = 200
+MAX_KEPT_ALIVE = 200 if sys.platform == "win32" else 400  # With the transfers, Windows' select() takes 512.
 
 _MAX_HEADER_BYTES = 65536
 _request: ContextVar[Request] = ContextVar("request")
@@ -103,7 +104,8 @@ class _Connector(aiohttp.TCPConnector):
         if turn := _request.get().meta.get("turn"):
             turn.server.slot.lastseen = time.monotonic()  # A delay counted from before connecting would be no floor.
         if (protocol := connection.protocol) is not None and protocol not in self._kept_alive:
-            self._kept_alive = {each for each in self._kept_alive if each.is_connected()}
+            if len(self._kept_alive) >= MAX_KEPT_ALIVE:
+                self._kept_alive = {each for each in self._kept_alive if each.is_connected()}
             if len(self._kept_alive) < MAX_KEPT_ALIVE:
                 self._kept_alive.add(protocol)
             else:

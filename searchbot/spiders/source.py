@@ -49,11 +49,13 @@ class SourceSpider(LeasedSpider, PageReader, CrawlSpider):
     """
 
     source: Source
+    _has_own_rules = True
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
         if not spider.rules:
+            spider._has_own_rules = False
             spider.rules = (Rule(SourceLinkExtractor(cls.scope, cls.source.name), follow=True),)
             scrapy_internals.compile_rules(spider)
         return spider
@@ -76,11 +78,14 @@ class SourceSpider(LeasedSpider, PageReader, CrawlSpider):
         step = self._step(lease)
         if found:
             response.meta["found"] = found
-            response = response.replace(cls=HtmlResponse, encoding=found.encoding)
+            # Not `replace`, which would work out the encoding once more before it takes ours.
+            response = HtmlResponse(
+                **{name: getattr(response, name) for name in Response.attributes}, encoding=found.encoding
+            )
             scrapy_internals.set_base_url(response, found.base)
         items, requests = await self._results(response, step, lease) if step.callback else ([], [])
         links = self._rule_links(response, found, follow=step.follow) if found else []
-        if requests or type(self).rules:
+        if requests or self._has_own_rules:
             links = _first_for_each_url([*map(self._link, requests), *links])
         outcome.links = self._within_limits(links, lease)
         return _with_documents(items, outcome)
@@ -172,9 +177,9 @@ class SourceSpider(LeasedSpider, PageReader, CrawlSpider):
     def _rule_links(self, response: Response, found: PageLinks, *, follow: bool) -> list[Link]:
         if not follow:
             return _refused(found.links, _NOT_FOLLOWED())
-        if not type(self).rules:
-            extracted = self.rules[0].link_extractor.extract_links(cast(HtmlResponse, response))
-            return [Link(link.url, link.text, refused=NOFOLLOW if link.nofollow else "") for link in extracted]
+        if not self._has_own_rules:
+            extracted = {link.url for link in self.rules[0].link_extractor.extract_links(cast(HtmlResponse, response))}
+            return [link for link in found.links if link.url in extracted]
         nofollow = {_key(link.url) for link in found.links if link.refused}
         links = [
             dataclasses.replace(link, refused=NOFOLLOW) if _key(link.url) in nofollow else link
