@@ -84,7 +84,7 @@ def layout_of(root: Element) -> Layout:
     walk = etree.iterwalk(root, events=("start", "end"))
     for event, element in walk:
         tag, starts = element.tag, event == "start"
-        if starts and (tag in _UNSEEN or ((tag == "noscript" or element.keys()) and _is_hidden(element, tag, size))):
+        if starts and (tag in _UNSEEN or _is_hidden(element, tag, size)):
             walk.skip_subtree()
             skipped = element
             continue
@@ -180,8 +180,12 @@ def _is_hidden(element: Element, tag: str, size: _Size) -> bool:
     """Tabs and answers that unfold count as visible, and so does a whole page that waits for a script to show it."""
     if tag == "noscript":
         return _length(element) < _NOSCRIPT_NOTICE
-    if (tag == "a" and is_permalink(element)) or element.get("class") in _FURNITURE:
+    if not (keys := element.keys()):
+        return False
+    if (tag == "a" and is_permalink(element)) or ("class" in keys and element.get("class") in _FURNITURE):
         return True
+    if "hidden" not in keys and "style" not in keys:
+        return False
     hidden, style = element.get("hidden"), element.get("style")
     if hidden is None and not (style and HIDING.search(style)):
         return False

@@ -85,7 +85,8 @@ _ACCEPT = _phrases(
     r"(yes,? )?(i )?(accept|agree|allow|consent)|got it|ok\b|(alle[sn]? |cookies )?(akzeptieren|zustimmen|annehmen)",
     r"einverstanden|ich stimme zu|(tout |j.)accepte|acept|accett|aceit|akkoord|godkänn|mit werbung",
 )
-_COOKIES = _phrases(r"cookie|ciastecz|eväste|kakor|informasjonskaps|çerez|süti|куки|クッキー|쿠키")
+_COOKIE_WORDS = ("cookie", "ciastecz", "eväste", "kakor", "informasjonskaps", "çerez", "süti", "куки", "クッキー", "쿠키")
+_COOKIES = _phrases(*_COOKIE_WORDS)
 _CONSENT_BOX = _phrases(r"cookie|consent|gdpr|\bcmp|onetrust|didomi")
 _SCRIPT_REQUEST = _phrases(
     r"(enable|activate|turn on|requires?|needs?|without|aktivieren sie|activer|activa|habilit\w+) javascript",
@@ -158,7 +159,7 @@ def _is_in_margin(element: Element, places: set[Element]) -> bool:
 
 def _is_consent_wall(markup: Markup) -> bool:
     text = joined(markup.blocks)[: 2 * _LONGEST_WALL]
-    if not re.search(f"{_COOKIES.pattern}|consent|tracking|partner", text.lower()):
+    if not any(map(text.lower().__contains__, (*_COOKIE_WORDS, "consent", "tracking", "partner"))):
         return False
     buttons = [control for control in markup.root.iter("button", "input", "a") if _accepts(control)]
     asks = bool(_CONSENT_REQUEST.search(text))
