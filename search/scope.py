@@ -43,18 +43,21 @@ class _SourceScope:
         patterns = [Pattern(text) for text in source.include]
         self.everywhere = [pattern for pattern in patterns if pattern.is_everything]
         self._include = [pattern for pattern in patterns if not pattern.is_everything]
-        self._prefixes = () if patterns or source.folder else tuple(default_prefix(url, source) for url in source.start)
+        self._prefixes: dict[str, tuple[str, ...]] = {}  # By site.
+        for url in () if patterns or source.folder else source.start:
+            self._prefixes[urls.site(url)] = (*self._prefixes.get(urls.site(url), ()), default_prefix(url, source))
         spelled = [urls.site(pattern.host) for pattern in self._include if pattern.host]
         self.servers = {urls.site(url) for url in self.roots} | set(spelled)
         self._hosts = {urls.hostname(f"http://{server}/") for server in self.servers}
         # "*.corp.example" and "10.0.*" name hosts; "*.com" is the open web by another name.
         self._families = [host for host in self._hosts if re.fullmatch(r"\*(\.[^.*]+){2,}|[\d.]+\*", host)]
-        self.sites = {prefix.partition("/")[0] for prefix in self._prefixes} | {
+        self.sites = self._prefixes.keys() | {
             urls.site(pattern.host) if pattern.host and "*" not in pattern.host else None for pattern in self._include
         }
 
     def includes(self, url: str) -> bool:
-        return urls.site_and_path(url).startswith(self._prefixes) or first_match(self._include, url) is not None
+        prefixes = self._prefixes.get(urls.site(url), ())
+        return urls.site_and_path(url).startswith(prefixes) or first_match(self._include, url) is not None
 
     def names(self, host: str) -> bool:
         return host in self._hosts or any(

@@ -25,6 +25,8 @@ _PATH_SESSION = re.compile(r";(jsessionid|phpsessid)=[^/;]*|/\((?:[A-Z]\([\w-]+\
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})?")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _HOST = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
+# Most URLs are normal already. These are the plainest, with no query, escape or dot segment.
+_PLAIN = re.compile(rf"https?://{_HOST.pattern}(:(?!80/|443/)[1-5]?[1-9]\d{{0,3}})?(/(?!\.)[\w.~-]*)+", re.ASCII)
 _ROUTE = re.compile(r"!?/[^#]+")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(/|\?|$))", re.IGNORECASE)
 
@@ -36,6 +38,8 @@ class BadURLError(InputError):
 @lru_cache(maxsize=16384)
 def normalise(url: str) -> str:
     """ASCII, with no anchor, credentials, default port, dot segments, tracking parameter or well-known session id."""
+    if _PLAIN.fullmatch(url):
+        return url
     try:
         parts = urlsplit(url.strip())
         if parts.scheme not in _DEFAULT_PORTS:
@@ -114,6 +118,7 @@ def folder(url: str) -> str:
     return url.partition("#")[0].partition("?")[0].rpartition("/")[0] + "/"
 
 
+@lru_cache(maxsize=4096)
 def address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     """The IP address that a host name spells, if it does."""
     if not (host[-1:].isdigit() or ":" in host):

@@ -71,7 +71,7 @@ class Sessions:
             for pair in self._suspects(url, page) if urls.server(url) == page.host and not link.refused else ():
                 values[pair.name, without(url, pair)][url] = pair
         again = [page.url] if self._doubts_next_link(page, values) else []
-        tests = self._choose_tests(page, values)
+        tests = self._choose_tests(page, values) if values else {}
         links = [replace(link, url=url) for url, link in found.values() if url in tests]
         changed = bool(tests)
         for url, link in found.values():

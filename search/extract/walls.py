@@ -85,7 +85,18 @@ _ACCEPT = _phrases(
     r"(yes,? )?(i )?(accept|agree|allow|consent)|got it|ok\b|(alle[sn]? |cookies )?(akzeptieren|zustimmen|annehmen)",
     r"einverstanden|ich stimme zu|(tout |j.)accepte|acept|accett|aceit|akkoord|godkänn|mit werbung",
 )
-_COOKIE_WORDS = ("cookie", "ciastecz", "eväste", "kakor", "informasjonskaps", "çerez", "süti", "куки", "クッキー", "쿠키")
+_COOKIE_WORDS = (
+    "cookie",
+    "ciastecz",
+    "eväste",
+    "kakor",
+    "informasjonskaps",
+    "çerez",
+    "süti",
+    "куки",
+    "クッキー",
+    "쿠키",
+)
 _COOKIES = _phrases(*_COOKIE_WORDS)
 _CONSENT_BOX = _phrases(r"cookie|consent|gdpr|\bcmp|onetrust|didomi")
 _SCRIPT_REQUEST = _phrases(

@@ -42,7 +42,7 @@ class FeedTexts:
     def listed(self, entries: list[Link]) -> None:
         """Keep the text of a feed's entries for the pages that may need it."""
         found = by_key(link for link in entries if link.content)
-        for key, row in self._urls.find_all(found).items():
+        for key, row in self._urls.find_all(found).items() if found else ():
             self._offer(row, found[key][1].content)
 
     def arrived(self, row: UrlRow, outcome: Outcome) -> None:

@@ -1,5 +1,6 @@
 """The URL table as a queue. No query here but `count` and the changes to a whole source grows with its length."""
 
+import json
 from typing import NamedTuple
 
 from search.store.database import Database
@@ -37,7 +38,8 @@ class Queue:
 
     def hosts(self, source: str) -> list[WaitingHost]:
         """The hosts with queued URLs. It skips from host to host in the index, and reads none of their URLs."""
-        rows = self._db.execute(
+        # As one value, since Python gives up the interpreter lock for each row and then has to wait for it.
+        rows = self._db.value(
             """
             WITH RECURSIVE waiting(host) AS (
                 SELECT min(host) FROM urls WHERE ready AND source = :source
@@ -45,13 +47,14 @@ class Queue:
                 SELECT (SELECT min(host) FROM urls WHERE ready AND source = :source AND host > waiting.host)
                 FROM waiting WHERE host IS NOT NULL
             )
-            SELECT w.host, coalesce(h.inlinks, 0), coalesce(t.documents, 0) FROM waiting w
+            SELECT json_group_array(json_array(w.host, coalesce(h.inlinks, 0), coalesce(t.documents, 0)))
+            FROM waiting w
             LEFT JOIN hosts h ON h.host = w.host LEFT JOIN tallies t ON t.source = :source AND t.host = w.host
             WHERE w.host IS NOT NULL
             """,
             {"source": source},
         )
-        return [WaitingHost(*row) for row in rows]
+        return [*map(WaitingHost._make, json.loads(rows))]
 
     def tiers(self, source: str, host: str) -> set[Tier]:
         """The tiers in which the host has queued URLs."""

@@ -61,7 +61,8 @@ class Versions:
         values = {"document_id": document_id, "number": number, "fetched": fetched}
         values |= _text_columns(document) | _page_columns(page)
         self._db.execute(f"INSERT INTO versions ({', '.join(values)}) VALUES (:{', :'.join(values)})", values)
-        self._trim(document_id, keep)
+        if number > keep:
+            self._trim(document_id, keep)
 
     def has(self, document_id: int, document: Document) -> bool:
         """Whether some version has its title and text."""

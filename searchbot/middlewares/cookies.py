@@ -35,7 +35,7 @@ class CookiesMiddleware(Component):
         if isinstance(request.cookies, dict) and request.cookies:
             lines = [f"{name!s}={value!s}; Path=/" for name, value in request.cookies.items()]
             self.process_response(request, Response(request.url, headers={"Set-Cookie": lines}))
-        if (jar := self._jars.get(_jar_key(request))) is not None:
+        if self._jars and (jar := self._jars.get(_jar_key(request))) is not None:
             request.headers.pop("Cookie", None)
             jar.add_cookie_header(request)
             self._debug("Sending cookies to", request, request.headers.getlist("Cookie"))

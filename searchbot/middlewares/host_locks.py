@@ -9,12 +9,13 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
-from filelock import FileLock, Timeout
+from filelock import FileLock, Timeout, lock_descriptor, unlock_descriptor
 
 _POLL = 0.05
 _BUCKETS = 128
+_LOCK_TRIES = 200  # A millisecond apart.
 _REMEMBERED = 60.0
 
 
@@ -74,11 +75,10 @@ class FileHostLocks(HostLocks):
         self._alive = FileLock(folder / f"{self._name}.alive", thread_local=False)
         self._inside: dict[str, int] = {}
         self._paths = [folder / f"{number}.json" for number in range(_BUCKETS)]
-        self._files = [FileLock(folder / f"{number}.lock", thread_local=False) for number in range(_BUCKETS)]
 
     async def enter(self, server: str, delay: float, concurrency: int) -> Wait | None:
         now = time.time()
-        if not delay and server not in self._read(server, now):
+        if not delay and server not in self._peek(server, now):
             return None  # A server with no delay is the owner's own, and is spared the bookkeeping.
         wait: Wait | None = None
         try:
@@ -141,27 +141,49 @@ class FileHostLocks(HostLocks):
     def _host_lock(self, server: str, now: float) -> Iterator[_HostLock]:
         if not self._alive.is_locked:
             self._alive.acquire(timeout=1)
-        with self._files[_bucket(server)].acquire(timeout=0.2, poll_interval=0.001):
-            locks = self._read(server, now)
+        with _locked(self._path(server)) as file:
+            locks = _parsed(before := file.read(), now)
             lock = locks.setdefault(server, _HostLock())
             others = [name for name in lock.inside if name != self._name]
             lock.inside = others + [self._name] * self._inside.get(server, 0)
             yield lock
             lock.written = now
-            # Emptying the file first would make ext4 write it to the disk each time.
-            with os.fdopen(os.open(self._path(server), os.O_RDWR | os.O_CREAT, 0o666), "r+b") as file:
-                file.write(json.dumps(locks, default=vars).encode())
-                file.truncate()
+            file.seek(0)
+            # Padded with spaces, since emptying the file first would make ext4 write it to the disk each time.
+            file.write(json.dumps({name: vars(each) for name, each in locks.items()}).encode().ljust(len(before)))
 
-    def _read(self, server: str, now: float) -> dict[str, _HostLock]:
+    def _peek(self, server: str, now: float) -> dict[str, _HostLock]:
         try:
-            locks = {name: _HostLock(**lock) for name, lock in json.loads(self._path(server).read_bytes()).items()}
-        except (OSError, ValueError, TypeError):
+            return _parsed(self._path(server).read_bytes(), now)
+        except OSError:
             return {}
-        return {name: lock for name, lock in locks.items() if lock.matters(now)}
 
     def _path(self, server: str) -> Path:
         return self._paths[_bucket(server)]
+
+
+@contextlib.contextmanager
+def _locked(path: Path) -> Iterator[BinaryIO]:
+    """The file is its own lock. Every request takes it twice, and a FileLock beside it costs three times as much."""
+    with open(path, "r+b", 0, opener=lambda name, flags: os.open(name, flags | os.O_CREAT, 0o666)) as file:
+        for _ in range(_LOCK_TRIES):
+            if lock_descriptor(file.fileno(), blocking=False):
+                break
+            time.sleep(0.001)
+        else:
+            raise Timeout(str(path))
+        try:
+            yield file
+        finally:
+            unlock_descriptor(file.fileno())
+
+
+def _parsed(content: bytes, now: float) -> dict[str, _HostLock]:
+    try:
+        locks = {name: _HostLock(**lock) for name, lock in json.loads(content.decode()).items()}
+    except (ValueError, TypeError, AttributeError):
+        return {}
+    return {name: lock for name, lock in locks.items() if lock.matters(now)}
 
 
 def _bucket(server: str) -> int:
