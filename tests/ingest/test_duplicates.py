@@ -240,3 +240,8 @@ def test_a_mirror_stands_in_for_a_page_that_the_original_loses(mirrors, quick_cr
 @given(st.text(st.characters() | st.sampled_from("aZ_9 -.\n\x1c\xa0’ßİΣ日\ud800")))
 def test_a_fingerprint_is_made_of_the_words_by_which_texts_are_compared(text):
     assert [word.decode() for word in encoded_words(text)] == words(text)
+
+
+def test_a_text_with_very_many_different_signs_has_the_same_words():
+    text = "Wort".join(map(chr, range(0x2190, 0x2200)))
+    assert encoded_words(text) == [b"wort"] * 111

@@ -55,3 +55,17 @@ def test_the_normal_form_is_stable_ascii_and_on_the_same_host(tail):
 def test_any_text_is_a_url_or_a_clear_error(start, text):
     with contextlib.suppress(urls.BadURLError):
         assert urls.typed(start + text).startswith(("http://", "https://"))
+
+
+@given(
+    st.sampled_from(["http://", "https://"]),
+    st.sampled_from(["a.example", "A.example", "a.example.", "a..b", "127.0.0.1", "a_b"]),
+    st.sampled_from(["", ":", ":0", ":80", ":443", ":080", ":8080", ":59999", ":65536", ":99999"]),
+    st.lists(st.sampled_from([*"/.-_~aZ1é\n", "..", "/.well-known"]), max_size=6).map("".join),
+)
+def test_a_url_that_looks_normal_ends_as_it_does_when_it_is_taken_apart(scheme, host, port, path):
+    def normal(url):
+        with contextlib.suppress(urls.BadURLError):
+            return urls.normalise(url)
+
+    assert normal(f"{scheme}{host}{port}{path}") == normal(f" {scheme}{host}{port}{path}")
