@@ -5,7 +5,7 @@ import runpy
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from operator import methodcaller
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +18,7 @@ FILE_NAME = "store.sqlite"
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _OLDEST_SQLITE = (3, 35)  # For RETURNING.
 _BUSY_SECONDS = 120
+_TURN_SECONDS = 5
 _ADVICE = {
     sqlite3.SQLITE_FULL: "the disk is full. Free some space and run the command again; nothing stored is lost",
     sqlite3.SQLITE_IOERR: "the disk is full or failing. Free some space and run the command again",
@@ -106,9 +107,7 @@ class Database:
         if self._connection().in_transaction:
             yield
             return
-        if write:
-            self.require_current()
-        connection = self.execute("BEGIN IMMEDIATE" if write else "BEGIN").connection
+        connection = self._begin_writing() if write else self.execute("BEGIN").connection
         try:
             yield
             self.execute("COMMIT")
@@ -136,6 +135,19 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _begin_writing(self) -> sqlite3.Connection:
+        """Writers take turns. SQLite only lets them poll, so that a busy crawl would keep out even its own indexer.
+
+        The one that is next holds a file lock while it waits, which stops the current one from going straight on.
+        """
+        from filelock import FileLock
+
+        self.require_current()
+        with ExitStack() as turn:
+            with suppress(OSError):  # Also after the time-out. SQLite's own lock is what keeps the store safe.
+                turn.enter_context(FileLock(self.folder / "next.lock").acquire(_TURN_SECONDS, poll_interval=0.002))
+            return self.execute("BEGIN IMMEDIATE").connection
 
     def _connection(self) -> sqlite3.Connection:
         thread = threading.current_thread()
