@@ -6,7 +6,9 @@ Segments, the term dictionary, deletions and commits stay Whoosh's own.
 
 import struct
 import warnings
+import zlib
 from collections.abc import Iterable, Iterator
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +41,7 @@ Numbers = NDArray[np.uint32]
 Term = tuple[bytes, int, bytes]  # With its number of documents, and the arrays of its Postings one after another.
 
 _WORTH_COMPRESSING = 256
+_TERMS_AT_ONCE = 1000
 # The three values that are used of Whoosh's record for a term, whose own class takes ten times as long over it.
 _TERM_RECORD = struct.Struct("!5xI14xqi")
 _ENTRY_LENGTHS = struct.Struct("!ii")
@@ -63,7 +66,6 @@ class ArrayFieldWriter(whoosh3.W3FieldWriter):  # type: ignore[misc]
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._compress = zstandard.ZstdCompressor(level=1).compress
-        self._offset = 0
         # The dictionary starts again, with CRC-32 for its hashes in place of MD5. Its header tells readers so.
         self._tindex.dbfile.seek(0)
         filetables.HashWriter.__init__(self._tindex, self._tindex.dbfile, hashtype=1)
@@ -71,17 +73,23 @@ class ArrayFieldWriter(whoosh3.W3FieldWriter):  # type: ignore[misc]
 
     def add_terms(self, terms: Iterable[Term]) -> None:
         """Those of the current field, in order. The dictionary's own `add` makes five calls to the file for each."""
-        dictionary, field = self._tindex, _FIELD_NUMBER.pack(self._fieldid)
-        write_block, write_entry = self._postfile.file.write, dictionary.dbfile.file.write
-        position = dictionary.tell()
-        for term, documents, block in terms:
-            block = b"z" + self._compress(block) if len(block) > _WORTH_COMPRESSING else b"-" + block
-            key, record = field + term, _TERM_RECORD.pack(documents, self._offset, len(block))
-            self._offset += write_block(block)
-            key_hash = dictionary.hashfn(key)
-            dictionary.buckets[key_hash & 255].append((key_hash, position))
-            dictionary.index.append(position)
-            position += write_entry(_ENTRY_LENGTHS.pack(len(key), len(record)) + key + record)
+        dictionary, field, waiting = self._tindex, _FIELD_NUMBER.pack(self._fieldid), iter(terms)
+        while batch := list(islice(waiting, _TERMS_AT_ONCE)):
+            names, documents, arrays = zip(*batch, strict=True)
+            keys = [field + name for name in names]
+            blocks = [b"z" + self._compress(each) if len(each) > _WORTH_COMPRESSING else b"-" + each for each in arrays]
+            lengths = list(map(len, blocks))
+            records = map(_TERM_RECORD.pack, documents, accumulate(lengths, initial=self._postfile.tell()), lengths)
+            entries = [
+                _ENTRY_LENGTHS.pack(len(key), _TERM_RECORD.size) + key + record
+                for key, record in zip(keys, records, strict=True)
+            ]
+            positions = list(accumulate(map(len, entries[:-1]), initial=dictionary.tell()))
+            for slot in zip(map(zlib.crc32, keys), positions, strict=True):
+                dictionary.buckets[slot[0] & 255].append(slot)
+            dictionary.index.extend(positions)
+            dictionary.dbfile.write(b"".join(entries))
+            self._postfile.write(b"".join(blocks))
 
 
 class ArrayCodec(whoosh3.W3Codec):  # type: ignore[misc]
