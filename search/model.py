@@ -129,6 +129,8 @@ class Reading:
     hubs: list[str] = field(default_factory=list)  # its WebSub hubs,
     self_url: str | None = None  # and the URL that they know it by.
     file: MediaFile | None = None  # With the verdict MEDIA.
+    # That of the document as the parser's process left it, which spares the crawl's process the work.
+    fingerprint: "Fingerprint | None" = field(default=None, compare=False)
 
     @property
     def cause(self) -> Cause | None:

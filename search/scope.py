@@ -51,7 +51,7 @@ class _SourceScope:
         self._hosts = {urls.hostname(f"http://{server}/") for server in self.servers}
         # "*.corp.example" and "10.0.*" name hosts; "*.com" is the open web by another name.
         self._families = [host for host in self._hosts if re.fullmatch(r"\*(\.[^.*]+){2,}|[\d.]+\*", host)]
-        self.sites = self._prefixes.keys() | {
+        self.sites = {*self._prefixes} | {
             urls.site(pattern.host) if pattern.host and "*" not in pattern.host else None for pattern in self._include
         }
 

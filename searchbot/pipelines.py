@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Mapping
 from contextvars import ContextVar
 from typing import Any, Self, cast
 
@@ -16,12 +17,11 @@ from search.dedup.fingerprint import fingerprint
 from search.document import Document
 from search.index.background import BackgroundIndexer
 from search.ingest.feed_texts import fill_in, pageless
-from search.model import Reading, Verdict
+from search.model import Outcome, Reading, Verdict
 from searchbot.items import DocumentItem, edit, undeclared
 from searchbot.middlewares.errors import CRAWL_ENDED, local_fault
 from searchbot.spiders.leased import LeasedSpider
 
-_LONG_TEXT = 20_000
 _EMBEDDED_AT_ONCE = 64
 _DROPPED = Cause("pipeline_dropped", "An item pipeline dropped it%(detail)s.")
 _SET_RENDER = Cause("advice", 'To read it, set render = "auto" for its source.')
@@ -48,13 +48,16 @@ class _Pipeline:
         self.spider.feeder.settle(item.outcome)
 
     def _take_edits(self, original: DocumentItem, item: Any) -> Document:
-        reading, kinds = original.outcome.reading, self.spider.vertical.fields
-        assert reading is not None
-        before, values = reading.document, ItemAdapter(item if is_item(item) else original)
-        document = edit(reading, {**dict.fromkeys(kinds), **values}, kinds)  # A pipeline may delete a field.
-        if document != before:
-            original.outcome.fingerprint = None
-        return document
+        values, kinds = ItemAdapter(item if is_item(item) else original), self.spider.vertical.fields
+        return _edited(original.outcome, {**dict.fromkeys(kinds), **values}, kinds)  # A pipeline may delete a field.
+
+
+def _edited(outcome: Outcome, values: Mapping[str, Any], kinds: Mapping[str, str]) -> Document:
+    assert outcome.reading is not None
+    before, document = outcome.reading.document, edit(outcome.reading, values, kinds)
+    if document != before:
+        outcome.fingerprint = None
+    return document
 
 
 class ExtractPipeline(_Pipeline):
@@ -80,7 +83,7 @@ class ExtractPipeline(_Pipeline):
             raise DropItem(reading.reason, log_level="DEBUG")
         if item.is_embedded:
             reading.document.type = "html"  # Its URL most likely opens a web page.
-        item.fill(edit(reading, item, self.spider.vertical.fields))
+        item.fill(_edited(item.outcome, item, self.spider.vertical.fields))
         return item
 
     async def _read(self, item: DocumentItem) -> Reading:
@@ -90,9 +93,10 @@ class ExtractPipeline(_Pipeline):
             job = asyncio.wrap_future(self.spider.extractor.submit(outcome.page, outcome.lease, source, time.time()))
             if not await self.spider.feeder.wait_for(job):
                 raise self._given_back(item)
-            outcome.reading = job.result()
-            if "text" not in item:
-                fill_in(outcome)
+            outcome.reading = reading = job.result()
+            outcome.fingerprint, reading.fingerprint = reading.fingerprint, None
+            if "text" not in item and fill_in(outcome):
+                outcome.fingerprint = None
         assert outcome.reading is not None
         return outcome.reading
 
@@ -123,10 +127,8 @@ class DuplicatesPipeline(_Pipeline):
     async def process_item(self, item: Any) -> Any:
         if (original := _current.get()) is not None:
             document = self._take_edits(original, item)
-            is_long = len(document.text) > _LONG_TEXT
-            original.outcome.fingerprint = (
-                await asyncio.to_thread(fingerprint, document) if is_long else fingerprint(document)
-            )
+            if original.outcome.fingerprint is None:  # The parser has taken it, unless the document is edited or long.
+                original.outcome.fingerprint = await asyncio.to_thread(fingerprint, document)
         return item
 
 

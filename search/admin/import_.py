@@ -66,7 +66,7 @@ class Importer:
             elif not was_withdrawn:
                 row = self._row(page.url, source)
                 row.status = page.status
-                self._updater.keep(row, reading.document, page, fetched)
+                self._updater.keep(row, reading.document, page, fetched, reading.fingerprint)
                 store.writer.touch(row.id, fetched, ip, page.status)
         return _WITHDRAWN(reason=row.reason) if was_withdrawn else ""
 

@@ -13,12 +13,15 @@ from queue import SimpleQueue
 from typing import Any
 
 from search.causes import LOCAL_FAULT, Cause
+from search.dedup.fingerprint import fingerprint
 from search.extract import language, limits
 from search.extract.files import programs
 from search.extract.reading import read
 from search.extract.text import field
 from search.model import Reading, Verdict
 from search.pace import tune_for_throughput
+
+_LONG_TEXT = 1_000_000  # Characters. Its fingerprint must not take it past the limits, which are for parsing.
 
 _MEMORY_LIMIT = Cause("extraction_memory", "It is past the limit on memory per extraction (%(limit)s MiB).")
 _FAILED = Cause("parser_failed", "The parser failed with %(error)s")
@@ -75,7 +78,9 @@ def _listen(jobs: SimpleQueue[Any]) -> None:
 
 def _attempt(job: Any, memory: int) -> Reading:
     try:
-        return read(*job)
+        reading = read(*job)
+        if reading.verdict is Verdict.DOCUMENT and reading.document and len(reading.document.text) < _LONG_TEXT:
+            reading.fingerprint = fingerprint(reading.document)
     except MemoryError:
         return Reading(Verdict.OBSTACLE, _MEMORY_LIMIT(limit=memory // limits.MIB))
     except limits.LocalFaultError as error:
@@ -87,6 +92,7 @@ def _attempt(job: Any, memory: int) -> Reading:
         return Reading(
             Verdict.OBSTACLE, LOCAL_FAULT(problem=problem) if limits.is_local(error) else _FAILED(error=problem)
         )
+    return reading
 
 
 def _limit_memory(memory: int) -> None:
