@@ -24,7 +24,7 @@ class Piece(NamedTuple):
 
 def pieces(chain: str, start: int = 0) -> list[Piece]:
     """A chain and all that it is made of: os.path.join gives os.path, path.join, os, path and join too."""
-    is_plain = chain.isalpha() and chain[1:].islower()
+    is_plain = chain.isdecimal() or (chain.isalpha() and chain[1:].islower())
     return [Piece(chain, start), *(() if is_plain else _parts(chain, start))]
 
 

@@ -35,6 +35,8 @@ def terms(chain: str, languages: Languages) -> tuple[str, ...]:
 
 def terms_of_piece(piece: Piece, languages: Languages) -> set[str]:
     word = normal(piece.text)
+    if word.isascii() and word.isdecimal():
+        return {word}
     found = _stems(word, languages)
     if piece.is_word and is_in_capitals(piece.text):
         found.add(capitals(piece.text))

@@ -81,13 +81,13 @@ def anchor_times(links: int) -> int:
 def ordered(document: Document, declared: Mapping[str, str], runs: list[str] | None = None) -> dict[str, str]:
     """`runs` are those of the document's own text, if the caller has them."""
     own_text = document.own_text if runs else None
-    return {
-        ordered_field(name): _BREAK.join(
-            [tokens.of_runs(runs if runs and text == own_text else text.split()) for text in texts if text]
-        )
-        for name, texts in as_written(document, declared).items()
-        if any(texts)
-    }
+
+    def cut(text: str) -> str:
+        # The steps of a URL come again, and the whole of it never does.
+        return tokens.of_runs(runs) if runs and text == own_text else tokens(text.replace("/", " "))
+
+    found = as_written(document, declared).items()
+    return {ordered_field(name): _BREAK.join(map(cut, filter(None, texts))) for name, texts in found if any(texts)}
 
 
 def as_written(document: Document, declared: Mapping[str, str]) -> dict[str | None, list[str]]:
@@ -121,7 +121,7 @@ def _declared_texts(document: Document, declared: Mapping[str, str]) -> dict[str
 def _telling_part(url: str) -> str:
     """Without what most URLs share: the scheme, www, the top-level domain and .html."""
     path = _EXTENSION.sub("", unquote(urls.path_and_query(url)))
-    return f"{_site(urls.hostname(url))} {path}".replace("-", " ").replace(".", " ")
+    return f"{_site(urls.hostname(url))} {path}".replace("-", " ").replace(".", " ").replace("/", " ")
 
 
 @lru_cache(4096)
