@@ -3,14 +3,14 @@
 Pages are analysed as they arrive, between commits. Many are indexed twice, since a crawl goes on finding links to them.
 """
 
-import sys
 from collections import OrderedDict
 
 from search.index import texts
 from search.store.documents import StoredDocument
 from search.vertical import Vertical
 
-_MOST_BYTES = 32 * 2**20
+_MOST_CHARACTERS = 24_000_000
+_OVERHEAD = 1000  # What a document takes apart from its characters.
 
 Fields = dict[str, str]
 
@@ -19,15 +19,15 @@ class RecentTexts:
     def __init__(self, vertical: Vertical) -> None:
         self._vertical = vertical
         self._kept: OrderedDict[tuple[int, int], tuple[Fields, int]] = OrderedDict()
-        self._bytes = 0
+        self._characters = 0
 
     def of(self, stored: StoredDocument) -> Fields:
         """The result of `texts.own_fields`."""
         if known := self._kept.get(key := (stored.id, stored.change)):
             return known[0]
         fields = texts.own_fields(stored.document, self._vertical)
-        self._kept[key] = fields, (size := sum(map(sys.getsizeof, (fields, *fields.values()))))
-        self._bytes += size
-        while self._bytes > _MOST_BYTES:
-            self._bytes -= self._kept.popitem(last=False)[1][1]
+        self._kept[key] = fields, (size := sum(map(len, fields.values()), _OVERHEAD))
+        self._characters += size
+        while self._characters > _MOST_CHARACTERS:
+            self._characters -= self._kept.popitem(last=False)[1][1]
         return fields

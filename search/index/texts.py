@@ -84,7 +84,7 @@ def ordered(document: Document, declared: Mapping[str, str], runs: list[str] | N
 
     def cut(text: str) -> str:
         # The steps of a URL come again, and the whole of it never does.
-        return tokens.of_runs(runs) if runs and text == own_text else tokens(text.replace("/", " "))
+        return tokens.of_runs(runs if runs and text == own_text else text.replace("/", " ").split())
 
     found = as_written(document, declared).items()
     return {ordered_field(name): _BREAK.join(map(cut, filter(None, texts))) for name, texts in found if any(texts)}
