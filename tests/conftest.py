@@ -1,8 +1,6 @@
 """Fixtures that let a test read as a user's story. The vertical under test is called "test"."""
 
 import os
-import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +20,10 @@ SHARED_DATA = ROOT.parent / "shared" / "data"
 tune_for_start()
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    preloaded.install()
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -103,9 +105,7 @@ def start(home, clock):
     processes = []
 
     def start(*arguments, **options):
-        defaults = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": home}
-        command = [sys.executable, "-m", clock.program, *map(str, arguments)]
-        processes.append(subprocess.Popen(command, env=clock.environment, encoding="utf-8", **defaults | options))
+        processes.append(preloaded.start(clock.program, *arguments, cwd=home, env=clock.environment, **options))
         return processes[-1]
 
     yield start

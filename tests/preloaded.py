@@ -1,168 +1,139 @@
-"""Runs a command in a fork of a process that has the imports behind it, which saves about a second each time.
+"""Starts Searchbot's processes as forks of a server that has the imports behind it, which saves seconds each time.
 
-A fork is a real process, with its own environment, output, signals and exit code.
+That goes for a command, and for the parsers, indexers and other children that it starts. A fork is a real process that
+runs the real program, with its own environment, output, signals and exit code. But its parent is the server, so the
+exit code comes over a socket, and it is not in its starter's process group.
 """
 
-import contextlib
-import functools
-import gc
-import importlib
-import json
+import multiprocessing.util
 import os
-import runpy
+import pickle
 import select
 import signal
 import socket
 import subprocess
 import sys
-import warnings
-from concurrent.futures import ThreadPoolExecutor
+import tempfile
+import threading
 from pathlib import Path
-
-from tests import forked_parser
 
 ROOT = Path(__file__).parent.parent
 TIME_LIMIT = 150
-MODULES = (
-    "htmldate",
-    "rich.progress",
-    "scrapy.cmdline",
-    "scrapy.core.engine",
-    "search.extract.reading",
-    "search.index.indexer",
-    "search.rank.searcher",
-    "searchbot.cli.crawl",
-    "searchbot.cli.main",
-    "searchbot.cluster.coordinator",
-    "searchbot.cluster.worker",
-    "searchbot.middlewares.handler",
-    "searchbot.pipelines",
-    "searchbot.runner.launch",
-    "trafilatura",
-)
+_ADDRESS_VARIABLE = "TEST_FORK_SERVER"
+_PROGRAMS = {"-m": ("search", "scrapy", "tests."), "-c": ("from multiprocessing.",)}
+
+FreshPopen, _spawn_afresh, _waitpid = subprocess.Popen, multiprocessing.util.spawnv_passfds, os.waitpid
+_address = None
+_reports = {}  # By process id: the socket on which its exit status will come, and a lock for reading it.
 
 
-def run(module, *arguments, cwd, env):
+def run(module, *arguments, cwd, env, **options):
     """Like `python -m MODULE ARGUMENTS`, to its end."""
-    process = start(module, *arguments, cwd=cwd, env=env)
-    try:
-        stdout, stderr = process.communicate(timeout=TIME_LIMIT)
-    finally:
-        process.kill()
+    with start(module, *arguments, cwd=cwd, env=env, **options) as process:
+        try:
+            stdout, stderr = process.communicate(timeout=TIME_LIMIT)
+        finally:
+            process.kill()
     return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
 
-def start(module, *arguments, cwd, env, **options):
-    """With further options for Popen, or where there is no fork, it is a fresh process."""
-    command = [module, *map(str, arguments)]
-    if hasattr(os, "fork") and set(options) <= {"stderr"}:
-        return Fork(command, cwd, env, **options)
+def start(module, *arguments, fresh=False, **options):
+    """With `fresh`, it and all its children are new interpreters, as they are for a user."""
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([sys.executable, "-m", *command], cwd=cwd, env=env, encoding="utf-8", **pipes | options)
+    command = [sys.executable, "-m", module, *map(str, arguments)]
+    return (FreshPopen if fresh else subprocess.Popen)(command, encoding="utf-8", **pipes | options)
 
 
-class Fork:
-    """As much of Popen as the tests use."""
-
-    def __init__(self, command, cwd, env, stderr=None):
-        self.args, self.returncode = command, None
-        (reports, out, err), ends = zip(*(os.pipe() for _ in range(3)), strict=True)
-        job = json.dumps([command, str(cwd), env], default=str).encode()
-        socket.send_fds(_parent(), [job], [*ends[:2], stderr.fileno() if stderr else ends[2]])
-        for end in ends:
-            os.close(end)
-        self._reports = os.fdopen(reports, "rb", buffering=0)
-        self.stdout, self.stderr = (os.fdopen(end, encoding="utf-8") for end in (out, err))
-        self.pid = int(self._reports.readline())
-
-    def poll(self, timeout=0):
-        if self.returncode is None and select.select([self._reports], [], [], timeout)[0]:
-            with self._reports:
-                self.returncode = int(self._reports.readline())
-        return self.returncode
-
-    def wait(self, timeout=None):
-        if self.poll(timeout) is None:
-            self.kill()
-            raise subprocess.TimeoutExpired(self.args, timeout)
-        return self.returncode
-
-    def communicate(self, timeout=None):
-        with self.stdout, self.stderr, ThreadPoolExecutor(2) as threads:
-            outputs = [threads.submit(pipe.read) for pipe in (self.stdout, self.stderr)]
-            self.wait(timeout)
-        return tuple(output.result() for output in outputs)
-
-    def send_signal(self, number):
-        if self.poll() is None:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(self.pid, number)
-
-    def terminate(self):
-        self.send_signal(signal.SIGTERM)
-
-    def kill(self):
-        self.send_signal(signal.SIGKILL)
+def install():
+    """From now on, subprocess and multiprocessing give forks. All processes of a test run share one server."""
+    global _address
+    if hasattr(os, "fork"):
+        _address = os.environ[_ADDRESS_VARIABLE] = os.environ.get(_ADDRESS_VARIABLE) or _start_server()
+        subprocess.Popen, multiprocessing.util.spawnv_passfds, os.waitpid = _Popen, _spawn, _wait
 
 
-@functools.cache
-def _parent():
-    """A socket to the process that forks. That ends when the tests do, since the socket is then closed."""
-    ours, theirs = socket.socketpair()
-    environment = {**os.environ, "PYTHONPATH": str(ROOT), "OPENBLAS_NUM_THREADS": "1"}
-    command = [sys.executable, "-P", "-m", "tests.preloaded"]
-    with theirs:
-        subprocess.Popen(command, env=environment, stdin=theirs, stdout=subprocess.DEVNULL)
-    return ours
+def _start_server():
+    """It ends when this process does, since its standard input is then closed."""
+    address = os.path.join(tempfile.mkdtemp(prefix="forks-"), "socket")
+    environment = {**os.environ, "PYTHONPATH": str(ROOT), "OPENBLAS_NUM_THREADS": "1", _ADDRESS_VARIABLE: address}
+    lifeline, _never_closed = os.pipe()
+    with socket.create_server(address, family=socket.AF_UNIX) as listener:
+        command = [sys.executable, "-P", "-m", "tests.fork_server", str(listener.fileno())]
+        options = {"stdin": lifeline, "stdout": subprocess.DEVNULL, "pass_fds": [listener.fileno()]}
+        FreshPopen(command, env=environment, start_new_session=True, **options)
+    os.close(lifeline)
+    return address
 
 
-def _serve():
-    gc.disable()
-    with warnings.catch_warnings(action="ignore"):
-        for name in MODULES:
-            importlib.import_module(name)
-    importlib.import_module("search.extract.language").load_model()
-    gc.freeze()
-    gc.enable()
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Leaves no zombies.
-    jobs = socket.socket(fileno=0)
-    while (received := socket.recv_fds(jobs, 2**20, 3))[0]:
-        job, descriptors = received[:2]
-        if os.fork() == 0:
-            jobs.detach()
-            _fork_and_report(descriptors)
-            return _become(*json.loads(job), descriptors)
-        for descriptor in descriptors:
-            os.close(descriptor)
-    return None
+class _Popen(FreshPopen):
+    def _execute_child(self, args, executable, preexec_fn, close_fds, pass_fds, cwd, env, *rest):
+        if preexec_fn or not _is_ours(args):
+            return super()._execute_child(args, executable, preexec_fn, close_fds, pass_fds, cwd, env, *rest)
+        pipes, start_new_session = rest[3:9], rest[14]
+        streams = {number: end for number, end in enumerate([pipes[0], pipes[3], pipes[5]]) if end != -1}
+        self.pid = _fork(args, streams | {each: each for each in pass_fds}, cwd, env, start_new_session)
+        self._child_created = True
+        return self._close_pipe_fds(*pipes)
+
+    def _internal_poll(self, _deadstate=None):
+        if self.returncode is None and self.pid in _reports and self._waitpid_lock.acquire(False):
+            try:
+                if (ended := _wait(self.pid, os.WNOHANG))[0]:
+                    self.returncode = os.waitstatus_to_exitcode(ended[1])
+            finally:
+                self._waitpid_lock.release()
+        return self.returncode if self.pid in _reports else super()._internal_poll(_deadstate)
 
 
-def _fork_and_report(descriptors):
-    """Returns only in the child. Its parent reports the child's id, and later its exit code."""
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    if child := os.fork():
-        try:
-            os.write(descriptors[0], b"%d\n" % child)
-            os.write(descriptors[0], b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
-        finally:
-            os._exit(0)
+def _spawn(path, args, passfds):
+    return _fork(args, {each: each for each in passfds}) if _is_ours(args) else _spawn_afresh(path, args, passfds)
 
 
-def _become(command, cwd, env, descriptors):
-    for number, descriptor in enumerate([os.open(os.devnull, os.O_RDONLY), *descriptors[1:]]):
-        os.dup2(descriptor, number)
-        os.close(descriptor)
-    os.close(descriptors[0])
-    sys.stdout, sys.stderr = (os.fdopen(number, "w", 1, "utf-8", closefd=False) for number in (1, 2))
-    os.chdir(cwd)
-    os.environ.clear()
-    os.environ.update(env)
-    sys.path[:0] = [cwd, *filter(None, env.get("PYTHONPATH", "").split(os.pathsep))]
-    sys.argv = command
-    forked_parser.install()
-    signal.alarm(TIME_LIMIT)
-    runpy.run_module(command[0], run_name="__main__", alter_sys=True)
+def _is_ours(args):
+    if not isinstance(args, list) or os.fsdecode(args[0]) != sys.executable:
+        return False
+    option, program, *_ = [*(each for each in args[1:] if each not in ("-B", "-P")), "", ""]
+    return program.startswith(_PROGRAMS.get(option, ()))
 
 
-if __name__ == "__main__":
-    _serve()
+def _fork(args, descriptors, cwd=None, env=None, start_new_session=False):
+    """`descriptors` are this process's, by the numbers that they are to have in the fork."""
+    import resource
+
+    descriptors = {0: 0, 1: 1, 2: 2} | descriptors
+    job = {
+        "arguments": [os.fsdecode(each) for each in args[1:]],
+        "numbers": list(descriptors),
+        "cwd": os.path.abspath(cwd or "."),
+        "env": {name: os.fsdecode(value) for name, value in (os.environ if env is None else env).items()},
+        "start_new_session": start_new_session,
+        "blocked": signal.pthread_sigmask(signal.SIG_BLOCK, ()),
+        "limits": {kind: resource.getrlimit(kind) for kind in (resource.RLIMIT_FSIZE, resource.RLIMIT_NOFILE)},
+    }
+    with socket.socket(socket.AF_UNIX) as server:
+        server.connect(_address)
+        socket.send_fds(server, [b"!"], list(descriptors.values()))
+        server.sendall(pickle.dumps(job))
+        reports = server.makefile("rb", buffering=0)
+    pid = int(reports.readline())
+    _reports[pid] = reports, threading.Lock()
+    return pid
+
+
+def _wait(pid, options):
+    if (found := _reports.get(pid)) is None:
+        return _waitpid(pid, options)
+    reports, lock = found
+    if not lock.acquire(blocking=not options & os.WNOHANG):
+        return 0, 0
+    try:
+        if reports.closed:
+            raise ChildProcessError
+        if options & os.WNOHANG and not select.select([reports], [], [], 0)[0]:
+            return 0, 0
+        status = int(reports.readline() or signal.SIGKILL)  # The server kills what is left when it ends.
+        reports.close()
+        del _reports[pid]
+        return pid, status
+    finally:
+        lock.release()

@@ -9,25 +9,9 @@ import tomlkit
 
 from searchbot.cluster.registry import Registry
 from searchbot.cluster.status import cluster_status
-from tests import preloaded
 from tests.cluster.servers import Library, RedisServer, until
 
 _local_crawl = {}
-
-
-@pytest.fixture
-def start(home, clock):
-    """As the common one, but with forks, since these tests start many processes."""
-    processes = []
-
-    def start(*arguments):
-        processes.append(preloaded.start("searchbot", *arguments, cwd=home, env=clock.environment))
-        return processes[-1]
-
-    yield start
-    for process in processes:
-        process.kill()
-        process.wait()
 
 
 @pytest.fixture

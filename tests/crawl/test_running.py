@@ -78,7 +78,7 @@ def test_ctrl_c_stops_cleanly_and_the_next_crawl_carries_on(world):
 def test_ctrl_c_reaches_the_child_processes_too_and_shows_no_traceback(world):
     site = world.site("site", robots=Reply("", wait=170))
     world.write()
-    process = world.start("crawl", "test", start_new_session=True)
+    process = world.start("crawl", "test", fresh=True, start_new_session=True)
     until(lambda: site.seen)
     os.killpg(process.pid, signal.SIGINT)
     assert "Traceback" not in ended(process).stderr
@@ -93,7 +93,7 @@ def test_a_full_disk_stops_the_crawl_with_one_line_and_a_sound_store(world):
         resource.prlimit(process, resource.RLIMIT_FSIZE, (600_000, 600_000))
 
     _, everything = tree(world, 150)
-    messages = [ended(world.start("crawl", "test", preexec_fn=limit), code=1).stderr]
+    messages = [ended(world.start("crawl", "test", fresh=True, preexec_fn=limit), code=1).stderr]
     limit((fork := world.start("crawl", "test")).pid)
     messages.append(ended(fork, code=1).stderr)
     for message in messages:
