@@ -4,8 +4,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import certifi
 import pytest
 import tomlkit
+import trustme
 from hypothesis import HealthCheck, settings
 
 import search
@@ -45,6 +47,16 @@ class Clock:
     @property
     def environment(self):
         return {**os.environ, "TEST_CLOCK_OFFSET": str(self.offset), "PYTHONPATH": str(ROOT)}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def system_authorities(tmp_path_factory):
+    """Each crawl reads all the certificates that the system trusts. Here that is one, and this gives the usual file."""
+    usual, ours = os.environ.get("SSL_CERT_FILE") or certifi.where(), tmp_path_factory.mktemp("tls") / "authority.pem"
+    trustme.CA().cert_pem.write_to_path(ours)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SSL_CERT_FILE", str(ours))
+        yield usual
 
 
 @pytest.fixture

@@ -20,23 +20,6 @@ import warnings
 
 from tests import preloaded
 
-MODULES = (
-    "htmldate",
-    "rich.progress",
-    "scrapy.cmdline",
-    "scrapy.core.engine",
-    "search.extract.reading",
-    "search.index.indexer",
-    "search.rank.searcher",
-    "searchbot.cli.crawl",
-    "searchbot.cli.main",
-    "searchbot.cluster.coordinator",
-    "searchbot.cluster.worker",
-    "searchbot.middlewares.handler",
-    "searchbot.pipelines",
-    "searchbot.runner.launch",
-    "trafilatura",
-)
 _MOST_DESCRIPTORS = 64
 _exit_code = None
 
@@ -44,9 +27,7 @@ _exit_code = None
 def _preload():
     gc.disable()
     with warnings.catch_warnings(action="ignore"):
-        for name in MODULES:
-            importlib.import_module(name)
-    importlib.import_module("search.extract.language").load_model()
+        importlib.import_module("tests.warm_up").warm_up()
     preloaded.install()
     gc.freeze()
     gc.enable()
@@ -75,6 +56,7 @@ def _serve(listener):
                         other.close()
                     return connection
                 connections[pid] = connection
+        signal.set_wakeup_fd(-1)
         for pid in connections:
             os.kill(pid, signal.SIGKILL)
         shutil.rmtree(os.path.dirname(listener.getsockname()))

@@ -90,7 +90,10 @@ print([name for name in sys.modules if name.startswith(("usearch", "torch", "sea
 
 
 @pytest.mark.skipif(not find_spec("sentence_transformers"), reason="needs the extra semantic")
-def test_a_real_model_finds_meaning_in_another_language_and_no_nonsense(write_vertical, add):
+def test_a_real_model_finds_meaning_in_another_language_and_no_nonsense(
+    write_vertical, add, system_authorities, monkeypatch
+):
+    monkeypatch.setenv("SSL_CERT_FILE", system_authorities)  # The model may have to be downloaded.
     write_vertical()
     add(
         vet=("Our clinic", "Our veterinarians treat dogs, cats and rabbits, and give vaccinations every weekday."),

@@ -1,6 +1,5 @@
 """A real server on loopback, and a small newsroom's documents to serve."""
 
-import shutil
 import threading
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -9,6 +8,7 @@ import httpx
 import pytest
 import uvicorn
 from playwright.sync_api import expect, sync_playwright
+from scrapy.settings import Settings
 
 from search import vertical as verticals
 from search.admin.import_ import Importer
@@ -17,12 +17,12 @@ from search.index.indexer import catch_up
 from search.store.database import Database
 from search.web.app import create_app
 from search.web.options import ServerOptions
+from searchbot.rendering.installed import browser_path
 from searchbot.runner.fetch import fetch
 from searchbot.service.listening import listen
 from tests.site import prose
 from tests.web.reading import MARKUP, PATIENCE, TOKEN
 
-NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -34,7 +34,7 @@ QUIET = [
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = next(filter(None, map(shutil.which, NAMES)), None) or pytest.skip("there is no Chromium on the PATH")
+    chromium = browser_path(Settings()) or pytest.skip("there is no Chromium on the PATH")
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=QUIET) as browser:
         yield browser
