@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 _MODULES = ("analysis-common", "lang-painless", "transport-netty4")
-_QUICK_START = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1"
+_QUICK_START = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 _JAVA = "-Djava.io.tmpdir=${OPENSEARCH_TMPDIR} -javaagent:agent/opensearch-agent.jar"
 _START_SECONDS = 600
 
@@ -49,6 +49,8 @@ class Node:
             shutil.copytree(source / name, self._home / name)
         for name in ("logs", "plugins", "tmp"):
             (self._home / name).mkdir()
+        # The start script would run a further JVM for seconds, only to learn that no keystore has a password.
+        (self._home / "bin" / "opensearch-keystore").write_text("#!/bin/sh\nexit 1\n", encoding="utf-8")
         options = [f"-Xms{heap}", f"-Xmx{heap}", *java.split(), *_JAVA.split()]
         (self._home / "config" / "jvm.options").write_text("\n".join(options), encoding="utf-8")
 
