@@ -1,5 +1,6 @@
 """Fixtures that let a test read as a user's story. The vertical under test is called "test"."""
 
+import gc
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,8 @@ from tests.site import Site
 
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
+# These start first, so that no test process ends long after the others.
+LONGEST_FILES = {"test_opensearch.py", "test_rendering.py"}
 
 tune_for_start()
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
@@ -26,6 +29,15 @@ settings.load_profile("seeded")
 
 def pytest_configure():
     preloaded.install()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in LONGEST_FILES)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The modules are no garbage, and each full search for some would walk through them.
 
 
 def pytest_make_parametrize_id(val, argname):

@@ -17,6 +17,7 @@ import sys
 import tempfile
 import time
 import warnings
+from pathlib import Path
 
 from tests import preloaded
 
@@ -59,7 +60,7 @@ def _serve(listener):
         signal.set_wakeup_fd(-1)
         for pid in connections:
             os.kill(pid, signal.SIGKILL)
-        shutil.rmtree(os.path.dirname(listener.getsockname()))
+        shutil.rmtree(Path(listener.getsockname()).parent)
     return None
 
 

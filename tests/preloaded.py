@@ -54,7 +54,7 @@ def install():
 
 def _start_server():
     """It ends when this process does, since its standard input is then closed."""
-    address = os.path.join(tempfile.mkdtemp(prefix="forks-"), "socket")
+    address = str(Path(tempfile.mkdtemp(prefix="forks-"), "socket"))
     environment = {**os.environ, "PYTHONPATH": str(ROOT), "OPENBLAS_NUM_THREADS": "1", _ADDRESS_VARIABLE: address}
     lifeline, _never_closed = os.pipe()
     with socket.create_server(address, family=socket.AF_UNIX) as listener:
@@ -104,7 +104,7 @@ def _fork(args, descriptors, cwd=None, env=None, start_new_session=False):
     job = {
         "arguments": [os.fsdecode(each) for each in args[1:]],
         "numbers": list(descriptors),
-        "cwd": os.path.abspath(cwd or "."),
+        "cwd": str(Path(cwd or ".").resolve()),
         "env": {name: os.fsdecode(value) for name, value in (os.environ if env is None else env).items()},
         "start_new_session": start_new_session,
         "blocked": signal.pthread_sigmask(signal.SIG_BLOCK, ()),

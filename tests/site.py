@@ -2,6 +2,8 @@
 
 import html
 import random
+import selectors
+import socket
 import threading
 import time
 from dataclasses import dataclass, field
@@ -42,7 +44,9 @@ class Site:
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.address, self.port = self._server.server_address
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        self._closing, self._close = socket.socketpair()
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
 
     def __setitem__(self, path, reply):
         self.pages[path] = reply
@@ -63,12 +67,21 @@ class Site:
         return [seen.path for seen in self.page_requests]
 
     def close(self):
-        self._server.shutdown()
-        self._server.server_close()
+        self._close.close()
+        self._thread.join()
+
+    def _serve(self):
+        """Unlike `serve_forever`, it does not wake again and again to see whether it should stop."""
+        with self._server, self._closing, selectors.DefaultSelector() as selector:
+            for each in (self._server, self._closing):
+                selector.register(each, selectors.EVENT_READ)
+            while all(key.fileobj is self._server for key, _ in selector.select()):
+                self._server.handle_request()
 
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 128
+    timeout = 0
 
     def handle_error(self, request, client_address):
         """Crawlers hang up on purpose."""

@@ -14,7 +14,7 @@ from search.admin.import_ import Importer
 from search.alerts import running, webhook
 from search.document import Document
 from search.index.indexer import catch_up
-from search.store.database import Database
+from tests.empty_store import open_store
 from tests.site import prose
 
 
@@ -25,7 +25,7 @@ def vertical(write_vertical):
 
 @pytest.fixture
 def db(vertical):
-    with Database(vertical.data, create=True) as db:
+    with open_store(vertical.data) as db:
         yield db
 
 

@@ -6,7 +6,6 @@ import json
 import sys
 
 import pytest
-from mcp import Client, StdioServerParameters
 
 import search
 from tests.site import prose
@@ -52,6 +51,8 @@ def test_a_story_and_a_page_of_two_verticals_count_once(home, write_vertical, se
 
 
 def test_an_assistant_searches_and_reads_over_stdio(guide, site, home):
+    from mcp import Client, StdioServerParameters  # At the top, every test process would spend a second on it.
+
     arguments = ["-m", "searchbot", "mcp", str(home / "verticals" / "test.toml")]
 
     async def converse():

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 
+from searchbot.cluster.status import cluster_status
 from tests import preloaded
 from tests.cluster.servers import PAGES, ended, until
 from tests.conftest import ROOT
@@ -32,6 +33,8 @@ def test_workers_come_and_go_and_scrapy_crawl_is_one(
     other = start("worker", worker_file("other", delay=2))
     assert "they differ in delay (sources.site)" in ended(other, code=2)
     until(lambda: library.held)
+    # The status is that of the last heartbeat, and the site can be ahead of it.
+    until(lambda: any(each.rate and each.fetched and each.holding for each in cluster_status("test", url).workers))
     status = json.loads(searchbot("status", worker_file("first"), "--redis", server.url, "--json").stdout)
     assert status["coordinator"].endswith(f":{crawl.pid}")
     (listed,) = status["workers"]

@@ -96,10 +96,12 @@ def in_turn(*replies):
 
 
 def until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
+    """A condition that is dear to test, such as a search, is tested less often."""
+    deadline, spent = time.monotonic() + seconds, time.thread_time()
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+        time.sleep(min(max(20 * (time.thread_time() - spent), 0.02), 0.25))
+        spent = time.thread_time()
 
 
 def served_by(authority, name="127.0.0.1"):

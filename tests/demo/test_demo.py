@@ -17,6 +17,7 @@ import search
 from search import vertical as verticals
 from searchbot.demo import sites
 from searchbot.demo.setup import running_demo
+from tests import preloaded
 from tests.conftest import ROOT
 
 SHIPPED = (ROOT / "verticals" / "newsseeker.toml").read_text(encoding="utf-8")
@@ -180,7 +181,7 @@ def test_scrapy_crawls_the_publishers_of_sites_and_ctrl_c_ends_them(home, start)
     (home / "scrapy.cfg").write_bytes((ROOT / "scrapy.cfg").read_bytes())
     publishers = start("demo", "--sites")
     read_until(publishers.stderr, "scrapy crawl newsseeker")
-    subprocess.run([sys.executable, "-m", "scrapy", "crawl", "newsseeker"], cwd=home, capture_output=True, check=True)
+    preloaded.run("scrapy", "crawl", "newsseeker", cwd=home, env=os.environ, fresh=True).check_returncode()
     with search.open("newsseeker") as news:
         assert news.search("Straßenbahn").total == 1
     publishers.send_signal(signal.SIGINT)

@@ -1,7 +1,9 @@
 """The frontier, driven in this process by a plain HTTP client: the whole loop but Scrapy, in a tenth of the time."""
 
+import functools
 import http.client
 import time
+from contextlib import ExitStack, closing
 from urllib.parse import urljoin, urlsplit
 
 import lxml.html
@@ -16,18 +18,22 @@ from search.ingest.feed_texts import fill_in, pageless
 from search.model import Link, Outcome, Page, Result
 from search.store.database import Database
 from tests.archive.conftest import command  # noqa: F401
+from tests.empty_store import open_store
 
 RESULTS = {304: Result.NOT_MODIFIED, 404: Result.GONE, 410: Result.GONE}
 
 
-def fetch(lease, source, now):
+def _connect(host):
+    return http.client.HTTPConnection(host, timeout=30)
+
+
+def fetch(lease, source, now, connect=_connect):
     parts = urlsplit(lease.url)
-    connection = http.client.HTTPConnection(parts.netloc, timeout=30)
+    connection = connect(parts.netloc)
     path = parts.path + ("?" + parts.query if parts.query else "")
     connection.request("GET", path, headers={"If-None-Match": lease.etag} if lease.etag else {})
     response = connection.getresponse()
     page = Page(lease.url, response.read(), tuple(response.getheaders()), response.status)
-    connection.close()
     outcome = Outcome(lease, RESULTS.get(page.status, Result.FAILED), now, page.status, f"HTTP {page.status}.")
     if location := page.header("Location"):
         outcome.result, outcome.target = Result.MOVED, urljoin(lease.url, location)
@@ -51,18 +57,24 @@ def quick_crawl(home, site, write_vertical, clock):
         if keys or not (home / "verticals" / "test.toml").exists():
             write_vertical(sources={"site": {"start": site.url("/"), **keys}})
         vertical = verticals.load("test")
+        if not vertical.data.exists():
+            open_store(vertical.data).close()
 
         def now():
             return time.time() + clock.offset
 
-        frontier = Frontier(vertical, everything=all)
+        @functools.cache
+        def connect(host):
+            return connections.enter_context(closing(_connect(host)))
+
+        frontier, connections = Frontier(vertical, everything=all), ExitStack()
         try:
             frontier.begin(now())
             for _ in range(5000):
                 leases = frontier.lease(50, lambda source, host: at_once, now())
                 if not leases and frontier.wait(now()) is None:
                     break
-                outcomes = [fetch(lease, vertical.sources[lease.source], now()) for lease in leases]
+                outcomes = [fetch(lease, vertical.sources[lease.source], now(), connect) for lease in leases]
                 for outcome in outcomes:
                     alter(outcome)
                 frontier.apply(outcomes, now())
@@ -70,6 +82,7 @@ def quick_crawl(home, site, write_vertical, clock):
                 pytest.fail("the crawl does not end")
             summaries = frontier.finish(now())
         finally:
+            connections.close()
             frontier.close()
         with Database(vertical.data) as db:
             catch_up(vertical, db)

@@ -10,11 +10,11 @@ from search.admin.import_ import Importer
 from search.document import Document
 from search.index.indexer import catch_up
 from search.rank.searcher import Searcher
-from search.store.database import Database
 from search.store.documents import Documents
 from search.store.links import LinkTable
 from search.store.urls import Origin
 from search.store.writer import DocumentWriter
+from tests.empty_store import open_store
 
 HOST = "https://site.example/"
 
@@ -26,7 +26,7 @@ class Shelf:
         self.path = folder / "shelf.toml"
         self.path.write_text(f'engine = "{engine}"\n{settings}', encoding="utf-8")
         self.vertical = verticals.load(self.path)
-        self.db = Database(self.vertical.data, create=True)
+        self.db = open_store(self.vertical.data)
         self.searcher = Searcher(self.vertical, self.db)
         self.search = self.searcher.search
 

@@ -1,7 +1,7 @@
 """A real server on loopback, and a small newsroom's documents to serve."""
 
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 
 import httpx
@@ -14,12 +14,12 @@ from search import vertical as verticals
 from search.admin.import_ import Importer
 from search.document import Document
 from search.index.indexer import catch_up
-from search.store.database import Database
 from search.web.app import create_app
 from search.web.options import ServerOptions
 from searchbot.rendering.installed import browser_path
 from searchbot.runner.fetch import fetch
 from searchbot.service.listening import listen
+from tests.empty_store import open_store
 from tests.site import prose
 from tests.web.reading import MARKUP, PATIENCE, TOKEN
 
@@ -40,30 +40,39 @@ def browser():
         yield browser
 
 
+@contextmanager
+def _serving(names, scratch, **options):
+    files = tuple(verticals.path_of(name).absolute() for name in names)
+    app = create_app(ServerOptions(files, fetch, TOKEN, scratch, frozenset({"localhost"}), **options))
+    with listen("127.0.0.1", 0) as listener:
+        server = uvicorn.Server(uvicorn.Config(app, ws="none", log_config=None))
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join(30)
+
+
+def _client(address):
+    return httpx.Client(base_url=address, timeout=120, follow_redirects=True, trust_env=False, verify=False)
+
+
 @pytest.fixture
 def serve(tmp_path_factory):
     """serve(name, ...) serves verticals as if bound to loopback, and gives a client for them."""
     with ExitStack() as stack:
 
         def serve(*names, **options):
-            files = tuple(verticals.path_of(name).absolute() for name in names or ["test"])
-            scratch = tmp_path_factory.mktemp("scratch")
-            app = create_app(ServerOptions(files, fetch, TOKEN, scratch, frozenset({"localhost"}), **options))
-            listener = stack.enter_context(listen("127.0.0.1", 0))
-            server = uvicorn.Server(uvicorn.Config(app, ws="none", log_config=None))
-            thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-            thread.start()
-            stack.callback(thread.join, 30)
-            stack.callback(setattr, server, "should_exit", True)
-            base = f"http://127.0.0.1:{listener.getsockname()[1]}"
-            options = {"timeout": 120, "follow_redirects": True, "trust_env": False, "verify": False}
-            return stack.enter_context(httpx.Client(base_url=base, **options))
+            address = stack.enter_context(_serving(names or ["test"], tmp_path_factory.mktemp("scratch"), **options))
+            return stack.enter_context(_client(address))
 
         yield serve
 
 
 def _store(vertical, documents, now=1_780_000_000):
-    with Database(vertical.data, create=True) as db:
+    with open_store(vertical.data) as db:
         Importer(vertical, db).add_documents([(*pair, now) for pair in documents], now)
         catch_up(vertical, db)
 
@@ -100,6 +109,14 @@ def newsroom(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="module")
+def news_address(newsroom, tmp_path_factory):
+    with _serving([newsroom], tmp_path_factory.mktemp("scratch")) as address:
+        yield address
+
+
 @pytest.fixture
-def news(serve, newsroom):
-    return serve(newsroom)
+def news(news_address):
+    """A new client of the module's server."""
+    with _client(news_address) as client:
+        yield client

@@ -19,6 +19,12 @@ from searchbot.service.listening import listen
 from tests.web.reading import TOKEN, Shown, visit
 
 
+@pytest.fixture
+def news(serve, newsroom):
+    """A server for each test, since these get themselves locked out."""
+    return serve(newsroom)
+
+
 def test_on_loopback_a_foreign_host_header_is_refused(news):
     for host, status in {
         "localhost:1": 200,
@@ -150,7 +156,7 @@ def test_serve_takes_its_secrets_from_the_environment_and_prints_none(write_vert
     write_vertical(password="${READERS}")
     monkeypatch.setenv("READERS", "sesame")
     monkeypatch.setenv("SEARCHBOT_TOKEN", TOKEN)
-    server = start("serve", "test", "--port", "0", "--workers", "1")
+    server = start("serve", "test", "--port", "0", "--workers", "1", fresh=True)
     printed = server.stdout.readline() + server.stdout.readline()
     assert TOKEN not in printed
     with httpx.Client(base_url=re.search(r"http://\S+", printed)[0], trust_env=False, timeout=60) as client:
