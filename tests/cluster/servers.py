@@ -4,6 +4,7 @@ import socket
 import subprocess
 import threading
 import time
+from contextlib import contextmanager
 
 import redis
 
@@ -31,6 +32,14 @@ def ended(process, code=0, seconds=60):
     assert process.returncode == code, stderr
     assert "Traceback" not in stderr, stderr
     return stdout + stderr
+
+
+def hears(process, words):
+    """It reads no further than that line, and leaves the rest to `ended`."""
+    for line in map(bytes.decode, process.stderr.buffer.raw):
+        if words in line:
+            return line
+    raise AssertionError(f'it ended without saying "{words}"')
 
 
 class RedisServer:
@@ -64,10 +73,11 @@ class Library:
     """Fills a site with a tree of pages. After `hold`, its requests get no answer until `go`."""
 
     def __init__(self, site, wait=0.0):
-        self.held = []
+        self.held, self._is_open = [], threading.Event()
+        self._is_open.set()
         self._site, self._is_held, self._going = site, lambda seen: False, threading.Event()
         site["/"] = article("Front", links=["/moved", "/gone", "/secret", *(f"/{n}" for n in range(10))])
-        site["/robots.txt"] = Reply("User-agent: *\nDisallow: /secret", type="text/plain")
+        site["/robots.txt"] = self._robots
         site["/moved"], site["/gone"], site["/secret"] = redirect("/arrived"), status(410), article("Secret")
         site["/arrived"] = Reply(
             article("Grüße aus Köln").replace("utf-8", "latin-1").encode("latin-1"), type="text/html"
@@ -83,6 +93,19 @@ class Library:
 
     def go(self):
         self._going.set()
+
+    @contextmanager
+    def closed(self):
+        """Meanwhile robots.txt gets no answer, so that no worker is done before another has joined."""
+        self._is_open.clear()
+        try:
+            yield
+        finally:
+            self._is_open.set()
+
+    def _robots(self, _):
+        self._is_open.wait(50)
+        return Reply("User-agent: *\nDisallow: /secret", type="text/plain")
 
     def _holding(self, reply):
         def answer(seen):

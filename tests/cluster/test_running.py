@@ -6,16 +6,9 @@ import signal
 
 from searchbot.cluster.status import cluster_status
 from tests import preloaded
-from tests.cluster.servers import PAGES, ended, until
+from tests.cluster.servers import PAGES, ended, hears, until
 from tests.conftest import ROOT
 from tests.site import Reply, article
-
-
-def hears(process, words):
-    for line in process.stderr:
-        if words in line:
-            return line
-    raise AssertionError(f'it ended without saying "{words}"')
 
 
 def test_workers_come_and_go_and_scrapy_crawl_is_one(

@@ -3,7 +3,7 @@
 import signal
 import time
 
-from tests.cluster.servers import PAGES, ended, until
+from tests.cluster.servers import PAGES, ended, hears, until
 from tests.crawl.world import refusing_socket
 from tests.site import article
 
@@ -27,7 +27,10 @@ def test_the_work_of_a_killed_and_of_a_frozen_worker_passes_on(
 ):
     killed, frozen, healthy = workers("killed", "frozen", "healthy")
     library.hold(only=lambda seen: agents([seen]) <= {"killed", "frozen"} - agents(library.held))
-    crawl = coordinator()
+    with library.closed():
+        crawl = coordinator()
+        for _ in range(3):
+            hears(crawl, "has joined")
     until(lambda: agents(library.held) >= {"killed", "frozen"})
     killed.kill()
     frozen.send_signal(signal.SIGSTOP)
@@ -58,7 +61,7 @@ def test_a_worker_that_wakes_does_not_blame_a_server_for_its_own_time_outs(
     write_vertical(sources={"site": {"start": site.url("/")}})
     (worker,) = workers("only", scrapy={"DOWNLOAD_TIMEOUT": 8})
     crawl = coordinator()
-    until(lambda: "has been silent" in crawl.stderr.readline())
+    hears(crawl, "has been silent")
     worker.send_signal(signal.SIGCONT)
     awake.append(True)
 
@@ -73,7 +76,11 @@ def test_a_slow_worker_gets_less_and_its_work_passes_on(local_crawl, home, site,
     workers("slow", scrapy={"ITEM_PIPELINES": {"clogged.Clogged": 500}})
     workers("quick")
 
-    ended(coordinator())
+    with library.closed():
+        crawl = coordinator()
+        for _ in range(2):
+            hears(crawl, "has joined")
+    ended(crawl)
     slow = [seen for seen in site.page_requests if agents([seen]) == {"slow"}]
     assert 0 < len(slow) < PAGES / 2
     assert stored() == local_crawl
@@ -83,10 +90,13 @@ def test_a_server_that_one_worker_cannot_reach_is_left_to_another(
     local_crawl, site, library, workers, coordinator, stored, monkeypatch
 ):
     with refusing_socket() as closed:
-        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{closed.getsockname()[1]}")
-        workers("cut-off", scrapy={"RETRY_TIMES": 0})
-        monkeypatch.delenv("http_proxy")
-        workers("healthy")
-        ended(coordinator())
+        with library.closed():
+            workers("healthy")
+            hears(crawl := coordinator(), "has joined")
+            monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{closed.getsockname()[1]}")
+            workers("cut-off", scrapy={"RETRY_TIMES": 0})
+            monkeypatch.delenv("http_proxy")
+            hears(crawl, "has joined")
+        ended(crawl)
     assert agents(site.seen) == {"healthy"}
     assert stored() == local_crawl

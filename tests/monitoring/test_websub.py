@@ -99,9 +99,12 @@ def test_a_signed_push_gets_the_article_into_a_running_crawl(site, hub, publish,
     assert verify(client, form).text == "abc"
 
     publish(hub.url, "/a", "/b")
+    # Last-Modified is as before, so an ordinary poll, which may come at any time, learns nothing.
+    changed, before = site.pages["/feed"], len(site.seen)
+    site["/feed"] = lambda seen: Reply(status=304) if "If-Modified-Since" in seen.headers else changed
     assert push(client, form, form["hub.secret"]).status_code == 202
     eventually(lambda: len(find("harbour")) == 2)
-    assert "if-modified-since" not in map(str.lower, [each for each in site.seen if each.path == "/feed"][-1].headers)
+    assert any(each.path == "/feed" and "If-Modified-Since" not in each.headers for each in site.seen[before:])
     assert f"active: {site.url('/Topic?a=1')}" in searchbot("status", "test").stdout
 
 
