@@ -1,13 +1,14 @@
 """Fixtures that let a test read as a user's story. The vertical under test is called "test"."""
 
+import gc
 import os
-import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import certifi
 import pytest
 import tomlkit
+import trustme
 from hypothesis import HealthCheck, settings
 
 import search
@@ -18,10 +19,25 @@ from tests.site import Site
 
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
+# These start first, so that no test process ends long after the others.
+LONGEST_FILES = {"test_opensearch.py", "test_rendering.py"}
 
 tune_for_start()
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    preloaded.install()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in LONGEST_FILES)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The modules are no garbage, and each full search for some would walk through them.
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -43,6 +59,16 @@ class Clock:
     @property
     def environment(self):
         return {**os.environ, "TEST_CLOCK_OFFSET": str(self.offset), "PYTHONPATH": str(ROOT)}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def system_authorities(tmp_path_factory):
+    """Each crawl reads all the certificates that the system trusts. Here that is one, and this gives the usual file."""
+    usual, ours = os.environ.get("SSL_CERT_FILE") or certifi.where(), tmp_path_factory.mktemp("tls") / "authority.pem"
+    trustme.CA().cert_pem.write_to_path(ours)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SSL_CERT_FILE", str(ours))
+        yield usual
 
 
 @pytest.fixture
@@ -103,9 +129,7 @@ def start(home, clock):
     processes = []
 
     def start(*arguments, **options):
-        defaults = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": home}
-        command = [sys.executable, "-m", clock.program, *map(str, arguments)]
-        processes.append(subprocess.Popen(command, env=clock.environment, encoding="utf-8", **defaults | options))
+        processes.append(preloaded.start(clock.program, *arguments, cwd=home, env=clock.environment, **options))
         return processes[-1]
 
     yield start
