@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,19 +22,21 @@ class Skimmer:
         shortest = (
             start for start in starts if not any(start != other and start.startswith(other) for other in starts)
         )
-        letters = ([re.escape(bytes([letter])) for letter in start] for start in shortest)
-        # One pattern each, since `re` is quick only with a fixed first character.
-        patterns = [*map(_BETWEEN_LETTERS.join, filter(None, letters)), bytes([_ODD])]
-        self._patterns = [re.compile(pattern + rb"[^ ]*") for pattern in patterns]
+        self._patterns = [_pattern(start) for start in shortest if start]
 
-    def runs(self, text: str) -> set[tuple[int, int]]:
-        """Where the runs of characters between white space start and end that may hold one of the terms."""
-        folded = _folded(text)
+    def runs(self, text: bytes) -> set[tuple[int, int]]:
+        """Where the runs between white space that may hold one of the terms start and end in a folded text."""
         return {
-            (folded.rfind(_SPACE, 0, found.start()) + 1, found.end())
-            for pattern in self._patterns
-            for found in pattern.finditer(folded)
+            (text.rfind(_SPACE, 0, found.start()) + 1, found.end())
+            for pattern in ([*self._patterns, _pattern(bytes([_ODD]))] if _ODD in text else self._patterns)
+            for found in pattern.finditer(text)
         }
+
+
+@lru_cache(maxsize=4096)
+def _pattern(start: bytes) -> re.Pattern[bytes]:
+    """One for each term, since `re` is quick only with a fixed first character."""
+    return re.compile(_BETWEEN_LETTERS.join(re.escape(bytes([letter])) for letter in start) + rb"[^ ]*")
 
 
 def _start(term: str) -> bytes:
@@ -42,7 +45,7 @@ def _start(term: str) -> bytes:
     if letters.isalpha():
         sure = len(letters) - 2 if len(letters) > 4 else 3 - (letters[2:] in ("e", "i", "y"))
         letters = letters[: min(sure, _LONGEST_WORD_START)]
-    return _folded(letters).replace(b"-", b"")[:_LONGEST_CHAIN_START]
+    return folded(letters).replace(b"-", b"")[:_LONGEST_CHAIN_START]
 
 
 def _fold(character: str) -> int:
@@ -61,13 +64,13 @@ _ASCII = bytes(_fold(chr(code % 128)) for code in range(256))
 _TABLE = np.zeros(0x110000, np.uint8)  # Filled as characters turn up.
 
 
-def _folded(text: str) -> bytes:
+def folded(text: str) -> bytes:
     if text.isascii():
         return text.encode().translate(_ASCII)
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    folded = _TABLE.take(codes)
-    if not folded.all():
-        for code in set(codes[folded == _UNSEEN].tolist()):
+    found = _TABLE.take(codes)
+    if not found.all():
+        for code in set(codes[found == _UNSEEN].tolist()):
             _TABLE[code] = _fold(chr(code))
-        folded = _TABLE.take(codes)
-    return folded.tobytes()
+        found = _TABLE.take(codes)
+    return found.tobytes()

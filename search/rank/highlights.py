@@ -1,13 +1,14 @@
 """Where in a text the query's words stand."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from search.analysis import compounds, spelling, terms
 from search.analysis.pieces import apart, pieces
-from search.analysis.skimming import Skimmer
+from search.analysis.skimming import Skimmer, folded
 from search.analysis.stopwords import is_stop_word
 from search.analysis.terms import Languages
 from search.analysis.words import is_unspaced, patterns
@@ -33,6 +34,13 @@ class _Sequence(NamedTuple):
     cased: str = ""
 
 
+class _InRun(NamedTuple):
+    """What a run of text without white space has."""
+
+    matches: list[tuple[int, int, int]]  # The start, end and part of those that are one word long.
+    words: list[tuple[int, int, int]]  # The start, end and number of the words, for longer matches.
+
+
 class Highlighter:
     """For one query and language. Only runs of text that could be a match are analysed, and each of those once."""
 
@@ -43,7 +51,7 @@ class Highlighter:
         self._beginnings: dict[int, tuple[str, ...]] = {}
         self._sequences: list[_Sequence] = []
         self._numbers: dict[tuple[str, str], int] = {}
-        self._seen: dict[str, list[Highlight]] = {}
+        self._seen: dict[str, _InRun] = {}
         asked = [each for each in dict.fromkeys(concepts(tree)) if each[0].field not in ("url", "author")]
         telling = [kept for each in asked if (kept := tuple(filter(self._is_telling, each)))] or asked
         self.stop_words = [
@@ -55,28 +63,40 @@ class Highlighter:
         for what, wordings in enumerate(asked):
             for text in wordings:
                 self._add(what, text)
+        self._longer = [each for each in self._sequences if each.numbers[1:]]
         groups = (self._stems, self._forms, self._beginnings)
         self._skimmer = Skimmer(each for group in groups for found in group.values() for each in found)
 
-    def matches(self, text: str) -> list[Highlight]:
-        """In order of their start. They may overlap."""
-        ends: list[dict[int, int]] = [{} for _ in self._numbers]  # For each word, by where its matches start.
-        seen = self._seen
-        for offset, stop in self._skimmer.runs(text) if ends else ():
-            if (run := text[offset:stop]) not in seen:
-                seen[run] = list(self._in_run(run))
-            for start, end, number in seen[run]:
-                ends[number][offset + start] = offset + end
+    def matches(self, text: str, skimmed: bytes | None = None) -> list[Highlight]:
+        """In order of their start. They may overlap. `skimmed` is the folded text, if that is at hand."""
+        if not self._numbers or not (runs := self._skimmer.runs(folded(text) if skimmed is None else skimmed)):
+            return []
         found: set[tuple[int, int, int]] = set()
-        for what, (first, *rest), cased in self._sequences:
-            places: Iterable[tuple[int, int]] = ends[first].items()
-            if rest:
-                following = [ends[number] for number in rest]
-                places = [(start, stop) for start, end in places if (stop := _end_of_sequence(text, end, following))]
-            if cased:
-                places = [(start, end) for start, end in places if _is_written_as(text[start:end], cased)]
-            found.update([(start, end, what) for start, end in places])
-        return list(map(Highlight._make, sorted(found)))
+        ends: dict[int, dict[int, int]] = defaultdict(dict)  # For each word, by where its matches start.
+        for offset, stop in runs:
+            matches, words = self._seen.get(run := text[offset:stop]) or self._analysed(run)
+            for start, end, what in matches:
+                found.add((offset + start, offset + end, what))
+            for start, end, number in words:
+                ends[number][offset + start] = offset + end
+        for what, (first, *rest), cased in self._longer:
+            following = [ends[number] for number in rest]
+            for start, end in ends[first].items() if all(following) else ():
+                if (stop := _end_of_sequence(text, end, following)) and _is_written_as(text[start:stop], cased):
+                    found.add((start, stop, what))
+        return [tuple.__new__(Highlight, each) for each in sorted(found)]  # `_make` takes twice as long.
+
+    def _analysed(self, run: str) -> _InRun:
+        ends = {(start, number): end for start, end, number in self._in_run(run)}
+        words = [(start, end, number) for (start, number), end in ends.items()]
+        matches = [
+            (start, end, what)
+            for start, end, number in words
+            for what, numbers, cased in self._sequences
+            if numbers == [number] and _is_written_as(run[start:end], cased)
+        ]
+        self._seen[run] = found = _InRun(matches, words if self._longer else [])
+        return found
 
     def _is_telling(self, text: Text) -> bool:
         """A stop word is not. Nor is a word's first letter or two, for which its commonest endings stand."""
@@ -123,35 +143,38 @@ class Highlighter:
         self._forms[number := self._number("form", word)] = spelling.spellings(word)
         return number
 
-    def _in_run(self, run: str) -> Iterator[Highlight]:
-        """The matches of single words in a run of text without white space."""
-        for written in patterns(run).chain.finditer(run) if self._stems else ():
-            offset, chain = written.start(), written[0]
-            analyse = _terms_in if len(chain) <= _LONGEST_CACHED else _terms_in.__wrapped__
-            for start, end, own in analyse(chain, self._languages):
-                for number, stems in self._stems.items():
-                    if not stems.isdisjoint(own):
-                        yield Highlight(offset + start, offset + end, number)
+    def _in_run(self, run: str) -> Iterator[tuple[int, int, int]]:
+        """The start, end and number of each of the query's words in a run of text without white space."""
+        analyse = _terms_in if len(run) <= _LONGEST_CACHED else _terms_in.__wrapped__
+        for start, end, own in analyse(run, self._languages) if self._stems else ():
+            for number, stems in self._stems.items():
+                if not stems.isdisjoint(own):
+                    yield start, end, number
         for found in patterns(run).word.finditer(run) if self._forms or self._beginnings else ():
             typed = spelling.spellings(spelling.normal(found[0]))
-            yield from (Highlight(*found.span(), number) for number, forms in self._forms.items() if typed & forms)
+            yield from ((*found.span(), number) for number, forms in self._forms.items() if typed & forms)
             for number, beginnings in self._beginnings.items():
                 if any(form.startswith(beginnings) for form in typed):
-                    yield Highlight(*found.span(), number)
+                    yield (*found.span(), number)
 
 
 @lru_cache(maxsize=2**15)
-def _terms_in(written: str, languages: Languages) -> tuple[tuple[int, int, tuple[str, ...]], ...]:
-    """Where each piece of a chain starts and ends, and its terms."""
-    chain, found = spelling.composed(written), []
-    for piece in pieces(chain) if chain and not is_unspaced(chain) else ():
-        start, end = (piece.start, piece.start + len(piece.text)) if len(chain) == len(written) else (0, len(written))
-        found.append((start, end, tuple(terms.terms_of_piece(piece, languages))))
+def _terms_in(run: str, languages: Languages) -> tuple[tuple[int, int, tuple[str, ...]], ...]:
+    """Where each piece of each chain starts and ends, and its terms."""
+    found = []
+    for written in patterns(run).chain.finditer(run):
+        chain = spelling.composed(written[0])
+        for piece in pieces(chain) if chain and not is_unspaced(chain) else ():
+            start = written.start() + piece.start
+            span = (start, start + len(piece.text)) if len(chain) == len(written[0]) else written.span()
+            found.append((*span, tuple(terms.terms_of_piece(piece, languages))))
     return tuple(found)
 
 
 def _is_written_as(found: str, cased: str) -> bool:
     """What was typed may go on with punctuation, and US is also U.S."""
+    if not cased:
+        return True
     found = " ".join(spelling.composed(found).split())
     return cased.startswith(found) or cased == found.replace(".", "")
 

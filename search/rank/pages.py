@@ -1,28 +1,31 @@
 """The documents that one search reads, for ranking and for its hits. Each is read and searched once."""
 
 from collections.abc import Iterable
-from functools import cached_property
 
 from search.index.texts import analysed_as
 from search.query.tree import Text, Word
+from search.rank.documents import Prepared, prepared
 from search.rank.highlights import Highlighter
 from search.rank.interpreting import Intent
 from search.rank.matching import Matcher
 from search.rank.scoring import documents_with, scored_words
 from search.rank.sections import SectionFinder, SectionMatch
-from search.store.documents import StoredDocument
 from search.vertical import Vertical
 
 
 class MatchedPage:
-    def __init__(self, stored: StoredDocument, finder: SectionFinder) -> None:
-        self.stored = stored
+    def __init__(self, prepared: Prepared, finder: SectionFinder) -> None:
+        self.prepared = prepared
+        self.stored = prepared.stored
         self.finder = finder
+        self._sections: list[SectionMatch] | None = None
 
-    @cached_property
+    @property
     def sections(self) -> list[SectionMatch]:
         """The few that match best, best first."""
-        return self.finder.best(self.stored.document)
+        if self._sections is None:  # In Python 3.11, `cached_property` has one lock for all searches.
+            self._sections = self.finder.best(self.prepared)
+        return self._sections
 
 
 class Pages:
@@ -35,8 +38,9 @@ class Pages:
     def read(self, ids: Iterable[int]) -> list[MatchedPage]:
         """In order, without any that have left the results since they were indexed."""
         wanted = list(ids)
-        for stored in self._view.read(each for each in wanted if each not in self._read):
-            self._read[stored.id] = MatchedPage(stored, self._finder(stored.document.language))
+        unread = [each for each in wanted if each not in self._read]
+        for page in prepared(self._view.documents, unread) if unread else ():
+            self._read[page.stored.id] = MatchedPage(page, self._finder(page.stored.document.language))
         return [self._read[each] for each in wanted if each in self._read]
 
     def _finder(self, language: str | None) -> SectionFinder:

@@ -83,7 +83,7 @@ def _of_document(page: MatchedPage, score: float, nearby: Nearby | None) -> Iter
     document = page.stored.document
     if document.noarchive or document.nosnippet or document.max_snippet == 0:
         return
-    quotable = document.quotable_text
+    quotable = page.prepared.quotable_text
     for cut, fit in _fitting(page, nearby):
         if not (text := tidied(quotable[cut.start : cut.end])):
             continue
@@ -103,7 +103,7 @@ def _fitting(page: MatchedPage, nearby: Nearby | None) -> list[tuple[Cut, float]
     document = page.stored.document
     by_section = {cut.as_section: cut for cut in cuts(document)}
     fits = dict.fromkeys(by_section.values(), 0.0)
-    matched = page.finder.ranked(document, list(by_section))
+    matched = page.finder.ranked(page.prepared, list(by_section))
     cosines, weight = (nearby.cosines(page.stored), nearby.weight) if nearby else ({}, 0.0)
     for each in matched:
         words = each.score / max(1.0, matched[0].score)
@@ -111,7 +111,7 @@ def _fitting(page: MatchedPage, nearby: Nearby | None) -> list[tuple[Cut, float]
     least = max(cosines.values(), default=0) - _COSINE_RANGE
     for cut in cosines.keys() & fits.keys():
         fits[cut] += weight * max(0.0, cosines[cut] - least) / _COSINE_RANGE
-    text = document.own_text
+    text = page.prepared.own_text
     for cut, below in itertools.pairwise(list(fits)):  # A heading alone answers nothing. The text below it may.
         if tuple(text[cut.start : cut.end].splitlines()) == cut.section.headings[-1:]:
             fits[below] = max(fits[below], fits.pop(cut))

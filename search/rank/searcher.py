@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 
@@ -225,7 +226,7 @@ class Searcher:
 def _hit(page: MatchedPage, found: Found, url_of: dict[int, str], intent: Intent, explain: bool) -> Hit:
     stored, document = page.stored, page.stored.document
     sections = intent.nearby.to_show(stored, page.sections) if intent.nearby else page.sections
-    best, *more = snippets.shown(document, page.finder, sections)
+    best, *more = snippets.shown(page.prepared, page.finder, sections)
     return Hit(
         url=document.url,
         title=document.title,
@@ -244,7 +245,7 @@ def _hit(page: MatchedPage, found: Found, url_of: dict[int, str], intent: Intent
         explanation=found.parts if explain else None,
         link=document.shown_on or best.link,
         section=best.section,
-        fields=document.fields,
+        fields=deepcopy(document.fields) if document.fields else {},
         more_sections=tuple(more),
         pinned=stored.id in intent.pinned,
     )

@@ -1,14 +1,16 @@
 """Which sections of a document answer a query, and how well."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 from urllib.parse import quote
 
 from search.analysis import names
 from search.document import Document, Section
 from search.query.tree import Text
+from search.rank.documents import Prepared
 from search.rank.highlights import Highlight, Highlighter, spans
 
 # What a section gets for a word of the query, times the word's share of the query's weight.
@@ -28,6 +30,7 @@ _MOST_STOP_WORDS = 8
 _WINDOW = 220
 _SHORTLIST = 4  # So many sections are searched for their best window,
 _MOST_MATCHES = 2000  # each among so many matches.
+_END = attrgetter("end")
 
 
 class SectionMatch(NamedTuple):
@@ -53,22 +56,22 @@ class SectionFinder:
         self._stop_words = {word.text: at for at, word in enumerate(stop_words, len(weights))}
         self._weights += [STOP_WORD * rarity(word) / whole for word in stop_words]
 
-    def best(self, document: Document) -> list[SectionMatch]:
+    def best(self, page: Prepared) -> list[SectionMatch]:
         """The few best sections that have some of the query, best first and each with another link."""
         by_anchor: dict[str, SectionMatch] = {}
-        for found in self.ranked(document, document.sections or [Section(0, len(document.text))]):
+        document = page.stored.document
+        for found in self.ranked(page, document.sections or [Section(0, len(document.text))]):
             by_anchor.setdefault(found.section.anchor, found)
             if len(by_anchor) == _SHORTLIST:
                 break
         shortlist = (self._with_window(found, document) for found in by_anchor.values())
         return sorted(shortlist, key=lambda found: -found.score)
 
-    def ranked(self, document: Document, sections: list[Section]) -> list[SectionMatch]:
+    def ranked(self, page: Prepared, sections: list[Section]) -> list[SectionMatch]:
         """Those that have some of the query, best first, each with all its matches as `window`."""
-        text = document.own_text
-        matches = self.highlighter.matches(text)
-        in_title = {match.what for match in self.highlighter.matches(document.title)}
-        return sorted(self._scored(text, sections, matches, in_title), key=lambda found: -found.score)
+        matches = self.highlighter.matches(page.own_text, page.folded)
+        in_title = {match.what for match in self.highlighter.matches(page.stored.document.title)}
+        return sorted(self._scored(page.own_text, sections, matches, in_title), key=lambda found: -found.score)
 
     def window(self, matches: list[Highlight]) -> list[Highlight]:
         """The matches that fit in one snippet and have most of the query, closest together."""
@@ -98,7 +101,7 @@ class SectionFinder:
     ) -> Iterator[SectionMatch]:
         starts, whats = [match.start for match in matches], [match.what for match in matches]
         in_headings: dict[tuple[str, ...], set[int]] = {}
-        for section in sections:
+        for section in sections if self._names else _holding(starts, sections):
             start, end, _, headings = section
             first, last = bisect_left(starts, start), bisect_left(starts, end)
             defines = self._defines(section) if self._names and headings else 0
@@ -156,6 +159,14 @@ def link(url: str, section: Section) -> str:
     if not section.anchor or (has_route and not section.anchor.startswith("/")):
         return url  # A URL has one fragment, so only an anchor that is itself a route can take a route's place.
     return f"{page}#{quote(section.anchor, safe='/?:@!$&()*+,;=~')}"
+
+
+def _holding(offsets: list[int], sections: list[Section]) -> Iterator[Section]:
+    """The sections that these rising offsets may be in. A long page has thousands of others."""
+    place = done = 0
+    while done < len(offsets) and (place := bisect_right(sections, offsets[done], place, key=_END)) < len(sections):
+        yield sections[place]
+        done = bisect_left(offsets, sections[place].end, done)
 
 
 def _part_of(heading: str, matches: list[Highlight]) -> float:

@@ -3,6 +3,7 @@
 import re
 
 from search.document import Document, Section
+from search.rank.documents import Prepared
 from search.rank.highlights import Highlight, spans
 from search.rank.sections import SectionFinder, SectionMatch, link
 from search.results import SectionHit
@@ -17,11 +18,11 @@ _SPACE = re.compile(r"\s")
 _NOT_SPACE = re.compile(r"\S")
 
 
-def shown(document: Document, finder: SectionFinder, found: list[SectionMatch]) -> list[SectionHit]:
+def shown(page: Prepared, finder: SectionFinder, found: list[SectionMatch]) -> list[SectionHit]:
     """First the hit's own part, then up to three more. `found` is what the finder gives for the document."""
+    document, text = page.stored.document, page.quotable_text
     if document.nosnippet or document.max_snippet == 0:
         return [SectionHit(link(document.url, found[0].section) if found else document.url, (), "")]
-    text = document.quotable_text
 
     def hit(section: Section, passage: str) -> SectionHit:
         passage = _shortened(passage, document.max_snippet, finder)
@@ -31,7 +32,8 @@ def shown(document: Document, finder: SectionFinder, found: list[SectionMatch]) 
 
     def passage(match: SectionMatch) -> str:
         start, end, _, headings = match.section
-        if headings and text[start:end].split() == headings[-1].split():  # Its text is under the next heading.
+        heading = headings[-1].split() if headings else None
+        if heading is not None and text[start:end].split(maxsplit=len(heading)) == heading:  # Its text comes below.
             end = len(text)
         return _passage(text, [] if match.defines else match.window, start, end)
 
@@ -59,7 +61,7 @@ def _summary(document: Document, text: str) -> str:
     """The description, or the first lines after any menu."""
     if document.description:
         return _passage(document.description, [], 0, len(document.description))
-    return _passage(text, [], max(0, text.find(document.main[:40])), len(text))
+    return _passage(text, [], max(0, text.find(document.main)), len(text))
 
 
 def _passage(text: str, window: list[Highlight], low: int, high: int) -> str:

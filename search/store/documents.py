@@ -66,9 +66,12 @@ class Documents:
 
     def many(self, ids: Sequence[int]) -> dict[int, StoredDocument]:
         """For showing and indexing: without those that are damaged, or have expired and are still to be withdrawn."""
+        return {stored.id: stored for stored in map(shown_from, self.rows(ids)) if stored}
+
+    def rows(self, ids: Sequence[int]) -> list[Row]:
+        """What `many` reads, still packed."""
         condition = "WHERE d.id IN (SELECT value FROM json_each(?)) AND NOT (searchable AND ifnull(expires <= ?, 0))"
-        found = self._select(condition, json.dumps(list(ids)), time.time())
-        return {stored.id: stored for stored in found if _may_be_shown(stored)}
+        return self._db.execute(f"{_SELECT} {condition}", (json.dumps(list(ids)), time.time())).fetchall()
 
     def at(self, url_id: int) -> StoredDocument | None:
         return next(self._select("WHERE d.url_id = ?", url_id), None)
@@ -127,6 +130,11 @@ class Documents:
 
     def _select(self, condition: str, *parameters: Any) -> Iterator[StoredDocument]:
         return map(_stored, self._db.execute(f"{_SELECT} {condition}", parameters).fetchall())
+
+
+def shown_from(row: Row) -> StoredDocument | None:
+    """None if it is damaged."""
+    return stored if _may_be_shown(stored := _stored(row)) else None
 
 
 def _stored(row: Row) -> StoredDocument:

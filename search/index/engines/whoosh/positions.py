@@ -1,6 +1,6 @@
-"""Phrases and nearness in one segment. An occurrence is a number with its document above its position."""
+"""Phrases and nearness. An occurrence is a number with its row above its position."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -11,30 +11,33 @@ from search.index.engines.whoosh.segments import Segment
 _NOWHERE: Integers = np.empty(0, np.int64)
 
 
-def matching(segment: Segment, clause: InOrder | Near) -> Integers:
-    """The live documents that match."""
+def matching(clause: InOrder | Near, of_token: Callable[[str, str], Integers]) -> Integers:
+    """The rows that match, once for each match. `of_token` gives the occurrences of a token in a field."""
+
+    def of_any(tokens: Sequence[str]) -> Integers:
+        found = [of_token(clause.field, token) for token in tokens]
+        return found[0] if len(found) == 1 else np.sort(np.concatenate(found))
+
     if isinstance(clause, Near):
         first, steps = [clause.first], [([clause.second], -clause.distance, clause.distance)]
     else:
         first = list(clause.places[0])
         steps = [(list(tokens), offset, offset) for offset, tokens in enumerate(clause.places[1:], 1)]
-    found = _occurrences(segment, clause.field, first)
+    found = of_any(first)
     for tokens, least, most in steps:
         if len(found):
-            found = _followed(found, _occurrences(segment, clause.field, tokens), least, most)
-    having = np.zeros(len(segment.live), bool)
-    having[found >> 32] = True
-    return np.flatnonzero(having & segment.live)
+            found = _followed(found, of_any(tokens), least, most)
+    return found >> 32
 
 
-def _occurrences(segment: Segment, field: str, tokens: Sequence[str]) -> Integers:
-    """Rising."""
-    found: list[Integers] = [
-        np.repeat(postings.documents.astype(np.int64) << 32, postings.counts) + postings.positions.astype(np.int64)
-        for postings in (segment.postings(field, token) for token in tokens)
-        if postings
+def occurrences(segments: Sequence[tuple[Segment, int]], field: str, token: str) -> Integers:
+    """Rising, with those in deleted documents. Each segment comes with its first row."""
+    found = [
+        np.repeat((postings.documents.astype(np.int64) + first) << 32, postings.counts) + postings.positions
+        for segment, first in segments
+        if (postings := segment.postings(field, token))
     ]
-    return found[0] if len(found) == 1 else np.sort(np.concatenate([_NOWHERE, *found]))
+    return np.concatenate([_NOWHERE, *found])
 
 
 def _followed(these: Integers, others: Integers, least: int, most: int) -> Integers:

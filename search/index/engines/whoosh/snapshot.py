@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from search.caching import SizedCache
 from search.index.clauses import (
     ALL,
     Best,
@@ -43,11 +44,13 @@ from search.index.engine import (
 from search.index.engines.whoosh import positions
 from search.index.engines.whoosh.segments import Segment
 
-_CACHED_POSTINGS = 256
+_CACHED_BYTES = 8 * 2**20  # Of postings, and as much of positions.
+_ENTRY_BYTES = 600
 _CACHED_PHRASES = 16
 _NO_ROWS = np.empty(0, np.int32)
 
 Rows = NDArray[np.int32]
+Placed = list[tuple[Segment, int]]  # Each segment with its first row.
 
 
 def length_column(field: str) -> str:
@@ -71,9 +74,13 @@ class WhooshSnapshot:
         self.size = int(self._live.sum())
         # The caches hold no reference to the snapshot, so that its memory is freed as soon as it is replaced.
         self._column = lru_cache(None)(partial(_column, segments, record))
-        self._labels = lru_cache(None)(partial(_labels, segments))
-        self._postings = lru_cache(_CACHED_POSTINGS)(partial(_postings, segments))
-        self._positional = lru_cache(_CACHED_PHRASES)(partial(_positional, segments))
+        placed = list(
+            zip(segments, itertools.accumulate((len(each.live) for each in segments), initial=0), strict=False)
+        )
+        self._labels = lru_cache(None)(partial(_labels, placed))
+        self._postings = SizedCache(partial(_postings, placed), lambda found: _size(*found), _CACHED_BYTES)
+        occurrences = SizedCache(partial(positions.occurrences, placed), _size, _CACHED_BYTES)
+        self._positional = lru_cache(_CACHED_PHRASES)(partial(_positional, occurrences, self._live))
         self._norms: dict[str, Floats] = {}
 
     def top(self, match: Clause, order: Sequence[ScorePart] | str, limit: int, columns: Sequence[str]) -> Candidates:
@@ -137,7 +144,7 @@ class WhooshSnapshot:
                 for term in terms:
                     found[self._postings(field, term)[0]] = True
             case InOrder() | Near():
-                found[self._positional(clause)] = True
+                found |= self._positional(clause)
             case Range(column, low, high):
                 found = self._live & (self._column(column) >= low) & (self._column(column) <= high)
             case Ids(ids, column):
@@ -176,18 +183,18 @@ class WhooshSnapshot:
         return self._norms[field]
 
 
-def _with_first_rows(segments: list[Segment]) -> list[tuple[Segment, int]]:
-    return list(zip(segments, itertools.accumulate((len(each.live) for each in segments), initial=0), strict=False))
+def _size(*arrays: NDArray[Any]) -> int:
+    return _ENTRY_BYTES + sum(each.nbytes for each in arrays)
 
 
 def _column(segments: list[Segment], record: np.dtype[Any], name: str) -> NDArray[Any]:
     return np.concatenate([np.empty(0, record[name]), *(segment.records[name] for segment in segments)])
 
 
-def _postings(segments: list[Segment], field: str, term: str) -> tuple[Rows, NDArray[np.uint32]]:
+def _postings(segments: Placed, field: str, term: str) -> tuple[Rows, NDArray[np.uint32]]:
     """The rows that have a term, and how often."""
     rows, times = [_NO_ROWS], [np.empty(0, np.uint32)]
-    for segment, first in _with_first_rows(segments):
+    for segment, first in segments:
         if found := segment.postings(field, term):
             live = segment.live[found.documents]
             rows.append(found.documents[live].astype(np.int32) + first)
@@ -195,13 +202,14 @@ def _postings(segments: list[Segment], field: str, term: str) -> tuple[Rows, NDA
     return np.concatenate(rows), np.concatenate(times)
 
 
-def _positional(segments: list[Segment], clause: InOrder | Near) -> Rows:
-    rows = (positions.matching(segment, clause) + first for segment, first in _with_first_rows(segments))
-    return np.concatenate([_NO_ROWS, *rows], dtype=np.int32)
+def _positional(occurrences: Callable[[str, str], Integers], live: Mask, clause: InOrder | Near) -> Mask:
+    found = np.zeros(len(live), bool)
+    found[positions.matching(clause, occurrences)] = True
+    return found & live
 
 
-def _labels(segments: list[Segment], field: str) -> tuple[list[str], Rows, Integers]:
+def _labels(segments: Placed, field: str) -> tuple[list[str], Rows, Integers]:
     """A field's labels, and for each use of one its row and the label's place in that list."""
-    labels = sorted({term.decode() for segment in segments for term, _ in segment.terms(field)})
+    labels = sorted({term.decode() for segment, _ in segments for term, _ in segment.terms(field)})
     rows = [_postings(segments, field, label)[0] for label in labels]
     return labels, np.concatenate([_NO_ROWS, *rows]), np.repeat(np.arange(len(labels)), [len(each) for each in rows])
