@@ -136,7 +136,7 @@ class OpenVertical:
         from search.admin.why import why
 
         try:
-            db = self.db
+            db = self._settled_db
         except NotCrawledError:
             if self._has_only_the_index:
                 raise
@@ -152,7 +152,7 @@ class OpenVertical:
     def status(self) -> Status:
         from search.admin.status import status
 
-        return status(self.settings, self.db, time.time())
+        return status(self.settings, self._settled_db, time.time())
 
     def submit(self, urls: str | Iterable[str]) -> list[Explanation]:
         """Queue URLs for the next crawl. Each answer has the state `queued`, or says why the URL is refused."""
@@ -192,6 +192,14 @@ class OpenVertical:
             return self._searcher
 
     @property
+    def _settled_db(self) -> Database:
+        """For reports on the state of URLs: with the pages that have expired withdrawn."""
+        from search.admin.opening import finish_pending
+
+        finish_pending(self.settings, db := self.db)
+        return db
+
+    @property
     def _has_only_the_index(self) -> bool:
         from search.admin.opening import has_only_the_index
 
@@ -209,7 +217,7 @@ class OpenVertical:
         with self._lock:
             if self._db is None or not self._db.is_current():
                 self._searcher = self._db = None  # Not closed, since other threads may still be reading them.
-                self._db = open_store(self.settings, create=create)
+                self._db = open_store(self.settings, create=create, expire=False)
             return self._db
 
     def _stored(self, url: str) -> StoredDocument | None:

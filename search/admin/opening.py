@@ -1,5 +1,6 @@
 """Opening a vertical's store for a command."""
 
+import math
 import time
 
 from search.errors import IndexRefusedError, IndexUnavailableError, NotCrawledError
@@ -13,8 +14,11 @@ def has_only_the_index(vertical: Vertical) -> bool:
     return vertical.engine == "opensearch" and not (vertical.data / FILE_NAME).exists()
 
 
-def open_store(vertical: Vertical, *, create: bool = False) -> Database:
-    """Open the store, and first finish a `remove` that was killed and withdraw the pages that have expired."""
+def open_store(vertical: Vertical, *, create: bool = False, expire: bool = True) -> Database:
+    """Open the store, and first finish a `remove` that was killed and withdraw the pages that have expired.
+
+    A search leaves those pages out by itself, so it need not `expire` them, which would wait for a crawl's writes.
+    """
     if not create and has_only_the_index(vertical):
         raise NotCrawledError(
             f"This needs the store of {vertical.name}, which is on the machine that crawls it. Here there is only its "
@@ -22,16 +26,20 @@ def open_store(vertical: Vertical, *, create: bool = False) -> Database:
         )
     if has_only_the_index(vertical):
         _refuse_a_second_store(vertical)
-    db, now = Database(vertical.data, create=create), time.time()
+    db = Database(vertical.data, create=create)
     try:
-        if not db.read_only and pending.exists(db, now):
-            from search.ingest import takedowns  # Slow to import, and seldom needed.
-
-            takedowns.finish_pending(vertical, db, now)
+        finish_pending(vertical, db, expire=expire)
     except BaseException:
         db.close()
         raise
     return db
+
+
+def finish_pending(vertical: Vertical, db: Database, *, expire: bool = True) -> None:
+    if not db.read_only and pending.exists(db, time.time() if expire else -math.inf):
+        from search.ingest import takedowns  # Slow to import, and seldom needed.
+
+        takedowns.finish_pending(vertical, db, time.time())
 
 
 def _refuse_a_second_store(vertical: Vertical) -> None:
