@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from search.analysis import compounds, spelling, terms
-from search.analysis.pieces import apart, pieces
+from search.analysis.pieces import Piece, apart, pieces
 from search.analysis.skimming import Skimmer, folded
 from search.analysis.stopwords import is_stop_word
 from search.analysis.terms import Languages
@@ -39,6 +39,9 @@ class _InRun(NamedTuple):
 
     matches: list[tuple[int, int, int]]  # The start, end and part of those that are one word long.
     words: list[tuple[int, int, int]]  # The start, end and number of the words, for longer matches.
+
+
+_NOTHING = _InRun([], [])
 
 
 class Highlighter:
@@ -87,7 +90,9 @@ class Highlighter:
         return [tuple.__new__(Highlight, each) for each in sorted(found)]  # `_make` takes twice as long.
 
     def _analysed(self, run: str) -> _InRun:
-        ends = {(start, number): end for start, end, number in self._in_run(run)}
+        if not (ends := {(start, number): end for start, end, number in self._in_run(run)}):
+            self._seen[run] = _NOTHING
+            return _NOTHING
         words = [(start, end, number) for (start, number), end in ends.items()]
         matches = [
             (start, end, what)
@@ -161,14 +166,19 @@ class Highlighter:
 @lru_cache(maxsize=2**15)
 def _terms_in(run: str, languages: Languages) -> tuple[tuple[int, int, tuple[str, ...]], ...]:
     """Where each piece of each chain starts and ends, and its terms."""
-    found = []
+    found: list[tuple[int, int, tuple[str, ...]]] = []
     for written in patterns(run).chain.finditer(run):
-        chain = spelling.composed(written[0])
+        offset, chain = written.start(), spelling.composed(written[0])
         for piece in pieces(chain) if chain and not is_unspaced(chain) else ():
-            start = written.start() + piece.start
+            start = offset + piece.start
             span = (start, start + len(piece.text)) if len(chain) == len(written[0]) else written.span()
-            found.append((*span, tuple(terms.terms_of_piece(piece, languages))))
+            found.append((*span, _terms_of(piece.text, piece.is_word, languages)))
     return tuple(found)
+
+
+@lru_cache(maxsize=2**14)
+def _terms_of(piece: str, is_word: bool, languages: Languages) -> tuple[str, ...]:
+    return tuple(terms.terms_of_piece(Piece(piece, 0, is_word), languages))
 
 
 def _is_written_as(found: str, cased: str) -> bool:

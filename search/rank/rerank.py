@@ -1,5 +1,6 @@
 """The bonuses that the best matches get on every engine: for wording and sections, then links, recency and source."""
 
+import functools
 import itertools
 import math
 from collections import defaultdict
@@ -148,7 +149,7 @@ class Reranker:
     def _shares(self, shown: dict[str, Floats], columns: Columns) -> dict[str, Floats]:
         """What links and recency add, as shares of a document's relevance."""
         rank, age = columns["link_rank"], np.abs(self._now - columns["published"])
-        recency = np.nan_to_num(RECENCY / (1 + age / RECENCY_HALVES_AFTER))
+        recency = np.fmax(0, RECENCY / (1 + age / RECENCY_HALVES_AFTER))  # With no date, it is NaN.
         return {
             "links": self._weights.links * LINKS * rank / (rank + 1),
             "recency": self._weights.recency * recency * shown["news"],
@@ -220,8 +221,7 @@ class Reranker:
 
 
 def _sum(parts: dict[str, Floats]) -> Floats:
-    total: Floats = np.sum(list(parts.values()), axis=0)
-    return total
+    return functools.reduce(np.add, parts.values())
 
 
 def _above(parts: dict[str, Floats]) -> float:

@@ -30,7 +30,7 @@ _MOST_STOP_WORDS = 8
 _WINDOW = 220
 _SHORTLIST = 4  # So many sections are searched for their best window,
 _MOST_MATCHES = 2000  # each among so many matches.
-_END = attrgetter("end")
+_END, _SCORE = attrgetter("end"), attrgetter("score")
 
 
 class SectionMatch(NamedTuple):
@@ -54,6 +54,7 @@ class SectionFinder:
         self._names = asked
         stop_words = [word for word in highlighter.stop_words if rarity(word) > _COMMON][:_MOST_STOP_WORDS]
         self._stop_words = {word.text: at for at, word in enumerate(stop_words, len(weights))}
+        self._stop_word = re.compile(rf"\b(?:{'|'.join(map(re.escape, self._stop_words))})\b")
         self._weights += [STOP_WORD * rarity(word) / whole for word in stop_words]
 
     def best(self, page: Prepared) -> list[SectionMatch]:
@@ -65,17 +66,16 @@ class SectionFinder:
             if len(by_anchor) == _SHORTLIST:
                 break
         shortlist = (self._with_window(found, document) for found in by_anchor.values())
-        return sorted(shortlist, key=lambda found: -found.score)
+        return sorted(shortlist, key=_SCORE, reverse=True)
 
     def ranked(self, page: Prepared, sections: list[Section]) -> list[SectionMatch]:
         """Those that have some of the query, best first, each with all its matches as `window`."""
         matches = self.highlighter.matches(page.own_text, page.folded)
-        in_title = {match.what for match in self.highlighter.matches(page.stored.document.title)}
-        return sorted(self._scored(page.own_text, sections, matches, in_title), key=lambda found: -found.score)
+        return sorted(self._scored(page, sections, matches), key=_SCORE, reverse=True)
 
     def window(self, matches: list[Highlight]) -> list[Highlight]:
         """The matches that fit in one snippet and have most of the query, closest together."""
-        if len({match.what for match in matches}) < 2:
+        if (parts := len({match.what for match in matches})) < 2:
             return matches[:1]
         last_of: dict[int, int] = {}  # The place of each part's latest match, the earliest first.
         top, chosen = (0.0, 0), slice(0)
@@ -87,6 +87,8 @@ class SectionFinder:
             weight = round(sum(map(self._weights.__getitem__, last_of)), 6)
             if (worth := (weight, (matches[first].start - end) // 40)) > top:
                 top, chosen = worth, slice(first, last + 1)
+            if len(last_of) == parts and worth[1] == -1:  # No window is better.
+                break
         return matches[chosen]
 
     def share(self, matches: list[Highlight]) -> float:
@@ -96,11 +98,10 @@ class SectionFinder:
     def _share(self, parts: set[int]) -> float:
         return min(1.0, sum(map(self._weights.__getitem__, parts)))
 
-    def _scored(
-        self, text: str, sections: list[Section], matches: list[Highlight], in_title: set[int]
-    ) -> Iterator[SectionMatch]:
+    def _scored(self, page: Prepared, sections: list[Section], matches: list[Highlight]) -> Iterator[SectionMatch]:
         starts, whats = [match.start for match in matches], [match.what for match in matches]
-        in_headings: dict[tuple[str, ...], set[int]] = {}
+        in_headings: dict[tuple[str, ...], list[int]] = {}
+        in_title: list[int] | None = None
         for section in sections if self._names else _holding(starts, sections):
             start, end, _, headings = section
             first, last = bisect_left(starts, start), bisect_left(starts, end)
@@ -108,25 +109,26 @@ class SectionFinder:
             if first == last and not defines:
                 continue
             heading = headings[-1] if headings else ""
-            in_heading = (
-                bisect_left(starts, start + len(heading), first, last)
-                if text.startswith(heading[:12], start)
-                else first
-            )
-            in_headings.setdefault(headings, set(whats[first:in_heading]))
-            inside = whats[first:last]
-            present = in_title.union(
-                inside, *[in_headings.get(headings[:depth], ()) for depth in range(1, len(headings))]
-            )
+            is_headed = page.own_text.startswith(heading[:12], start)
+            in_heading = bisect_left(starts, start + len(heading), first, last) if is_headed else first
+            in_headings.setdefault(headings, whats[first:in_heading])
+            present = set(inside := whats[first:last])
+            frequency = self._frequency(inside, present, end - start)
+            if len(present) < len(self.highlighter.parts):
+                if in_title is None:
+                    in_title = [match.what for match in self.highlighter.matches(page.stored.document.title)]
+                present.update(in_title, *[in_headings.get(headings[:depth], ()) for depth in range(1, len(headings))])
             coverage = max(defines, self._share(present))
-            score = PRESENT * coverage + FREQUENT * self._frequency(inside, end - start) + DEFINES * defines
+            score = PRESENT * coverage + FREQUENT * frequency + DEFINES * defines
             if marked := matches[first:in_heading]:
                 score += self.share(marked) * (IN_HEADING + WHOLE_HEADING * _part_of(heading, marked))
             yield SectionMatch(section, score * coverage, coverage, defines, matches[first:last])
 
-    def _frequency(self, found: list[int], length: int) -> float:
-        damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length / _USUAL_LENGTH)
-        return sum([self._weights[what] * (times := found.count(what)) / (times + damping) for what in set(found)])
+    def _frequency(self, found: list[int], parts: set[int], length: int) -> float:
+        damping, total = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length / _USUAL_LENGTH), 0.0
+        for what in parts:
+            total += self._weights[what] * (times := found.count(what)) / (times + damping)
+        return total
 
     def _defines(self, section: Section) -> float:
         heading = section.headings[-1].lower()
@@ -140,16 +142,16 @@ class SectionFinder:
         for start, end in document.unquotable:
             quotable = [match for match in quotable if match.end <= start or end <= match.start]
         window = self.window(self._with_stop_words(quotable, document.text))
-        closeness = sum(self._weights[what] for what in {match.what for match in window})
+        closeness = sum(map(self._weights.__getitem__, {match.what for match in window}))
+        score = found.score + CLOSE * closeness
         telling = [match for match in window if match.what < len(self.highlighter.parts)]
-        return found._replace(score=found.score + CLOSE * closeness, window=telling or quotable[:1])
+        return SectionMatch(found.section, score, found.coverage, found.defines, telling or quotable[:1])
 
     def _with_stop_words(self, matches: list[Highlight], text: str) -> list[Highlight]:
         """Of two passages on indexes, the one that says "why it is not used" answers "why is the index not used"."""
         if not self._stop_words or not matches:
             return matches
-        pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, self._stop_words))})\b")
-        found = pattern.finditer(text, max(0, matches[0].start - _WINDOW // 4), matches[-1].end)
+        found = self._stop_word.finditer(text, max(0, matches[0].start - _WINDOW // 4), matches[-1].end)
         return sorted([*matches, *(Highlight(*each.span(), self._stop_words[each[0]]) for each in found)])
 
 

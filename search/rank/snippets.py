@@ -15,6 +15,7 @@ _LEAD = 70  # At most so many characters come before the first match.
 _WORTH_SHOWING = 0.75  # A further section has at least so much of what the best one has of the query.
 _SENTENCE_END = re.compile(r"[.!?:]\s+|[。！？]|\n\s*")
 _SPACE = re.compile(r"\s")
+_TO_LAST_SPACE = re.compile(r"(?s).*\s")
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -78,7 +79,7 @@ def _passage(text: str, window: list[Highlight], low: int, high: int) -> str:
     begin = sentence.end() if sentence else space.end() if space else earliest
     stop = max(end, min(high, begin + LENGTH))
     if stop < high:
-        stop = max((found.start() for found in _SPACE.finditer(text, max(end, stop - 60), stop + 1)), default=stop)
+        stop = found.end() - 1 if (found := _TO_LAST_SPACE.match(text, max(end, stop - 60), stop + 1)) else stop
     before = "… " if begin > low and not sentence else ""
     after = " …" if text[stop : min(high, stop + 100)].strip() else ""
     return before + " ".join(text[begin:stop].split()) + after

@@ -8,6 +8,7 @@ from search.api import OpenVertical
 from search.results import Hit, Results
 from search.store import answering
 from search.store.copies import StoredCopy, stored_copies
+from search.store.database import Database
 from search.web import display
 from search.web.service import Service, has_store
 
@@ -37,7 +38,13 @@ class Listed:
 
 def listed(service: Service, found: Results) -> list[Listed]:
     now = datetime.now(UTC)
-    return [_listed(service.named(hit.vertical), hit, now) for hit in found.hits]
+    done = {}
+    for name in {hit.vertical for hit in found.hits}:
+        vertical, hits = service.named(name), {at: hit for at, hit in enumerate(found.hits) if hit.vertical == name}
+        db = vertical.db if has_store(vertical) else None
+        known = stored_copies(db, [url for hit in hits.values() for url in _addresses(hit)]) if db else {}
+        done |= {at: _listed(vertical, db, known, hit, now) for at, hit in hits.items()}
+    return [done[at] for at in sorted(done)]
 
 
 def age(published: datetime | None, now: datetime) -> timedelta | None:
@@ -47,15 +54,20 @@ def age(published: datetime | None, now: datetime) -> timedelta | None:
     return max(now - published, timedelta(minutes=1))
 
 
-def _listed(vertical: OpenVertical, hit: Hit, now: datetime) -> Listed:
-    addresses = [hit.url, *hit.copies[:_NAMED_COPIES]]
-    known = stored_copies(vertical.db, addresses) if has_store(vertical) else {}
+def _addresses(hit: Hit) -> list[str]:
+    return [hit.url, *hit.copies[:_NAMED_COPIES]]
+
+
+def _listed(
+    vertical: OpenVertical, db: Database | None, known: dict[str, StoredCopy], hit: Hit, now: datetime
+) -> Listed:
+    addresses = _addresses(hit)
     stored = [known.get(url, _NO_COPY) for url in addresses]
     own, *copies = (
         Copy(url, label, has_copy=one.may_be_shown, is_edited=one.may_be_shown and one.is_edited)
         for url, label, one in zip(addresses, _labels(vertical, addresses, stored), stored, strict=True)
     )
-    is_down = own.has_copy and answering.is_down(vertical.db, hit.url)
+    is_down = own.has_copy and db is not None and answering.is_down(db, hit.url)
     return Listed(hit, age(hit.published, now), own.has_copy, own.is_edited, is_down, copies)
 
 

@@ -104,11 +104,11 @@ class WhooshSnapshot:
         return {name: self._column(name)[rows] for name in columns}
 
     def having(self, ids: Sequence[int], clauses: Sequence[Clause]) -> Mask:
-        found = np.zeros((len(clauses), len(ids)), bool)
+        found, wanted = np.zeros((len(clauses), len(ids)), bool), np.array(ids, np.int64)
         with self._guarded():
-            rows = np.flatnonzero(self._mask(Ids(tuple(ids))))
-            order = np.argsort(ids)
-            places = order[np.searchsorted(ids, self._column("id")[rows], sorter=order)]
+            rows = np.flatnonzero(self._live & _among(self._column("id"), wanted))
+            order = wanted.argsort()
+            places = order[wanted.searchsorted(self._column("id")[rows], sorter=order)]
             for number, clause in enumerate(clauses):
                 found[number, places] = self._mask(clause)[rows]
         return found
@@ -148,7 +148,7 @@ class WhooshSnapshot:
             case Range(column, low, high):
                 found = self._live & (self._column(column) >= low) & (self._column(column) <= high)
             case Ids(ids, column):
-                found = self._live & np.isin(self._column(column), ids)
+                found = self._live & _among(self._column(column), np.array(ids, np.int64))
             case Some(options):
                 for option in options:
                     found |= self._mask(option)
@@ -181,6 +181,13 @@ class WhooshSnapshot:
             average = lengths[self._live].sum() / max(1, self.size) or 1
             self._norms[field] = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * lengths / average)
         return self._norms[field]
+
+
+def _among(keys: Integers, wanted: Integers) -> Mask:
+    """As `np.isin`, in a fraction of its time."""
+    table = np.zeros(keys.max(initial=0) + 2, bool)
+    table.put(wanted, True, mode="clip")
+    return table[keys]
 
 
 def _size(*arrays: NDArray[Any]) -> int:
