@@ -72,10 +72,10 @@ class Queries:
 
     def scoring_few(self, ids: Ids, parts: Sequence[ScorePart]) -> Query:
         """One optional clause skips from document to document. Several together read all that lies between."""
-        query = self._part(Bonus(ids, 0.0))
+        query = Query.const_score_query(Query.all_query(), 0.0)
         for part in parts:
             query = _boolean([query], [self._part(part)])
-        return query
+        return _boolean([self._part(Bonus(ids, 0.0)), query])  # The ids come last, since each level is a copy.
 
     def _part(self, part: ScorePart) -> Query:
         match part:
