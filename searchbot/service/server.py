@@ -10,6 +10,7 @@ import secrets
 import shutil
 import signal
 import socket
+import sys
 import tempfile
 from collections.abc import Sequence
 from functools import partial
@@ -124,6 +125,7 @@ def _application(options: ServerOptions) -> "FastAPI":
     if multiprocessing.parent_process():
         note(f"A web worker has started as process {os.getpid()}.")
     tune_for_throughput()
+    sys.setswitchinterval(0.005)  # Searches that take turns more often than this need an eighth more CPU.
     return app
 
 
