@@ -38,7 +38,7 @@ class Listed:
 
 def listed(service: Service, found: Results) -> list[Listed]:
     now = datetime.now(UTC)
-    done = {}
+    done: dict[int, Listed] = {}
     for name in {hit.vertical for hit in found.hits}:
         vertical, hits = service.named(name), {at: hit for at, hit in enumerate(found.hits) if hit.vertical == name}
         db = vertical.db if has_store(vertical) else None
