@@ -54,7 +54,8 @@ class SectionFinder:
         self._names = asked
         stop_words = [word for word in highlighter.stop_words if rarity(word) > _COMMON][:_MOST_STOP_WORDS]
         self._stop_words = {word.text: at for at, word in enumerate(stop_words, len(weights))}
-        self._stop_word = re.compile(rf"\b(?:{'|'.join(map(re.escape, self._stop_words))})\b")
+        # `re` skips quickly to a pattern's first letter, and not to a word boundary.
+        self._stop_word = re.compile("|".join(rf"{word}\b(?<!\w{word})" for word in map(re.escape, self._stop_words)))
         self._weights += [STOP_WORD * rarity(word) / whole for word in stop_words]
 
     def best(self, page: Prepared) -> list[SectionMatch]:
@@ -151,7 +152,9 @@ class SectionFinder:
         """Of two passages on indexes, the one that says "why it is not used" answers "why is the index not used"."""
         if not self._stop_words or not matches:
             return matches
-        found = self._stop_word.finditer(text, max(0, matches[0].start - _WINDOW // 4), matches[-1].end)
+        low, high = max(0, matches[0].start - _WINDOW // 4), matches[-1].end
+        near = spans([Highlight(max(low, start - _WINDOW), min(high, end + _WINDOW), 0) for start, end, _ in matches])
+        found = (each for start, end in near for each in self._stop_word.finditer(text, start, end))
         return sorted([*matches, *(Highlight(*each.span(), self._stop_words[each[0]]) for each in found)])
 
 
