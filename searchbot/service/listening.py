@@ -1,13 +1,16 @@
 """The server's socket and its addresses."""
 
 import errno
+import select
 import socket
+import time
 from typing import Any
 
 from search import urls
 from search.errors import InputError, SearchbotError
 
 _PORTS = range(8000, 8100)
+_PAUSE_IN_A_BURST = 0.001
 
 
 def listen(host: str, port: int | None) -> socket.socket:
@@ -42,6 +45,8 @@ class SharedListener(socket.socket):
     def accept(self) -> tuple[socket.socket, Any]:
         if self._has_accepted:
             self._has_accepted = False
+            if select.select([self], [], [], 0)[0]:
+                time.sleep(_PAUSE_IN_A_BURST)  # The other workers have been woken too, and may still lack a core.
             raise BlockingIOError
         accepted = super().accept()
         self._has_accepted = True
