@@ -4,8 +4,9 @@ import re
 from itertools import takewhile
 
 _READ = 100_000
-_SAMPLE = 400  # Characters. Ten times as many gave the same answer for each of 1,130 pages in twelve languages.
-_LINES = 5
+_LINES = 10  # With fewer, a page that quotes another language is often taken for that one.
+_KEPT = 800  # Characters of those lines,
+_SAMPLE = 500  # and how many of them are classified together, which takes time for each.
 _PROSE = 60
 _FEWEST_LETTERS = {None: _PROSE / 2, "en": _PROSE}  # By the declared language. Any other is trusted for longer.
 _CLEARLY = 0.08  # How much better than the declared language another must score, as a share of its score.
@@ -15,7 +16,7 @@ _ALIASES = {"nb": "no", "iw": "he", "in": "id", "wuu": "zh", "yue": "zh", "ary":
 def identify(text: str, declared: str | None = None) -> str | None:
     """An ISO 639-1 code, or None."""
     lines, code = _sample(text), _code(declared)
-    sample = " ".join(lines)
+    sample = " ".join(line[: _SAMPLE // len(lines)] for line in lines)
     # Bytes, since a character of a script that takes several tells more than a Latin letter does.
     if _size("".join(filter(str.isalpha, sample))) < _FEWEST_LETTERS.get(code, 2 * _PROSE):
         return code
@@ -51,7 +52,7 @@ def _sample(text: str) -> list[str]:
     """Lines of prose, rather than labels or code, from all through the text."""
     lines = [line for line in text[:_READ].split("\n") if _size(line) >= _PROSE and _is_prose(line)] or [text]
     lines = lines[:: max(1, len(lines) // _LINES)]
-    return [line[: _SAMPLE // len(lines)] for line in lines]
+    return [line[: _KEPT // len(lines)] for line in lines]
 
 
 def _is_prose(line: str) -> bool:
