@@ -49,6 +49,7 @@ class Database:
         self.path = folder / FILE_NAME
         self._connections: dict[threading.Thread, sqlite3.Connection] = {}
         self._lock = threading.Lock()
+        self._patience = _TURN_SECONDS
         self._frozen = threading.local()  # When the store was last written, as an "immutable" connection found it.
         try:
             if create:
@@ -145,8 +146,11 @@ class Database:
 
         self.require_current()
         with ExitStack() as turn:
-            with suppress(OSError):  # Also after the time-out. SQLite's own lock is what keeps the store safe.
-                turn.enter_context(FileLock(self.folder / "next.lock").acquire(_TURN_SECONDS, poll_interval=0.002))
+            try:
+                turn.enter_context(FileLock(self.folder / "next.lock").acquire(self._patience, poll_interval=0.002))
+                self._patience = _TURN_SECONDS
+            except OSError:  # Its holder may be suspended. SQLite's own lock is what keeps the store safe.
+                self._patience = 0
             return self.execute("BEGIN IMMEDIATE").connection
 
     def _connection(self) -> sqlite3.Connection:

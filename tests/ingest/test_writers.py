@@ -5,6 +5,7 @@ import time
 
 from filelock import FileLock, Timeout
 
+from search.store import database
 from search.store.database import Database
 
 
@@ -32,3 +33,21 @@ def test_a_waiting_writer_comes_before_the_next_transaction_of_a_busy_one(tmp_pa
             order.append("busy")
         waiting.join(30)
     assert order == ["waiting", "busy"]
+
+
+def test_a_suspended_writer_is_waited_for_only_once(tmp_path, monkeypatch):
+    waits, acquire = [], FileLock.acquire
+    monkeypatch.setattr(database, "_TURN_SECONDS", 0.05)
+    with Database(tmp_path, create=True) as db:
+        suspended = FileLock(tmp_path / "next.lock")
+        suspended.acquire()
+        monkeypatch.setattr(
+            FileLock, "acquire", lambda lock, wait, **rest: waits.append(wait) or acquire(lock, wait, **rest)
+        )
+        for number in range(4):
+            if number == 2:
+                suspended.release()
+            with db.transaction():
+                db.set_setting("number", number)
+        assert db.setting("number") == 3
+    assert waits == [0.05, 0, 0, 0.05]
