@@ -78,7 +78,7 @@ class FileHostLocks(HostLocks):
 
     async def enter(self, server: str, delay: float, concurrency: int) -> Wait | None:
         now = time.time()
-        if not delay and server not in self._peek(server, now):
+        if not delay and not self._may_be_listed(server, now):
             return None  # A server with no delay is the owner's own, and is spared the bookkeeping.
         wait: Wait | None = None
         try:
@@ -152,11 +152,11 @@ class FileHostLocks(HostLocks):
             # Padded with spaces, since emptying the file first would make ext4 write it to the disk each time.
             file.write(json.dumps({name: vars(each) for name, each in locks.items()}).encode().ljust(len(before)))
 
-    def _peek(self, server: str, now: float) -> dict[str, _HostLock]:
+    def _may_be_listed(self, server: str, now: float) -> bool:
         try:
-            return _parsed(self._path(server).read_bytes(), now)
-        except OSError:
-            return {}
+            return server in _parsed(self._path(server).read_bytes(), now)
+        except OSError as error:
+            return isinstance(error, PermissionError)  # On Windows, a locked file cannot be read.
 
     def _path(self, server: str) -> Path:
         return self._paths[_bucket(server)]
@@ -165,7 +165,7 @@ class FileHostLocks(HostLocks):
 @contextlib.contextmanager
 def _locked(path: Path) -> Iterator[BinaryIO]:
     """The file is its own lock. Every request takes it twice, and a FileLock beside it costs three times as much."""
-    with open(path, "r+b", 0, opener=lambda name, flags: os.open(name, flags | os.O_CREAT, 0o666)) as file:
+    with open(path, "r+b", 0, opener=_open_or_create) as file:
         for _ in range(_LOCK_TRIES):
             if lock_descriptor(file.fileno(), blocking=False):
                 break
@@ -176,6 +176,14 @@ def _locked(path: Path) -> Iterator[BinaryIO]:
             yield file
         finally:
             unlock_descriptor(file.fileno())
+
+
+def _open_or_create(name: str, flags: int) -> int:
+    try:
+        return os.open(name, flags)
+    except FileNotFoundError:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        return os.open(name, flags | os.O_CREAT, 0o666)
 
 
 def _parsed(content: bytes, now: float) -> dict[str, _HostLock]:
