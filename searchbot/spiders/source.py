@@ -49,14 +49,13 @@ class SourceSpider(LeasedSpider, PageReader, CrawlSpider):
     """
 
     source: Source
-    _has_own_rules = True
+    _default_rules: tuple[Rule, ...] = ()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
         if not spider.rules:
-            spider._has_own_rules = False
-            spider.rules = (Rule(SourceLinkExtractor(cls.scope, cls.source.name), follow=True),)
+            spider.rules = spider._default_rules = (Rule(SourceLinkExtractor(cls.scope, cls.source.name), follow=True),)
             scrapy_internals.compile_rules(spider)
         return spider
 
@@ -85,7 +84,7 @@ class SourceSpider(LeasedSpider, PageReader, CrawlSpider):
             scrapy_internals.set_base_url(response, found.base)
         items, requests = await self._results(response, step, lease) if step.callback else ([], [])
         links = self._rule_links(response, found, follow=step.follow) if found else []
-        if requests or self._has_own_rules:
+        if requests or self.rules is not self._default_rules:
             links = _first_for_each_url([*map(self._link, requests), *links])
         outcome.links = self._within_limits(links, lease)
         return _with_documents(items, outcome)
@@ -177,7 +176,7 @@ class SourceSpider(LeasedSpider, PageReader, CrawlSpider):
     def _rule_links(self, response: Response, found: PageLinks, *, follow: bool) -> list[Link]:
         if not follow:
             return _refused(found.links, _NOT_FOLLOWED())
-        if not self._has_own_rules:
+        if self.rules is self._default_rules:
             extracted = {link.url for link in self.rules[0].link_extractor.extract_links(cast(HtmlResponse, response))}
             return [link for link in found.links if link.url in extracted]
         nofollow = {_key(link.url) for link in found.links if link.refused}
