@@ -50,7 +50,8 @@ def _size(page: Prepared) -> int:
     document = page.stored.document
     texts = {id(text): text for text in (document.text, page.own_text, page.quotable_text)}.values()
     parts = (document.sections, document.headings, document.alt, document.media, document.meta)
-    return 4000 + sum(map(sys.getsizeof, texts)) + 2 * len(page.folded) + 400 * sum(len(each) for each in parts)
+    rest = 2 * len(page.folded) + 400 * sum(map(len, parts)) + 2 * len(str([document.fields, document.description]))
+    return 4000 + sum(map(sys.getsizeof, texts)) + rest
 
 
 def _of_row(row: Row) -> Prepared | None:

@@ -152,9 +152,7 @@ class SectionFinder:
         """Of two passages on indexes, the one that says "why it is not used" answers "why is the index not used"."""
         if not self._stop_words or not matches:
             return matches
-        low, high = max(0, matches[0].start - _WINDOW // 4), matches[-1].end
-        near = spans([Highlight(max(low, start - _WINDOW), min(high, end + _WINDOW), 0) for start, end, _ in matches])
-        found = (each for start, end in near for each in self._stop_word.finditer(text, start, end))
+        found = self._stop_word.finditer(text, max(0, matches[0].start - _WINDOW // 4), matches[-1].end)
         return sorted([*matches, *(Highlight(*each.span(), self._stop_words[each[0]]) for each in found)])
 
 
