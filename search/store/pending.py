@@ -1,8 +1,10 @@
 """What has to leave the results whether or not a crawl runs."""
 
 from search.store.database import Database
+from search.store.documents import NOT_MEDIA
 
-_EXPIRED = "FROM documents WHERE searchable AND expires IS NOT NULL AND expires <= ?"
+# Media follow the pages that show them.
+_EXPIRED = f"FROM documents WHERE searchable AND expires IS NOT NULL AND expires <= ? AND {NOT_MEDIA}"
 
 
 def exists(db: Database, now: float) -> bool:

@@ -1,6 +1,7 @@
 """Media from the crawl to the search page, and how they follow their pages."""
 
 import io
+import time
 
 import lxml.html
 import pytest
@@ -193,3 +194,16 @@ def test_max_image_preview_none_keeps_the_thumbnail_back(birds, quick_crawl, ser
     birds["/a"] = showing("Waders", HERON, head='<meta name=robots content="max-image-preview:none">')
     quick_crawl(all=True)
     assert serve().get("/thumbnail", params={"url": birds.url("/heron.jpg")}).url.path == "/static/image.svg"
+
+
+def test_an_image_expires_with_its_page_and_comes_back_with_another(site, quick_crawl, monkeypatch):
+    site["/"] = page("Birds", "A guide.", ["/a", "/b"])
+    site["/a"] = showing("Waders", HERON, head='<meta name="robots" content="unavailable_after: 2100-01-01">')
+    site["/b"], site["/heron.jpg"] = showing("Ponds", '<img src="/heron.jpg" alt="Heron">'), picture()
+    quick_crawl(media=True)
+    assert hits("heron type:image") == {site.url("/heron.jpg"): site.url("/a")}
+
+    monkeypatch.setattr(time, "time", lambda: 4_200_000_000.0)
+    assert hits("heron type:image") == {}
+    quick_crawl()
+    assert hits("heron type:image") == {site.url("/heron.jpg"): site.url("/b")}

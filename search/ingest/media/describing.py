@@ -35,6 +35,7 @@ def described(medium: Medium, page: Document, subtitles: Iterable[str]) -> Docum
         nosnippet=page.nosnippet,
         max_snippet=page.max_snippet,
         no_thumbnails=page.no_thumbnails,
+        expires=page.expires,
         fields=page.fields,
         shown_on=page.url,
     )
