@@ -50,7 +50,8 @@ def _size(page: Prepared) -> int:
     document = page.stored.document
     texts = {id(text): text for text in (document.text, page.own_text, page.quotable_text)}.values()
     parts = (document.sections, document.headings, document.alt, document.media, document.meta)
-    rest = 2 * len(page.folded) + 400 * sum(map(len, parts)) + 2 * len(str([document.fields, document.description]))
+    characters = len(page.folded) + len(document.description) + len(str(document.fields))
+    rest = 2 * characters + 400 * sum(len(each) for each in parts)
     return 4000 + sum(map(sys.getsizeof, texts)) + rest
 
 
