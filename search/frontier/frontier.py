@@ -108,6 +108,7 @@ class Frontier:
         """One transaction for all. An outcome whose lease has already ended is ignored."""
         self._has_unreported = True
         with self._context.transaction(now):
+            self._context.store.urls.many([outcome.lease.id for outcome in outcomes])  # Read at once, and then kept.
             for outcome in outcomes:
                 if fault := _local_fault(outcome):
                     self._leave_for_later(outcome.lease, fault)

@@ -142,12 +142,12 @@ class Database:
 
         The one that is next holds a file lock while it waits, which stops the current one from going straight on.
         """
-        from filelock import FileLock
+        from search.locked_files import locked  # Slow to import, and a search does not write.
 
         self.require_current()
         with ExitStack() as turn:
             try:
-                turn.enter_context(FileLock(self.folder / "next.lock").acquire(self._patience, poll_interval=0.002))
+                turn.enter_context(locked(self.folder / "next.lock", self._patience))
                 self._patience = _TURN_SECONDS
             except OSError:  # Its holder may be suspended. SQLite's own lock is what keeps the store safe.
                 self._patience = 0

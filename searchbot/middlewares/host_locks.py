@@ -2,20 +2,21 @@
 
 import contextlib
 import json
-import os
 import time
 import uuid
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
-from filelock import FileLock, Timeout, lock_descriptor, unlock_descriptor
+from filelock import FileLock, Timeout
+
+from search.locked_files import locked
 
 _POLL = 0.05
 _BUCKETS = 128
-_LOCK_TRIES = 200  # A millisecond apart.
+_LOCK_TIMEOUT = 0.2
 _REMEMBERED = 60.0
 
 
@@ -141,7 +142,7 @@ class FileHostLocks(HostLocks):
     def _host_lock(self, server: str, now: float) -> Iterator[_HostLock]:
         if not self._alive.is_locked:
             self._alive.acquire(timeout=1)
-        with _locked(self._path(server)) as file:
+        with locked(self._path(server), _LOCK_TIMEOUT) as file:
             locks = _parsed(before := file.read(), now)
             lock = locks.setdefault(server, _HostLock())
             others = [name for name in lock.inside if name != self._name]
@@ -160,30 +161,6 @@ class FileHostLocks(HostLocks):
 
     def _path(self, server: str) -> Path:
         return self._paths[_bucket(server)]
-
-
-@contextlib.contextmanager
-def _locked(path: Path) -> Iterator[BinaryIO]:
-    """The file is its own lock. Every request takes it twice, and a FileLock beside it costs three times as much."""
-    with open(path, "r+b", 0, opener=_open_or_create) as file:
-        for _ in range(_LOCK_TRIES):
-            if lock_descriptor(file.fileno(), blocking=False):
-                break
-            time.sleep(0.001)
-        else:
-            raise Timeout(str(path))
-        try:
-            yield file
-        finally:
-            unlock_descriptor(file.fileno())
-
-
-def _open_or_create(name: str, flags: int) -> int:
-    try:
-        return os.open(name, flags)
-    except FileNotFoundError:
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        return os.open(name, flags | os.O_CREAT, 0o666)
 
 
 def _parsed(content: bytes, now: float) -> dict[str, _HostLock]:

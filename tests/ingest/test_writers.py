@@ -5,6 +5,7 @@ import time
 
 from filelock import FileLock, Timeout
 
+from search import locked_files
 from search.store import database
 from search.store.database import Database
 
@@ -36,14 +37,12 @@ def test_a_waiting_writer_comes_before_the_next_transaction_of_a_busy_one(tmp_pa
 
 
 def test_a_suspended_writer_is_waited_for_only_once(tmp_path, monkeypatch):
-    waits, acquire = [], FileLock.acquire
+    waits, locked = [], locked_files.locked
     monkeypatch.setattr(database, "_TURN_SECONDS", 0.05)
     with Database(tmp_path, create=True) as db:
         suspended = FileLock(tmp_path / "next.lock")
         suspended.acquire()
-        monkeypatch.setattr(
-            FileLock, "acquire", lambda lock, wait, **rest: waits.append(wait) or acquire(lock, wait, **rest)
-        )
+        monkeypatch.setattr(locked_files, "locked", lambda path, wait: waits.append(wait) or locked(path, wait))
         for number in range(4):
             if number == 2:
                 suspended.release()
